@@ -1,0 +1,121 @@
+"""The primitives that the compiler implements itself, for the library to build on.
+
+Library functions are inlined while their caller is typed, so constants flow into them, and a
+branch on a constant is never typed. They run without bounds checks. Each function here is known to
+the compiler by its name, takes positional arguments only, and cannot be called from Python.
+
+A *dtype* argument is a compile-time value: a `mulga.types` scalar, a NumPy scalar class or dtype,
+`bool`, `int`, `float`, `complex`, or a dtype string.
+"""
+
+from typing import Any
+
+
+class Intrinsic:
+    """Names an operation of the compiler."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise TypeError(f"{self.name}() can only be called from compiled code")
+
+    def __repr__(self) -> str:
+        return f"<intrinsic {self.name}>"
+
+
+# Compile time
+
+#: refuse(message): raises TypingError at the user's line, if this call is reached while typing.
+refuse = Intrinsic("refuse")
+#: is_constant(x): whether the scalar's value is known while typing. A constant.
+is_constant = Intrinsic("is_constant")
+#: type_of(x): the `mulga.types` object of a value. A constant.
+type_of = Intrinsic("type_of")
+#: evaluate(function, *constants): calls a Python function while typing, and freezes its result.
+evaluate = Intrinsic("evaluate")
+#: checks_division(): whether the calling function's error model is "python". A constant.
+checks_division = Intrinsic("checks_division")
+
+# Scalars
+
+#: cast(x, dtype): converts as C does, and never raises. The result is strong.
+cast = Intrinsic("cast")
+#: weaken(x): the same scalar, marked as one that CPython would hold as a Python number.
+weaken = Intrinsic("weaken")
+#: promote(a, b): the pair, converted to the type that they would have where paths meet.
+promote = Intrinsic("promote")
+#: bitcast(x, dtype): the bits of an integer or float, read as another of the same size.
+bitcast = Intrinsic("bitcast")
+#: make_complex(real, imag): from two float32 or two float64 values. Weak if both are.
+make_complex = Intrinsic("make_complex")
+#: select(condition, a, b): `a if condition else b` for scalars, without a branch.
+select = Intrinsic("select")
+#: divide(a, b): IEEE division of two floats of one type. Never raises.
+divide = Intrinsic("divide")
+#: quotient(a, b), remainder(a, b): C's `/` and `%` on two integers of one type, which they keep.
+#: The divisor must not be 0, nor -1 beside the most negative dividend.
+quotient = Intrinsic("quotient")
+remainder = Intrinsic("remainder")
+#: leading_zeros(x), count_ones(x): of an integer's bits at its own width, as an int64.
+leading_zeros = Intrinsic("leading_zeros")
+count_ones = Intrinsic("count_ones")
+#: fits_double(i): whether `abs(i) <= 2**53`. The loop optimiser can often prove it.
+fits_double = Intrinsic("fits_double")
+#: libm(name, *floats): C's function of that constant name, on floats of one type, float32 or
+#: float64. Never raises. Weak if all arguments are. The names:
+#:   sqrt fabs floor ceil trunc rint copysign fma (single instructions);
+#:   exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh
+#:   atanh pow cbrt hypot erf erfc tgamma lgamma fmod remainder nextafter.
+libm = Intrinsic("libm")
+
+# The runtime
+
+#: call_runtime(name, dtype, *arguments): calls a C function of the runtime, given by a constant
+#: name, with the thread's context and then the arguments, which are int64 or float64. `dtype` is
+#: its result's, or None. Not available in CUDA kernels. The functions:
+#:   mulga_random_seed(stream, seed)       0 is `random`, which takes the seed's magnitude as
+#:                                         unsigned; 1 is `np.random`, which takes 32 bits
+#:   mulga_get_num_threads() -> int64
+#:   mulga_set_num_threads(count) -> int64 0 if the count is out of range
+#:   mulga_round_decimal(x, digits) -> float64   CPython's `round(x, digits)`; inf on overflow
+#:   mulga_copy_bytes(to, source, count)   `memmove` on two addresses; see `keep_alive`
+call_runtime = Intrinsic("call_runtime")
+#: random(stream): the next uniform float64 in [0, 1) of the constant stream 0 or 1. Weak.
+random = Intrinsic("random")
+#: thread_id(): this thread's number in the running parallel loop.
+thread_id = Intrinsic("thread_id")
+#: gpu_index(register, axis): an int32 in a kernel. Both are constants; the registers are
+#: 0 threadIdx, 1 blockIdx, 2 blockDim and 3 gridDim.
+gpu_index = Intrinsic("gpu_index")
+
+# Arrays
+
+#: allocate(shape, dtype, order, zeroed): a new array. `shape` is a tuple of integers, `order` the
+#: constant "C" or "F". Raises as NumPy does for a negative or impossible size.
+allocate = Intrinsic("allocate")
+#: make_view(array, byte_offset, shape, strides, layout): other elements of the same memory.
+#: `layout` is the constant "C", "F" or "A", and is a promise; `strides` only counts for "A".
+make_view = Intrinsic("make_view")
+#: address(array): the address of the first element, as an int64.
+address = Intrinsic("address")
+#: keep_alive(array): keeps the memory from being freed before this point.
+keep_alive = Intrinsic("keep_alive")
+
+# Iteration
+
+#: make_enumerate(iterable, start), make_zip(*iterables), make_reversed(sequence): the iterators.
+make_enumerate = Intrinsic("make_enumerate")
+make_zip = Intrinsic("make_zip")
+make_reversed = Intrinsic("make_reversed")
+#: make_range(start, stop, step, parallel): from int64 values and a constant bool. The step must
+#: not be 0.
+make_range = Intrinsic("make_range")
+#: make_slice(start, stop, step): from integers and Nones.
+make_slice = Intrinsic("make_slice")
+#: length(x): of a tuple, a range, a constant string, or an array of rank 1 or more.
+length = Intrinsic("length")
+#: truth(x): what `if x` tests.
+truth = Intrinsic("truth")
+#: print_values(values, sep, end, flush): prints a tuple's items through Python's `print`.
+print_values = Intrinsic("print_values")

@@ -1,0 +1,37 @@
+// Reference-counted buffers for array data.
+//
+// An array's *owner* is one pointer, of three kinds:
+//   null            constant data that lives as long as the program;
+//   low bit set     a host object, borrowed for the length of the call, and never counted;
+//   anything else   the data pointer that `mulga_allocate` returned.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mulga::runtime {
+
+constexpr std::uintptr_t kBorrowedOwnerBit = 1;
+
+/// Every buffer has this many spare bytes, 16-byte aligned, for the host. Handing an array to
+/// Python builds its base object there, which saves a second allocation.
+constexpr std::size_t kHostSpaceBytes = 32;
+
+/// The host's bytes of a counted buffer. They start as zeros.
+void* hostSpace(void* owner);
+void* ownerOfHostSpace(void* space);
+
+/// The number of counted buffers that exist, for leak tests.
+std::int64_t liveBuffers();
+/// The number of counted buffers ever made.
+std::int64_t totalBuffers();
+
+} // namespace mulga::runtime
+
+extern "C" {
+/// Returns 64-byte aligned data with a count of one, or null if there is no memory.
+void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed);
+/// These two take any kind of owner, on any thread.
+void mulga_retain(void* owner);
+void mulga_release(void* owner);
+}
