@@ -1,0 +1,1 @@
+"""Measures Mulga beside the installed Numba. Run it with `./dev bench`."""
