@@ -76,3 +76,10 @@ void setHostHooks(const HostHooks& hooks);
 const HostHooks& hostHooks();
 
 } // namespace mulga::runtime
+
+extern "C" {
+/// Adds a call's site to the pending error's trace, if there is room.
+void mulga_trace(mulga::runtime::Context* context, std::int32_t site);
+mulga::runtime::Status mulga_print(mulga::runtime::Context* context, std::int32_t site,
+                                   const mulga::runtime::Word* operands);
+}

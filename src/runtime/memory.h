@@ -6,6 +6,8 @@
 //   anything else   the data pointer that `mulga_allocate` returned.
 #pragma once
 
+#include "runtime/context.h"
+
 #include <cstddef>
 #include <cstdint>
 
@@ -34,4 +36,7 @@ void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed);
 /// These two take any kind of owner, on any thread.
 void mulga_retain(void* owner);
 void mulga_release(void* owner);
+/// `memmove` on two addresses. Does nothing unless `count` is positive.
+void mulga_copy_bytes(mulga::runtime::Context* context, std::int64_t to, std::int64_t source,
+                      std::int64_t count);
 }

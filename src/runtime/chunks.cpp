@@ -1,0 +1,33 @@
+#include "runtime/chunks.h"
+
+namespace mulga::runtime {
+namespace {
+
+/// A few microseconds of work, against under one to hand it to a spinning thread.
+constexpr std::uint64_t kMinChunkInstructions = 32768;
+/// Whole vectors and cache lines for any element type.
+constexpr std::uint64_t kAlignedGrain = 64;
+/// Aligning shorter chunks would make them more than an eighth unequal.
+constexpr std::uint64_t kMinAlignedChunk = 8 * kAlignedGrain;
+
+std::uint64_t countChunks(std::uint64_t trips, std::int64_t cost) {
+  const std::uint64_t minTrips =
+      cost <= kUnknownCost ? 1 : (kMinChunkInstructions - 1) / static_cast<std::uint64_t>(cost) + 1;
+  return std::clamp<std::uint64_t>(trips / minTrips, 1, kMaxChunks);
+}
+
+} // namespace
+
+Partition::Partition(std::int64_t begin, std::int64_t end, std::int64_t cost)
+    : begin_(static_cast<std::uint64_t>(begin)), end_(end) {
+  const std::uint64_t trips = static_cast<std::uint64_t>(end) - begin_;
+  const std::uint64_t count = countChunks(trips, cost);
+  const bool aligned = trips >= count * kMinAlignedChunk;
+  const std::uint64_t grains = aligned ? trips / kAlignedGrain : trips;
+  count_ = static_cast<std::int64_t>(count);
+  grain_ = aligned ? kAlignedGrain : 1;
+  grainsEach_ = grains / count;
+  longChunks_ = grains % count;
+}
+
+} // namespace mulga::runtime

@@ -1,0 +1,39 @@
+// For tests that fork or wait.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+/// Only reached when a test is failing.
+constexpr std::chrono::seconds kPatience{20};
+
+template <typename Predicate>
+bool eventually(Predicate holds) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      return false;
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return true;
+}
+
+template <typename Predicate>
+bool holdsInChild(Predicate holds) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(kPatience.count());
+    _exit(holds() ? 0 : 1);
+  }
+  int status = -1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+inline std::ptrdiff_t processThreads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
