@@ -1,0 +1,91 @@
+"""Converts between type objects and the nested tuples that the compiler describes types with.
+
+("scalar", numpy_name, weak)
+("array", numpy_name, ndim, layout, readonly, aligned, swapped)
+("tuple", (item, ...))        ("optional", item)        ("none",)
+("slice", (start, stop, step))        ("range",)        ("str", text)
+("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mulga import types
+from mulga.types import Type
+
+Description = tuple[Any, ...]
+
+# `dtype.name` is computed in Python, and takes microseconds.
+_NAMES = {(scalar._kind, scalar.bitwidth // 8): scalar.name for scalar in types._SCALARS.values()}
+
+
+def element_of(obj: object) -> tuple[str, bool] | None:
+    """NumPy's name for a dtype-like and whether it is byte-swapped, or None if it is not one."""
+    if isinstance(obj, types._Scalar):
+        return obj.name, False
+    if isinstance(obj, type):
+        if obj not in (bool, int, float, complex) and not _is_concrete_numpy_class(obj):
+            return None
+    elif not isinstance(obj, (str, np.dtype)):
+        return None
+    try:
+        dtype = np.dtype(obj)
+    except (TypeError, ValueError, SyntaxError):
+        return None
+    name = _NAMES.get((dtype.kind, dtype.itemsize))
+    return None if name is None else (name, not dtype.isnative)
+
+
+def _is_concrete_numpy_class(cls: type) -> bool:
+    # Older NumPy turns abstract classes such as np.floating into a dtype, with a warning.
+    return cls in np.sctypeDict.values()
+
+
+def _object_type(obj: object) -> Type:
+    element = element_of(obj) if isinstance(obj, (type, Type)) else None
+    if element is None:
+        return types.Opaque(obj)
+    return types.NumberClass(types._scalar(element[0]), obj)
+
+
+_BUILDERS: dict[str, Callable[..., Type]] = {
+    "scalar": types._scalar,
+    "array": lambda name, *fields: types.Array(types._scalar(name), *fields),
+    "tuple": lambda items: types.Tuple(map(from_description, items)),
+    "optional": lambda item: types.Optional(from_description(item)),
+    "none": lambda: types.none,
+    "str": types.StringLiteral,
+    "slice": lambda parts: types.SliceType(*map(from_description, parts)),
+    "range": types.RangeType,
+    "dtype": lambda name, swapped: types.DType(types._scalar(name), swapped),
+    "object": _object_type,
+    "other": types._Other,
+}
+
+
+def from_description(description: Description) -> Type:
+    """The type object for a description."""
+    return _BUILDERS[description[0]](*description[1:])
+
+
+def describe(t: Type) -> Description:
+    """The description of a type object."""
+    if isinstance(t, types._Scalar):
+        return ("scalar", t.name, t._weak)
+    if isinstance(t, types.Array):
+        return ("array", t.dtype.name, *t._key[1:])
+    if isinstance(t, types.BaseTuple):
+        return ("tuple", tuple(map(describe, t.types)))
+    if isinstance(t, types.Optional):
+        return ("optional", describe(t.type))
+    if isinstance(t, types.SliceType):
+        return ("slice", tuple(map(describe, t._key)))
+    if isinstance(t, types.DType):
+        return ("dtype", t.dtype.name, t._swapped)
+    if isinstance(t, (types.NumberClass, types.Opaque)):
+        return ("object", t._value)
+    if isinstance(t, (types.NoneType, types.RangeType, types.StringLiteral, types._Other)):
+        return (t._kind, *t._key)
+    raise TypeError(f"{t!r} is not a type that Mulga can compile for")
