@@ -1,0 +1,1 @@
+"""The library: builtins and NumPy, written in the subset of Python that Mulga compiles."""

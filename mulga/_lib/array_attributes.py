@@ -1,0 +1,123 @@
+"""What an array tells about itself: sizes, parts, its only element and its truth."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from mulga._lib.intrinsics import allocate, make_view, truth, type_of, weaken
+from mulga._lib.kinds import is_array, is_scalar
+from mulga._lib.registry import implements, overload_attribute, overload_method
+from mulga._lib.shapes import product, transposed
+from mulga.errors import TypingError
+from mulga.types import Array, Integer
+
+
+def _has_shape(t: Any) -> bool:
+    return is_array(t) or is_scalar(t)
+
+
+@implements(np.shape, each=_has_shape)
+def shape(a: Any) -> Any:
+    return a.shape if type_of(a)._kind == "array" else ()
+
+
+@implements(np.ndim, each=_has_shape)
+def ndim(a: Any) -> Any:
+    return a.ndim if type_of(a)._kind == "array" else 0
+
+
+@implements(np.size, each=_has_shape)
+def size(a: Any) -> Any:
+    return weaken(product(shape(a)))
+
+
+def _size_of_array(a: Any) -> Any:
+    return weaken(product(a.shape))
+
+
+@overload_attribute(Array, "size")
+def choose_size(a: Array) -> Any:
+    return _size_of_array
+
+
+@overload_attribute(Array, "nbytes")
+def choose_nbytes(a: Array) -> Any:
+    return _nbytes
+
+
+def _nbytes(a: Any) -> Any:
+    return weaken(product(a.shape) * a.itemsize)
+
+
+@overload_attribute(Array, "T")
+def choose_transposed(a: Array) -> Any:
+    return transposed
+
+
+def _check_real(a: Array) -> None:
+    if a.dtype._kind == "c":
+        raise TypingError("the parts of a complex array are not supported: take an element's")
+
+
+@overload_attribute(Array, "real")
+def choose_real(a: Array) -> Any:
+    _check_real(a)
+    return _real
+
+
+def _real(a: Any) -> Any:
+    return a
+
+
+@overload_attribute(Array, "imag")
+def choose_imag(a: Array) -> Any:
+    _check_real(a)
+    return _imag
+
+
+def _imag(a: Any) -> Any:
+    return allocate(a.shape, a.dtype, "C", True)
+
+
+def _first(a: Any) -> Any:
+    return make_view(a, 0, (), (), "C")[()]
+
+
+@overload_method(Array, "item")
+def choose_item(a: Array, position: Any = None, /) -> Any:
+    if position is None:
+        return _only_item
+    return _item_at if isinstance(position, Integer) else None
+
+
+def _only_item(a: Any) -> Any:
+    if product(a.shape) != 1:
+        raise ValueError("can only convert an array of size 1 to a Python scalar")
+    return _first(a).item()
+
+
+def _item_at(a: Any, position: Any) -> Any:
+    count = product(a.shape)
+    if (position < -count) | (position >= count):
+        raise IndexError(f"index {position} is out of bounds for size {count}")
+    return _element_at(a, int(position) % count).item()
+
+
+def _element_at(a: Any, position: Any) -> Any:
+    if a.ndim == 0:
+        return a[()]
+    inner = product(a.shape[1:])
+    return _element_at(a[position // inner, ...], position % inner)
+
+
+@implements(operator.truth, each=is_array)
+def array_truth(a: Any, /) -> Any:
+    if product(a.shape) == 0:
+        raise ValueError("The truth value of an empty array is ambiguous. Use array.size > 0")
+    if product(a.shape) > 1:
+        raise ValueError(
+            "The truth value of an array with more than one element is ambiguous. "
+            "Use a.any() or a.all()"
+        )
+    return weaken(truth(_first(a)))

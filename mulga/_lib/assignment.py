@@ -1,0 +1,152 @@
+"""`array[index] = value` where the index selects a view, and `array.fill`."""
+
+import operator
+from typing import Any
+
+from mulga import types
+from mulga._lib.intrinsics import address, length, refuse, select, type_of
+from mulga._lib.kinds import is_array, is_none, is_scalar
+from mulga._lib.loops import copy_as, copy_bytes, copy_elements, fill, same_format
+from mulga._lib.registry import overload, overload_method
+from mulga._lib.shapes import product
+from mulga.errors import TypingError
+
+# Up to a cache line, a loop is over before a call of memmove has got going.
+_TINY_BYTES = 64
+
+
+def is_assignable(t: Any) -> bool:
+    """For choosers: whether `assign` takes such a value."""
+    return is_array(t) or _nested_shape(t) is not None
+
+
+def _nested_shape(t: Any) -> tuple[int, ...] | None:
+    """The shape of a scalar or of evenly nested tuples of scalars."""
+    if not isinstance(t, types.BaseTuple):
+        return () if is_scalar(t) else None
+    shapes = {_nested_shape(item) for item in t} or {()}
+    inner = shapes.pop()
+    return None if shapes or inner is None else (len(t), *inner)
+
+
+def _is_basic_index(t: Any) -> bool:
+    if isinstance(t, types.Opaque):
+        return t._value is Ellipsis
+    return isinstance(t, (types.Integer, types.SliceType)) or is_none(t)
+
+
+def _check_writable(a: types.Array) -> None:
+    if not a.mutable:
+        raise TypingError("the assignment's destination is a read-only array")
+
+
+@overload(operator.setitem)
+def choose_setitem(a: Any, index: Any, value: Any, /) -> Any:
+    parts = index if isinstance(index, types.BaseTuple) else (index,)
+    if not (is_array(a) and all(map(_is_basic_index, parts)) and is_assignable(value)):
+        return None
+    _check_writable(a)
+    return _setitem
+
+
+def _setitem(a: Any, index: Any, value: Any) -> None:
+    view = a[index]
+    if type_of(view)._kind == "array":
+        assign(view, value)
+    elif type_of(value)._kind == "array" and value.ndim == 0:
+        a[index] = value[()]
+    else:
+        refuse("a single element of an array cannot be set to a sequence")
+
+
+@overload_method(types.Array, "fill")
+def choose_fill(a: Any, value: Any) -> Any:
+    _check_writable(a)
+    return fill if is_scalar(value) else None
+
+
+def assign(target: Any, value: Any) -> None:
+    """`target[...] = value`."""
+    if type_of(value)._kind == "array":
+        _check_broadcast(value.shape, target.shape)
+        _assign_array(target, value)
+    elif type_of(value)._kind == "tuple":
+        shape = _shape_of_items(value)
+        if length(shape) > target.ndim:
+            raise ValueError("setting an array element with a sequence")
+        _check_broadcast(shape, target.shape)
+        _assign_items(target, value)
+    else:
+        fill(target, value)
+
+
+def _check_broadcast(source: Any, target: Any) -> None:
+    if not _broadcasts(source, target):
+        raise ValueError(f"could not broadcast input array from shape {source} into shape {target}")
+
+
+def _broadcasts(source: Any, target: Any) -> Any:
+    if length(source) == 0:
+        return True
+    if length(source) > length(target):
+        return (source[0] == 1) & _broadcasts(source[1:], target)
+    return ((source[-1] == target[-1]) | (source[-1] == 1)) & _broadcasts(source[:-1], target[:-1])
+
+
+def _assign_array(target: Any, source: Any) -> None:
+    if source.ndim > target.ndim:
+        _assign_array(target, source[0, ...])
+    elif source.ndim == 0:
+        copy_elements(target, source, True)
+    elif same_format(target, source) and _is_bulk_copy(target, source):
+        copy_bytes(target, source)
+    elif _may_overlap(target, source):
+        copy_elements(target, copy_as(source, type_of(source).dtype, "C"), True)
+    else:
+        copy_elements(target, source, True)
+
+
+def _is_bulk_copy(target: Any, source: Any) -> Any:
+    size = product(target.shape)
+    return (product(source.shape) == size) & (size * target.itemsize > _TINY_BYTES)
+
+
+def _may_overlap(a: Any, b: Any) -> Any:
+    a_start, a_end = _extent(address(a), address(a) + a.itemsize, a.shape, a.strides)
+    b_start, b_end = _extent(address(b), address(b) + b.itemsize, b.shape, b.strides)
+    return (a_start < b_end) & (b_start < a_end)
+
+
+def _extent(start: Any, end: Any, shape: Any, strides: Any) -> Any:
+    """The addresses from `start` to `end`, stretched along each axis."""
+    if length(shape) == 0:
+        return start, end
+    reach = (shape[0] - 1) * strides[0]
+    backwards = select(reach < 0, reach, 0)
+    return _extent(start + backwards, end + reach - backwards, shape[1:], strides[1:])
+
+
+def _shape_of_items(items: Any) -> Any:
+    if type_of(items)._kind != "tuple":
+        return ()
+    if length(items) == 0:
+        return (0,)
+    return (length(items),) + _shape_of_items(items[0])
+
+
+def _assign_items(target: Any, items: Any) -> None:
+    if type_of(items)._kind != "tuple":
+        fill(target, items)
+    elif length(_shape_of_items(items)) < target.ndim:
+        for i in range(length(target)):
+            _assign_items(target[i], items)
+    elif length(items) == 1:
+        _assign_items(target, items[0])
+    else:
+        _assign_from(target, items, 0)
+
+
+def _assign_from(target: Any, items: Any, position: Any) -> None:
+    if position < length(items):
+        _assign_items(target[position, ...], items[position])
+        _assign_from(target, items, position + 1)

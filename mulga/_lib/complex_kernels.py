@@ -1,0 +1,140 @@
+"""The ufunc kernels for complex numbers, which NumPy orders by real and then imaginary part."""
+
+import math
+from typing import Any
+
+from mulga._lib import complex_functions
+from mulga._lib.complex_functions import isnan
+from mulga._lib.complex_operators import is_zero, power, ratio
+from mulga._lib.intrinsics import cast, divide, libm, make_complex, type_of
+from mulga._lib.real_kernels import GENERAL_KERNELS
+from mulga._lib.scalars import NAN, is_inf
+from mulga.types import complex128
+
+_LN2 = math.log(2.0)
+_LOG2_E = math.log2(math.e)
+_INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+
+
+def _in_double(function: Any) -> Any:
+    def kernel(z: Any) -> Any:
+        return function(cast(z, complex128))
+
+    return kernel
+
+
+def _exp2(z: Any) -> Any:
+    return complex_functions.exp(make_complex(z.real * _LN2, z.imag * _LN2))
+
+
+def _expm1(z: Any) -> Any:
+    half_sine = libm("sin", z.imag * 0.5)
+    real = libm("expm1", z.real) * libm("cos", z.imag) - 2.0 * half_sine * half_sine
+    return make_complex(real, libm("exp", z.real) * libm("sin", z.imag))
+
+
+def _log2(z: Any) -> Any:
+    natural = complex_functions.log(z)
+    return make_complex(natural.real * _LOG2_E, natural.imag * _LOG2_E)
+
+
+def _log1p(z: Any) -> Any:
+    return complex_functions.log(make_complex(z.real + 1.0, z.imag))
+
+
+def _sign(z: Any) -> Any:
+    if is_inf(z.real) and is_inf(z.imag):
+        return make_complex(NAN, NAN)
+    if is_inf(z.real):
+        return make_complex(libm("copysign", 1.0, z.real), 0.0)
+    if is_inf(z.imag):
+        return make_complex(0.0, libm("copysign", 1.0, z.imag))
+    if is_zero(z):
+        return make_complex(0.0, 0.0)
+    return make_complex(divide(z.real, abs(z)), divide(z.imag, abs(z)))
+
+
+def _power(a: Any, b: Any) -> Any:
+    if is_zero(a) and not is_zero(b):
+        return cast(make_complex(0.0, 0.0) if b.real > 0 else make_complex(NAN, NAN), type_of(a))
+    return power(a, b)
+
+
+def _reciprocal(z: Any) -> Any:
+    if is_zero(z):
+        return cast(make_complex(NAN, NAN), type_of(z))
+    return ratio(cast(1, type_of(z)), z)
+
+
+def _conjugate(z: Any) -> Any:
+    return make_complex(z.real, -z.imag)
+
+
+def _rint(z: Any) -> Any:
+    return make_complex(libm("rint", z.real), libm("rint", z.imag))
+
+
+def _less(a: Any, b: Any) -> Any:
+    ordered = (a.imag == a.imag) & (b.imag == b.imag)
+    return ((a.real < b.real) & ordered) | ((a.real == b.real) & (a.imag < b.imag))
+
+
+def _less_equal(a: Any, b: Any) -> Any:
+    return _less(a, b) | (a == b)
+
+
+def _greater(a: Any, b: Any) -> Any:
+    return _less(b, a)
+
+
+def _greater_equal(a: Any, b: Any) -> Any:
+    return _less_equal(b, a)
+
+
+def _minimum(a: Any, b: Any) -> Any:
+    return a if isnan(a) | _less_equal(a, b) else b
+
+
+def _maximum(a: Any, b: Any) -> Any:
+    return a if isnan(a) | _less_equal(b, a) else b
+
+
+def _fmin(a: Any, b: Any) -> Any:
+    return a if isnan(b) | _less_equal(a, b) else b
+
+
+def _fmax(a: Any, b: Any) -> Any:
+    return a if isnan(b) | _less_equal(b, a) else b
+
+
+KERNELS: dict[str, Any] = {
+    **GENERAL_KERNELS,
+    **{
+        name: _in_double(getattr(complex_functions, name))
+        for name in ("sqrt", "exp", "log", "log10", *_INVERTIBLE)
+    },
+    **{"arc" + name: _in_double(getattr(complex_functions, "a" + name)) for name in _INVERTIBLE},
+    "exp2": _in_double(_exp2),
+    "expm1": _in_double(_expm1),
+    "log2": _in_double(_log2),
+    "log1p": _in_double(_log1p),
+    "sign": _in_double(_sign),
+    "absolute": abs,
+    "divide": ratio,
+    "reciprocal": _reciprocal,
+    "power": _power,
+    "float_power": _power,
+    "conjugate": _conjugate,
+    "rint": _rint,
+    "isnan": isnan,
+    "isinf": complex_functions.isinf,
+    "isfinite": complex_functions.isfinite,
+    "less": _less,
+    "less_equal": _less_equal,
+    "greater": _greater,
+    "greater_equal": _greater_equal,
+    "minimum": _minimum,
+    "maximum": _maximum,
+    "fmin": _fmin,
+    "fmax": _fmax,
+}

@@ -1,0 +1,58 @@
+"""Which library module registers which names. `*` stands for all that no other module lists."""
+
+#: By the module in which users find the function, under its `__name__`.
+FUNCTIONS = {
+    "builtins": {
+        "iteration": "range len enumerate zip reversed",
+        "conversions": "int float bool complex abs",
+        "extremes": "min max",
+        "rounding": "round divmod pow",
+        "reductions": "sum any all",
+        "introspection": "isinstance type",
+        "sequences": "slice tuple",
+        "printing": "print",
+    },
+    "operator": {
+        "complex_operators": "add sub mul truediv pow neg pos eq ne",
+        "sequences": "eq ne lt le gt ge contains getitem",
+        "assignment": "setitem",
+        "array_attributes": "truth",
+        "conversions": "index abs",
+    },
+    "math": {
+        "math_integers": "gcd lcm isqrt factorial comb perm",
+        "math_parts": "frexp ldexp modf ulp isclose hypot",
+        "math_functions": "*",
+    },
+    "cmath": {"cmath_functions": "*"},
+    "random": {"python_random": "random seed uniform"},
+    "numpy": {
+        "creation": "empty zeros ones full empty_like zeros_like ones_like full_like",
+        "arange": "arange",
+        "copies": "copy asarray ascontiguousarray asfortranarray",
+        "reshaping": "reshape ravel transpose",
+        "array_attributes": "shape ndim size",
+        "dtypes": "dtype iinfo finfo",
+        "elementwise": "clip where round around real imag angle sinc",
+        "ufuncs": "*",
+    },
+    "numpy.random": {"numpy_random": "random random_sample ranf sample rand seed uniform"},
+    "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
+}
+
+_SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item"}
+
+#: By the `_kind` of the receiver's type.
+METHODS = {
+    **dict.fromkeys("biufc", _SCALAR_METHODS),
+    "tuple": {"sequences": "index count"},
+    "slice": {"sequences": "indices"},
+    "array": {
+        "array_attributes": "item",
+        "assignment": "fill",
+        "copies": "copy astype",
+        "reshaping": "reshape ravel flatten transpose",
+    },
+}
+
+ATTRIBUTES = {"array": {"array_attributes": "size nbytes T real imag"}}

@@ -1,0 +1,77 @@
+"""isinstance and type, which are decided while typing."""
+
+from typing import Any
+
+import numpy as np
+
+from mulga import types
+from mulga._lib.registry import overload
+from mulga.errors import TypingError
+
+_PYTHON_SCALARS = {
+    "bool": bool,
+    "int64": int,
+    "uint64": int,
+    "float64": float,
+    "complex128": complex,
+}
+_CLASSES_BY_KIND = {
+    "array": np.ndarray,
+    "tuple": tuple,
+    "none": type(None),
+    "str": str,
+    "slice": slice,
+    "range": range,
+}
+
+
+def _class_of(t: types.Type) -> type:
+    if isinstance(t, types._Scalar):
+        if t._weak and t.name in _PYTHON_SCALARS:
+            return _PYTHON_SCALARS[t.name]
+        return np.dtype(t.name).type
+    if isinstance(t, (types.Opaque, types.NumberClass)):
+        return type(t._value)
+    if isinstance(t, types.DType):
+        return type(np.dtype(t.dtype.name))
+    if t._kind not in _CLASSES_BY_KIND:
+        raise TypingError(f"the class of {t} is not known while compiling")
+    return _CLASSES_BY_KIND[t._kind]
+
+
+def _is_instance(t: types.Type, classes: types.Type) -> bool:
+    if isinstance(classes, types.BaseTuple):
+        return any(_is_instance(t, item) for item in classes)
+    cls: Any = getattr(classes, "_value", None)
+    if isinstance(cls, types.Type):
+        return t == cls
+    if isinstance(cls, type) and issubclass(cls, types.Type):
+        return isinstance(t, cls)
+    # A declared argument is strong even if the caller passed a Python number.
+    if (t == types.int64 and cls is int) or (t == types.boolean and cls is bool):
+        return True
+    actual = _class_of(t)
+    try:
+        return issubclass(actual, cls)
+    except TypeError:
+        raise TypingError(f"isinstance() needs a class or a tuple of them, not {classes}") from None
+
+
+@overload(isinstance)
+def choose_isinstance(obj: Any, classes: Any, /) -> Any:
+    answer = _is_instance(obj, classes)
+
+    def isinstance_(obj: Any, classes: Any) -> Any:
+        return answer
+
+    return isinstance_
+
+
+@overload(type)
+def choose_type(obj: Any, /) -> Any:
+    cls = _class_of(obj)
+
+    def type_(obj: Any) -> Any:
+        return cls
+
+    return type_

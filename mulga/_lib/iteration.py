@@ -1,0 +1,83 @@
+"""range, len, enumerate, zip and reversed."""
+
+from typing import Any
+
+from mulga import types
+from mulga._lib.intrinsics import (
+    is_constant,
+    length,
+    make_enumerate,
+    make_range,
+    make_reversed,
+    make_zip,
+    refuse,
+    weaken,
+)
+from mulga._lib.kinds import is_integer, is_iterable, is_sequence
+from mulga._lib.registry import implements, overload
+from mulga._lib.scalars import to_index
+from mulga.errors import TypingError
+
+
+def range_implementation(bounds: tuple[types.Type, ...], parallel: bool) -> Any:
+    """The implementation of `range` or `prange` for these arguments."""
+    if not 1 <= len(bounds) <= 3:
+        raise TypingError(f"a range takes 1 to 3 arguments, not {len(bounds)}")
+    for bound in bounds:
+        if not is_integer(bound):
+            raise TypingError(f"a range takes integers, not {bound}")
+
+    def up_to(stop: Any) -> Any:
+        return make_range(0, to_index(stop), 1, parallel)
+
+    def between(start: Any, stop: Any) -> Any:
+        return make_range(to_index(start), to_index(stop), 1, parallel)
+
+    def stepped(start: Any, stop: Any, step: Any) -> Any:
+        if step == 0:
+            raise ValueError("range() arg 3 must not be zero")
+        return make_range(to_index(start), to_index(stop), to_index(step), parallel)
+
+    return (up_to, between, stepped)[len(bounds) - 1]
+
+
+@overload(range)
+def choose_range(*bounds: types.Type) -> Any:
+    return range_implementation(bounds, parallel=False)
+
+
+@implements(len, each=lambda t: is_sequence(t) or isinstance(t, types.StringLiteral))
+def len_(obj: Any, /) -> Any:
+    return weaken(length(obj))
+
+
+@overload(enumerate)
+def choose_enumerate(iterable: Any, start: Any = types.int64) -> Any:
+    return _enumerate if is_iterable(iterable) and is_integer(start) else None
+
+
+def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    return make_enumerate(iterable, weaken(to_index(start)))
+
+
+@overload(zip)
+def choose_zip(*iterables: Any, strict: Any = None) -> Any:
+    if not iterables or not all(map(is_iterable, iterables)):
+        return None
+    return _zip if strict is None else _zip_unless_strict
+
+
+def _zip(*iterables: Any) -> Any:
+    return make_zip(*iterables)
+
+
+def _zip_unless_strict(*iterables: Any, strict: Any) -> Any:
+    # Python raises only once the shortest runs out, so a check up front would be too early.
+    if not is_constant(strict) or strict:
+        refuse("zip(strict=True) is not supported: compare the lengths before the loop")
+    return make_zip(*iterables)
+
+
+@implements(reversed, each=is_sequence)
+def reversed_(sequence: Any, /) -> Any:
+    return make_reversed(sequence)

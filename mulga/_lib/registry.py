@@ -1,0 +1,168 @@
+"""Finds the library's implementation of a function, method or attribute for given types.
+
+A *chooser* takes the arguments' types and returns an implementation, returns None to decline, or
+raises TypingError with the reason. Library modules register theirs when they are imported, which
+happens when one of their names is first needed.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mulga._lib.index import ATTRIBUTES, FUNCTIONS, METHODS
+from mulga.errors import TypingError
+from mulga.types import Type
+
+Function = Callable[..., Any]
+_F = TypeVar("_F", bound=Function)
+
+_CO_VARARGS = 0x04
+
+# Each entry pairs the function whose parameters the arguments must fit with the chooser.
+_calls: dict[object, list[tuple[Function, Function]]] = {}
+_methods: dict[str, list[tuple[type[Type], Function]]] = {}
+_attributes: dict[str, list[tuple[type[Type], Function]]] = {}
+
+
+def overload(*targets: object) -> Callable[[_F], _F]:
+    """Registers a chooser for calls of the targets."""
+
+    def register(chooser: _F) -> _F:
+        for target in targets:
+            _calls.setdefault(target, []).append((chooser, chooser))
+        return chooser
+
+    return register
+
+
+def implements(*targets: object, each: Callable[[Type], bool] | None = None) -> Callable[[_F], _F]:
+    """Registers an implementation of the targets, for arguments whose types all pass `each`."""
+
+    def register(implementation: _F) -> _F:
+        def choose(*args: Type, **kwargs: Type) -> Function | None:
+            fits = each is None or all(map(each, (*args, *kwargs.values())))
+            return implementation if fits else None
+
+        for target in targets:
+            _calls.setdefault(target, []).append((implementation, choose))
+        return implementation
+
+    return register
+
+
+def overload_method(type_class: type[Type], name: str) -> Callable[[_F], _F]:
+    """Registers a chooser for a method. Its first parameter is the receiver."""
+
+    def register(chooser: _F) -> _F:
+        _methods.setdefault(name, []).append((type_class, chooser))
+        return chooser
+
+    return register
+
+
+def overload_attribute(type_class: type[Type], name: str) -> Callable[[_F], _F]:
+    """Registers a chooser for an attribute. Its only parameter is the receiver."""
+
+    def register(chooser: _F) -> _F:
+        _attributes.setdefault(name, []).append((type_class, chooser))
+        return chooser
+
+    return register
+
+
+def is_registered(target: object) -> bool:
+    """Whether the library implements the target for any types."""
+    return bool(_entries(target))
+
+
+def resolve_call(
+    target: object, args: tuple[Type, ...], kwargs: dict[str, Type]
+) -> Function | None:
+    """The implementation of a call, or None if there is none for these types."""
+    return _choose(getattr(target, "__name__", "function"), _entries(target), args, kwargs)
+
+
+def has_method(receiver: Type, name: str) -> bool:
+    """Whether values of this type have the method."""
+    return bool(_members(_methods, METHODS, receiver, name))
+
+
+def resolve_method(name: str, args: tuple[Type, ...], kwargs: dict[str, Type]) -> Function | None:
+    """The implementation of a method, whose receiver is the first argument."""
+    return _choose(name, _members(_methods, METHODS, args[0], name), args, kwargs)
+
+
+def resolve_attribute(receiver: Type, name: str) -> Function | None:
+    """The function of the receiver that computes an attribute."""
+    return _choose(name, _members(_attributes, ATTRIBUTES, receiver, name), (receiver,), {})
+
+
+def _load(modules: dict[str, str], name: str) -> None:
+    """Imports the modules that list the name, or else the one that lists `*`."""
+    found = [module for module, names in modules.items() if name in names.split()]
+    for module in found or [module for module, names in modules.items() if names == "*"]:
+        __import__(f"mulga._lib.{module}")
+
+
+def _entries(target: object) -> list[tuple[Function, Function]]:
+    # `__module__` is missing or misleading for ufuncs, bound methods and C accelerators, so look
+    # for the target itself. A module that was never imported cannot be its home.
+    name = getattr(target, "__name__", None)
+    if isinstance(name, str):
+        for home, modules in FUNCTIONS.items():
+            if home in sys.modules and vars(sys.modules[home]).get(name) is target:
+                _load(modules, name)
+    try:
+        return _calls.get(target, [])
+    except TypeError:  # unhashable
+        return []
+
+
+def _members(
+    table: dict[str, list[tuple[type[Type], Function]]],
+    index: dict[str, dict[str, str]],
+    receiver: Type,
+    name: str,
+) -> list[tuple[Function, Function]]:
+    _load(index.get(receiver._kind, {}), name)
+    return [(chooser, chooser) for cls, chooser in table.get(name, ()) if isinstance(receiver, cls)]
+
+
+def _choose(
+    name: str,
+    entries: list[tuple[Function, Function]],
+    args: tuple[Type, ...],
+    kwargs: dict[str, Type],
+) -> Function | None:
+    problems = []
+    for model, chooser in entries:
+        problem = _binding_problem(model, len(args), kwargs)
+        if problem is not None:
+            problems.append(problem)
+            continue
+        implementation: Function | None = chooser(*args, **kwargs)
+        if implementation is not None:
+            return implementation
+    if problems and len(problems) == len(entries):
+        raise TypingError(f"{name}() {problems[0]}")
+    return None
+
+
+def _binding_problem(function: Function, count: int, keywords: dict[str, Type]) -> str | None:
+    """Why `count` positional arguments and these keywords don't fit the function, if they don't."""
+    code = function.__code__
+    positional = code.co_varnames[: code.co_argcount]
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    if count > len(positional) and not code.co_flags & _CO_VARARGS:
+        noun = "argument" if len(positional) == 1 else "arguments"
+        return f"takes at most {len(positional)} positional {noun} in compiled code, not {count}"
+    for keyword in keywords:
+        if keyword not in parameters[code.co_posonlyargcount :]:
+            return f"does not take the keyword argument '{keyword}' in compiled code"
+        if keyword in positional[:count]:
+            return f"got multiple values for the argument '{keyword}'"
+    required = positional[count : len(positional) - len(function.__defaults__ or ())]
+    for parameter in required + parameters[len(positional) :]:
+        if parameter not in keywords and parameter not in (function.__kwdefaults__ or ()):
+            return f"is missing the argument '{parameter}'"
+    return None

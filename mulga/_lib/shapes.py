@@ -1,0 +1,61 @@
+"""Shapes, and the views that only rearrange them."""
+
+from typing import Any
+
+from mulga import types
+from mulga._lib.intrinsics import length, make_view, type_of
+from mulga._lib.scalars import to_index
+
+
+def is_shape(t: object) -> bool:
+    """For choosers: whether it is an integer or a tuple of them."""
+    if isinstance(t, types.BaseTuple):
+        return all(isinstance(item, types.Integer) for item in t)
+    return isinstance(t, types.Integer)
+
+
+def as_shape(shape: Any) -> Any:
+    """An integer or a tuple of them, as a tuple of int64 values."""
+    if type_of(shape)._kind != "tuple":
+        return (to_index(shape),)
+    if length(shape) == 0:
+        return ()
+    return (to_index(shape[0]),) + as_shape(shape[1:])
+
+
+def product(shape: Any) -> Any:
+    if length(shape) == 0:
+        return 1
+    if length(shape) == 1:
+        return shape[0]
+    return shape[0] * product(shape[1:])
+
+
+def flat(a: Any) -> Any:
+    """The elements of a C or Fortran array as a 1-d view, in the order of memory."""
+    if a.ndim == 1:
+        return a
+    return make_view(a, 0, (product(a.shape),), (a.itemsize,), "C")
+
+
+def transposed(a: Any) -> Any:
+    """A view with the axes reversed."""
+    if a.ndim <= 1:
+        return a
+    if type_of(a).layout == "C":
+        return make_view(a, 0, a.shape[::-1], a.strides[::-1], "F")
+    if type_of(a).layout == "F":
+        return make_view(a, 0, a.shape[::-1], a.strides[::-1], "C")
+    return make_view(a, 0, a.shape[::-1], a.strides[::-1], "A")
+
+
+def is_c_contiguous(a: Any) -> Any:
+    """Whether the elements lie side by side in C order, whatever the type promises."""
+    if type_of(a).layout == "C" or a.ndim == 0:
+        return True
+    contiguous = True
+    expected = a.itemsize
+    for axis in range(a.ndim - 1, -1, -1):
+        contiguous &= (a.shape[axis] == 1) | (a.strides[axis] == expected)
+        expected *= a.shape[axis]
+    return contiguous | (expected == 0)
