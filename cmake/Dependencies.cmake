@@ -9,8 +9,8 @@ function(mulga_missing what)
     "On Debian or Ubuntu:\n"
     "  sudo apt-get install g++ llvm-22-dev libsleef-dev libzstd-dev zlib1g-dev\n"
     "Without root, or where apt has no LLVM 22, build in a conda-forge environment:\n"
-    "  conda create -n mulga -c conda-forge python=3.13 pip llvmdev=22 cxx-compiler cmake ninja "
-    "sleef zlib zstd-static\n"
+    "  conda create -n mulga -c conda-forge python=3.13 pip llvmdev=22 cxx-compiler binutils "
+    "cmake ninja sleef zlib zstd-static\n"
     "  conda activate mulga\n"
     "For an LLVM 22 installed elsewhere, put its llvm-config on PATH.")
 endfunction()

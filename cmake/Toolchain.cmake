@@ -29,7 +29,7 @@ target_link_options(mulga_options INTERFACE LINKER:--gc-sections LINKER:--as-nee
 # will write packed relocations that the C library is too old to read.
 function(mulga_try_link_options works)
   get_target_property(CMAKE_REQUIRED_LINK_OPTIONS mulga_options INTERFACE_LINK_OPTIONS)
-  list(APPEND CMAKE_REQUIRED_LINK_OPTIONS -pie ${ARGN})
+  list(APPEND CMAKE_REQUIRED_LINK_OPTIONS -pie LINKER:--fatal-warnings ${ARGN})
   set(CMAKE_REQUIRED_FLAGS -fPIE)
   check_cxx_source_runs("int a; int* volatile p = &a; int main() { return p != &a; }" ${works})
   if(${works})

@@ -4,8 +4,8 @@ APT_BUILD=(g++ clang-22 lld-22 llvm-22-dev cmake ninja-build ccache
   libsleef-dev libzstd-dev zlib1g-dev libgtest-dev)
 APT_LINT=(clang-format-22 clang-tidy-22)
 APT_PYTHON=(python3-dev python3-venv)
-CONDA_PACKAGES=(python=3.13 pip llvmdev=22 cxx-compiler cmake ninja ccache
-  sleef zlib zstd-static gtest clang-tools=22)
+CONDA_PACKAGES=(python=3.13 pip llvmdev=22 cxx-compiler binutils cmake ninja ccache
+  sleef zlib zstd-static gtest clang=22 clang-tools=22)
 
 have() { command -v "$1" >/dev/null; }
 
