@@ -19,7 +19,7 @@ endif()
 add_library(mulga_options INTERFACE)
 target_include_directories(mulga_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(mulga_options INTERFACE
-  -Wall -Wextra
+  -Wall -Wextra -Wno-missing-field-initializers
   -ffp-contract=off # a fused multiply-add would round differently from CPython
   -fvisibility=hidden -fvisibility-inlines-hidden
   -ffunction-sections -fdata-sections)

@@ -22,6 +22,8 @@ from mulga.types import float64, uint64
 
 # A float64 has 53 bits. Rounding needs two more, and the quotient's first bit may be 0.
 _QUOTIENT_BITS = 56
+# The compiler multiplies out constant exponents up to the same limit.
+_LARGEST_MULTIPLIED_POWER = 16
 
 
 def float_mod(a: Any, b: Any) -> Any:
@@ -49,13 +51,23 @@ def float_floordiv(a: Any, b: Any) -> Any:
 
 
 def int_power(base: Any, exponent: Any) -> Any:
-    """`base ** exponent`, wrapping, for an int64 or uint64 base and a non-negative exponent."""
+    """`base ** exponent`, by squaring, for a 64-bit base and a non-negative exponent."""
     result = cast(1, type_of(base))
     while exponent != 0:
         result = select(exponent & 1 != 0, result * base, result)
         base = base * base
         exponent = exponent >> 1
     return result
+
+
+def float_int_power(base: Any, exponent: Any) -> Any:
+    """`base ** exponent` for a float and an int64 that is only known at run time."""
+    if not -_LARGEST_MULTIPLIED_POWER <= exponent <= _LARGEST_MULTIPLIED_POWER:
+        # The conversion could lose an odd exponent's last bit, and with it the sign.
+        size = libm("pow", libm("fabs", cast(base, float64)), cast(exponent, float64))
+        return select(exponent & 1 != 0, libm("copysign", size, cast(base, float64)), size)
+    power = int_power(cast(base, float64), select(exponent < 0, -exponent, exponent))
+    return divide(1.0, power) if exponent < 0 else power
 
 
 def int_true_divide(a: Any, b: Any) -> Any:

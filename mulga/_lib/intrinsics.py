@@ -1,7 +1,8 @@
 """The primitives that the compiler implements itself, for the library to build on.
 
 Library functions are inlined while their caller is typed, so constants flow into them, and a
-branch on a constant is never typed. They run without bounds checks. Each function here is known to
+branch on a constant is never typed. They run without bounds checks, and their `while` loops
+must be short, as those are not polled for Ctrl-C. Each function here is known to
 the compiler by its name, takes positional arguments only, and cannot be called from Python.
 
 A *dtype* argument is a compile-time value: a `mulga.types` scalar, a NumPy scalar class or dtype,

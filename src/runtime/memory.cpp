@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <type_traits>
 
 namespace mulga::runtime {
 namespace {
@@ -237,5 +238,25 @@ void mulga_copy_bytes(Context*, std::int64_t to, std::int64_t source, std::int64
   if (count > 0) {
     std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(source),
                  static_cast<std::size_t>(count));
+  }
+}
+
+void mulga_copy_strided(mulga::runtime::Context* /*context*/, char* to, std::int64_t toStride,
+                        const char* source, std::int64_t sourceStride, std::int64_t count,
+                        std::int64_t size) {
+  // A constant size makes each copy one move.
+  const auto copyEach = [&](auto bytes) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::memcpy(to + (i * toStride), source + (i * sourceStride), bytes);
+    }
+  };
+  if (count > 0 && toStride == size && sourceStride == size) {
+    std::memcpy(to, source, count * size);
+  } else if (size == 8) {
+    copyEach(std::integral_constant<std::size_t, 8>());
+  } else if (size == 4) {
+    copyEach(std::integral_constant<std::size_t, 4>());
+  } else {
+    copyEach(size);
   }
 }

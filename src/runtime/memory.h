@@ -39,4 +39,8 @@ void mulga_release(void* owner);
 /// `memmove` on two addresses. Does nothing unless `count` is positive.
 void mulga_copy_bytes(mulga::runtime::Context* context, std::int64_t to, std::int64_t source,
                       std::int64_t count);
+/// Copies `count` items of `size` bytes, each a stride after the last.
+void mulga_copy_strided(mulga::runtime::Context* context, char* to, std::int64_t toStride,
+                        const char* source, std::int64_t sourceStride, std::int64_t count,
+                        std::int64_t size);
 }

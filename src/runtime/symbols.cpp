@@ -28,6 +28,7 @@ const void* findSymbol(std::string_view name) {
   const Symbol symbols[] = {
       {"mulga_allocate", mulga_allocate},
       {"mulga_copy_bytes", mulga_copy_bytes},
+      {"mulga_copy_strided", mulga_copy_strided},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_parallel", mulga_parallel},
       {"mulga_poll", mulga_poll},

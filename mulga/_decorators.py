@@ -1,0 +1,71 @@
+"""jit and njit."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, overload
+
+from mulga import _environment
+from mulga._dispatcher import Dispatcher
+from mulga._options import settings_for
+from mulga.types import Signature, Type
+
+Function = Callable[..., Any]
+Signatures = str | Signature | tuple[Type, ...] | list[Any] | None
+
+
+def split_target(target: object) -> tuple[Function | None, list[object] | None]:
+    """Tells a decorator's first argument apart: the function, or else its signatures, if any."""
+    if isinstance(target, list):
+        return None, target
+    if isinstance(target, (str, tuple, Signature)):
+        return None, [target]
+    if target is None:
+        return None, None
+    if isinstance(target, Type):
+        raise TypeError(f"a signature needs argument types, as in {target}({target})")
+    return require_function(target), None
+
+
+def require_function(target: object) -> Function:
+    """Raises TypeError unless the target is an undecorated Python function."""
+    if isinstance(target, Dispatcher):
+        raise TypeError(f"{target.__name__} is already compiled: decorate its .py_func instead")
+    if not isinstance(target, FunctionType):
+        raise TypeError(f"only a Python function can be compiled, not {target!r}")
+    return target
+
+
+@overload
+def jit(
+    signature_or_function: Signatures = None, **options: Any
+) -> Callable[[Function], Dispatcher]: ...
+@overload
+def jit(signature_or_function: Function, **options: Any) -> Dispatcher: ...
+def jit(signature_or_function: Any = None, **options: Any) -> Any:
+    """Compiles a function to machine code, for the types of each call's arguments.
+
+    With a signature, or a list of them, only those are compiled and arguments are converted to fit.
+
+    Options:
+        parallel: run `prange` loops on several threads.
+        fastmath: True, or a set of LLVM's flags, to relax floating-point rules.
+        nogil: let other Python threads run during a call.
+        cache: False to keep the machine code out of the disk cache.
+        boundscheck: False to drop the checks on indices.
+        error_model: "numpy" to make division by zero give inf, nan or 0.
+        inline: "always" to inline the function into every compiled caller.
+        locals: a dict that declares the types of variables.
+        nopython: has no effect, since there is no other mode.
+    """
+    settings = settings_for(options)
+    function, signatures = split_target(signature_or_function)
+
+    def decorate(function: Function) -> Any:
+        require_function(function)
+        return function if _environment.DISABLE_JIT else Dispatcher(function, settings, signatures)
+
+    return decorate if function is None else decorate(function)
+
+
+njit = jit
+autojit = jit

@@ -1,0 +1,75 @@
+"""Answers the compiler's questions about Python objects and the library."""
+
+import operator
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from mulga import _core
+from mulga._descriptions import Description, element_of, from_description
+from mulga._lib import registry
+from mulga._lib.intrinsics import Intrinsic
+from mulga.errors import TypingError
+from mulga.types import Type
+
+_STATIC = (FunctionType, BuiltinFunctionType, ModuleType, type, np.ufunc, Type, _core.Dispatcher)
+
+
+def is_static(value: object) -> bool:
+    """Whether an argument can be compiled for by its identity."""
+    return isinstance(value, _STATIC) or value is Ellipsis or registry.is_registered(value)
+
+
+def classify(callee: object) -> tuple[str, str]:
+    """What calling the object means, and the name of an intrinsic or operator."""
+    if isinstance(callee, Intrinsic):
+        return "intrinsic", callee.name
+    if isinstance(callee, BuiltinFunctionType) and vars(operator).get(callee.__name__) is callee:
+        return "operator", callee.__name__
+    is_numpy_class = isinstance(callee, type) and issubclass(callee, np.generic)
+    if (is_numpy_class or isinstance(callee, Type)) and element_of(callee) is not None:
+        return "cast", ""
+    if registry.is_registered(callee):
+        return "overloaded", ""
+    # NumPy's own Python code would only fail deep inside, far from the user's line.
+    if isinstance(callee, FunctionType) and str(callee.__module__).partition(".")[0] != "numpy":
+        return "plain", ""
+    return "unknown", ""
+
+
+def evaluate(function: Callable[..., Any], arguments: list[Any]) -> Any:
+    """Calls a function on constants. If that fails, the user's program is at fault."""
+    try:
+        return function(*arguments)
+    except Exception as error:
+        raise TypingError(str(error)) from None
+
+
+def resolve_call(target: object, described: tuple[Description, ...], keywords: list[str]) -> Any:
+    """The library's implementation of a call, or None."""
+    return registry.resolve_call(target, *_split(described, keywords))
+
+
+def resolve_method(name: str, described: tuple[Description, ...], keywords: list[str]) -> Any:
+    """The library's implementation of a method, or None."""
+    return registry.resolve_method(name, *_split(described, keywords))
+
+
+def resolve_attribute(owner: Description, name: str) -> Any:
+    """The library's function that computes an attribute, or None."""
+    return registry.resolve_attribute(from_description(owner), name)
+
+
+def has_method(owner: Description, name: str) -> bool:
+    """Whether the library has the method for the type."""
+    return registry.has_method(from_description(owner), name)
+
+
+def _split(
+    described: tuple[Description, ...], keywords: list[str]
+) -> tuple[tuple[Type, ...], dict[str, Type]]:
+    types = tuple(map(from_description, described))
+    positional = len(types) - len(keywords)
+    return types[:positional], dict(zip(keywords, types[positional:], strict=True))

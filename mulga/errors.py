@@ -1,0 +1,23 @@
+"""The exceptions and warnings of the compiler."""
+
+__all__ = ["InternalError", "MulgaError", "MulgaWarning", "ParallelWarning", "TypingError"]
+
+
+class MulgaError(Exception):
+    """The base of the compiler's own exceptions."""
+
+
+class TypingError(MulgaError):
+    """A function cannot be compiled for the given argument types."""
+
+
+class InternalError(MulgaError):
+    """The compiler failed through no fault of the user's program."""
+
+
+class MulgaWarning(UserWarning):
+    """The base of the compiler's warnings."""
+
+
+class ParallelWarning(MulgaWarning):
+    """A `prange` loop runs on one thread, because more would change its result."""

@@ -1,0 +1,89 @@
+// The state for lowering one function. Its methods are spread over the lower_*.cpp files by
+// subject.
+#pragma once
+
+#include "codegen/lower.h"
+
+namespace mulga::codegen {
+
+struct ModuleLowering {
+  const ir::Module& source;
+  llvm::Module& target;
+  const TargetRules& rules;
+  std::vector<llvm::Function*> functions;
+  std::vector<llvm::Constant*> blobs;
+
+  [[nodiscard]] llvm::Type* typeOf(ir::Type type) const;
+};
+
+class FunctionLowering {
+public:
+  FunctionLowering(ModuleLowering& module, std::size_t index);
+  void run();
+
+private:
+  using Value = llvm::Value;
+  using Block = llvm::BasicBlock;
+
+  // lower.cpp: blocks, parameters and control flow
+  void lowerParameters();
+  void lowerBlock(ir::BlockId block);
+  void lowerTerminator(const ir::Instr& instr);
+  void lowerReturn(const ir::Instr& instr);
+  void annotateLoop(llvm::Instruction* backEdge, ir::BlockId header);
+  Value* valueOf(ir::ValueId id);
+  Value* operand(const ir::Instr& instr, int position) { return valueOf(instr.args[position]); }
+  std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);
+  Block* addBlock();
+  void branchLikely(Value* condition, Block* likely, Block* unlikely);
+  [[nodiscard]] bool isCold(ir::BlockId block) const;
+
+  // lower_arithmetic.cpp: operations that only compute
+  Value* lowerArithmetic(const ir::Instr& instr);
+  Value* lowerConversion(const ir::Instr& instr);
+  Value* lowerFloorDivision(const ir::Instr& instr);
+  Value* lowerRangeLength(const ir::Instr& instr);
+  Value* lowerMath(const ir::Instr& instr);
+  Value* lowerGpuIndex(const ir::Instr& instr);
+  Value* wrapIndex(Value* index, Value* extent);
+
+  // lower_effects.cpp: memory, errors, calls and the runtime
+  Value* lowerInstr(const ir::Instr& instr);
+  Value* lowerIndex(const ir::Instr& instr);
+  Value* lowerAllocate(const ir::Instr& instr);
+  Value* lowerCall(const ir::Instr& instr);
+  Value* lowerRandom(const ir::Instr& instr);
+  Value* lowerParallel(const ir::Instr& instr);
+  Value* lowerPartial(const ir::Instr& instr);
+  Value* lowerStackRoom();
+  void lowerPoll(const ir::Instr& instr);
+  /// Ends the current block by raising the instruction's site with these operands.
+  void raise(const ir::Instr& instr, const std::vector<Value*>& payload);
+  void raiseUnless(Value* condition, const ir::Instr& instr, const std::vector<Value*>& payload);
+  /// Ends the current block by releasing the instruction's references and returning the status.
+  void fail(const ir::Instr& instr, Value* status);
+  void failUnlessOk(const ir::Instr& instr, Value* status);
+  llvm::CallInst* callRuntime(llvm::StringRef name, llvm::Type* result,
+                              const std::vector<Value*>& arguments);
+  Value* contextField(std::size_t offset);
+  Value* frameBytes(std::size_t size);
+  Value* wordAt(Value* words, std::size_t position);
+  Value* loadWord(Value* address, ir::Type type);
+  void storeWords(Value* words, const std::vector<Value*>& values);
+
+  ModuleLowering& module_;
+  const ir::Function& fn_;
+  ir::Graph graph_;
+  llvm::Function* function_;
+  bool isGpu_;
+  llvm::IRBuilder<> b_;
+  Value* context_ = nullptr;
+  std::vector<Value*> values_;
+  std::vector<Block*> blocks_;
+  /// The status parameter of the exit that releases each set of references.
+  std::map<ir::Values, llvm::PHINode*> errorExits_;
+  /// Where the chunks of each parallel loop, by its body, leave their results.
+  std::map<std::int64_t, Value*> partials_;
+};
+
+} // namespace mulga::codegen

@@ -1,0 +1,128 @@
+#include "codegen/lower.h"
+#include "codegen/targets.h"
+#include "codegen/vector_math.h"
+
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include <chrono>
+#include <sstream>
+#include <stdexcept>
+
+namespace mulga::codegen {
+namespace {
+
+/// Our IR arrives inlined, in SSA form and with its checks settled, so most of -O3 would find
+/// nothing and only cost time. What is left is tidying, loop optimisation and vectorisation.
+constexpr const char* kStraightPasses =
+    "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>)";
+constexpr const char* kLoopPasses =
+    "function(simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),"
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
+    "gvn,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-vectorize,loop-unroll<O2>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+void setOptions() {
+  std::vector<const char*> arguments = {
+      "mulga",
+      // Lets a loop with an exact float sum be vectorised, by adding the lanes one at a time.
+      "-force-ordered-reductions",
+      "-enable-epilogue-vectorization=false",
+  };
+  static std::vector<std::string> extra; // TUNE
+  if (const char* t = getenv("_T_OPTS")) {
+    std::istringstream in(t);
+    for (std::string w; in >> w;) {
+      extra.push_back(w);
+    }
+    for (auto& w : extra) {
+      arguments.push_back(w.c_str());
+    }
+  } // TUNE
+  llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data());
+}
+
+std::string hostFeatures() {
+  llvm::SubtargetFeatures features;
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+    features.AddFeature(feature.first(), feature.second);
+  }
+  return features.getString();
+}
+
+llvm::TargetMachine* makeMachine(const std::string& cpu) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  setOptions();
+  const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (target == nullptr) {
+    throw std::runtime_error(error);
+  }
+  llvm::TargetOptions options;
+  // Multiply-adds are only fused where both carry the `contract` flag.
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return target->createTargetMachine(triple, cpu.empty() ? llvm::sys::getHostCPUName() : cpu,
+                                     cpu.empty() ? hostFeatures() : "", options, llvm::Reloc::PIC_,
+                                     llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default);
+}
+
+VectorUnit vectorUnitOf(const llvm::TargetMachine& machine) {
+  const llvm::MCSubtargetInfo& subtarget = *machine.getMCSubtargetInfo();
+  if (subtarget.checkFeatures("+avx512f")) {
+    return VectorUnit::Avx512;
+  }
+  return subtarget.checkFeatures("+avx2,+fma") ? VectorUnit::Avx2 : VectorUnit::Sse2;
+}
+
+bool hasLoops(const ir::Module& module) {
+  return std::ranges::any_of(module.functions,
+                             [](const ir::Function& fn) { return !ir::Graph(fn).loops().empty(); });
+}
+
+} // namespace
+
+Response compileForHost(llvm::LLVMContext& context, const Request& request) {
+  // Never destroyed, like LLVM's own state: another thread may be compiling when the process exits.
+  static llvm::TargetMachine* const machine = makeMachine(request.cpu);
+  auto t0 = std::chrono::steady_clock::now(); // TUNE
+  llvm::Module module("mulga", context);
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  module.setPICLevel(llvm::PICLevel::BigPIC);
+
+  VectorMath math(module, vectorUnitOf(*machine));
+  lowerModule(*request.module, module,
+              {.math = [&](const MathCall& call) { return math.declare(call); }});
+  if (getenv("_T_PASSES") && hasLoops(*request.module)) {
+    runPasses(module, *machine, getenv("_T_PASSES"));
+  } else { // TUNE
+    runPasses(module, *machine, hasLoops(*request.module) ? kLoopPasses : kStraightPasses);
+  }
+  math.bind();
+
+  Response response;
+  auto t1 = std::chrono::steady_clock::now(); // TUNE
+  if (request.output == Output::LlvmText) {
+    llvm::raw_string_ostream(response.text) << module;
+  } else {
+    response.text = emitCode(module, *machine, request.output == Output::Assembly);
+  }
+  if (getenv("_T_TIME")) {
+    fprintf(stderr, "[opt %.1f cg %.1f insts %u]\n", (t1 - t0).count() / 1e6,
+            (std::chrono::steady_clock::now() - t1).count() / 1e6,
+            module.getInstructionCount()); // TUNE
+  }
+  return response;
+}
+
+} // namespace mulga::codegen

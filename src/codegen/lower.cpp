@@ -1,0 +1,304 @@
+#include "codegen/backend.h"
+#include "codegen/function_lowering.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/MDBuilder.h>
+
+namespace mulga::codegen {
+namespace {
+
+using ir::Op;
+
+/// Function names come from users, and PTX takes only these characters.
+std::string symbolFor(const ir::Function& fn, std::size_t index, bool isGpu) {
+  if (index == 0 && !isGpu) {
+    return std::string(kEntrySymbol);
+  }
+  std::string symbol = "mulga_";
+  for (const char c : fn.name) {
+    symbol += llvm::isAlnum(c) ? c : '_';
+  }
+  return index == 0 ? symbol : symbol + "_" + std::to_string(index);
+}
+
+llvm::FunctionType* signatureOf(const ModuleLowering& module, const ir::Function& fn) {
+  llvm::Type* pointer = module.typeOf(ir::Type::Ptr);
+  llvm::Type* status = module.typeOf(ir::Type::I32);
+  const bool isInternal = fn.linkage == ir::Linkage::Internal;
+  if (!isInternal && !module.rules.isGpu) {
+    llvm::Type* bound = module.typeOf(ir::Type::I64);
+    return llvm::FunctionType::get(status, {pointer, pointer, pointer, bound, bound}, false);
+  }
+  std::vector<llvm::Type*> parameters(isInternal ? 1 : 0, pointer);
+  for (const ir::ValueId param : fn.params()) {
+    if (isInternal || fn[param].type != ir::Type::Ref) {
+      parameters.push_back(module.typeOf(fn[param].type));
+    }
+  }
+  std::vector<llvm::Type*> results = {status};
+  for (const ir::Type type : fn.results) {
+    results.push_back(module.typeOf(type));
+  }
+  llvm::Type* result = isInternal ? llvm::StructType::get(module.target.getContext(), results)
+                                  : module.typeOf(ir::Type::Void);
+  return llvm::FunctionType::get(result, parameters, false);
+}
+
+llvm::Function* declareFunction(const ModuleLowering& module, std::size_t index) {
+  const ir::Function& fn = module.source.functions[index];
+  const bool isGpu = module.rules.isGpu;
+  auto* function = llvm::Function::Create(signatureOf(module, fn),
+                                          index == 0 ? llvm::GlobalValue::ExternalLinkage
+                                                     : llvm::GlobalValue::InternalLinkage,
+                                          symbolFor(fn, index, isGpu), module.target);
+  function->setDoesNotThrow();
+  if (isGpu) {
+    // Otherwise LLVM may duplicate a barrier into the two sides of a branch.
+    function->setConvergent();
+    function->setCallingConv(index == 0 ? llvm::CallingConv::PTX_Kernel : llvm::CallingConv::C);
+    return function;
+  }
+  function->addParamAttr(0, llvm::Attribute::NoAlias);
+  if (fn.linkage == ir::Linkage::Internal) {
+    function->setCallingConv(llvm::CallingConv::Fast);
+  } else {
+    function->addParamAttr(1, llvm::Attribute::NoAlias);
+    function->addParamAttr(2, llvm::Attribute::NoAlias);
+  }
+  return function;
+}
+
+llvm::Constant* declareBlob(const ModuleLowering& module, std::size_t index) {
+  constexpr unsigned kAlignment = 16;
+  const ir::BlobDetail& blob = *module.source.blobs[index];
+  if (!blob.isEmbedded() && !module.rules.isGpu) {
+    return new llvm::GlobalVariable(module.target,
+                                    llvm::ArrayType::get(module.typeOf(ir::Type::I8), 0), true,
+                                    llvm::GlobalValue::ExternalLinkage, nullptr,
+                                    std::string(kBlobPrefix) + std::to_string(index));
+  }
+  llvm::Constant* bytes =
+      llvm::ConstantDataArray::getString(module.target.getContext(), blob.bytes, false);
+  auto* global = new llvm::GlobalVariable(module.target, bytes->getType(), true,
+                                          llvm::GlobalValue::PrivateLinkage, bytes,
+                                          "constant_" + std::to_string(index));
+  global->setAlignment(llvm::Align(kAlignment));
+  return global;
+}
+
+llvm::FastMathFlags fastMathOf(std::uint16_t flags) {
+  llvm::FastMathFlags result;
+  result.setNoNaNs((flags & ir::NoNaNs) != 0);
+  result.setNoInfs((flags & ir::NoInfs) != 0);
+  result.setNoSignedZeros((flags & ir::NoSignedZeros) != 0);
+  result.setAllowReciprocal((flags & ir::AllowReciprocal) != 0);
+  result.setAllowContract((flags & ir::AllowContract) != 0);
+  result.setApproxFunc((flags & ir::ApproxFunctions) != 0);
+  result.setAllowReassoc((flags & ir::AllowReassociate) != 0);
+  return result;
+}
+
+} // namespace
+
+llvm::Type* ModuleLowering::typeOf(ir::Type type) const {
+  llvm::LLVMContext& context = target.getContext();
+  switch (type) {
+  case ir::Type::Void: return llvm::Type::getVoidTy(context);
+  case ir::Type::F16: return llvm::Type::getHalfTy(context);
+  case ir::Type::F32: return llvm::Type::getFloatTy(context);
+  case ir::Type::F64: return llvm::Type::getDoubleTy(context);
+  case ir::Type::Ptr:
+  case ir::Type::Ref: return llvm::PointerType::getUnqual(context);
+  default: return llvm::Type::getIntNTy(context, ir::bitWidth(type));
+  }
+}
+
+FunctionLowering::FunctionLowering(ModuleLowering& module, std::size_t index)
+    : module_(module), fn_(module.source.functions[index]), graph_(fn_),
+      function_(module.functions[index]), isGpu_(module.rules.isGpu),
+      b_(module.target.getContext()), values_(fn_.values.size()), blocks_(fn_.blocks.size()) {}
+
+void FunctionLowering::run() {
+  for (const ir::BlockId block : graph_.order()) {
+    blocks_[block] = addBlock();
+    b_.SetInsertPoint(blocks_[block]);
+    if (block == 0) {
+      lowerParameters();
+      continue;
+    }
+    for (const ir::ValueId param : fn_.blocks[block].params) {
+      values_[param] = b_.CreatePHI(module_.typeOf(fn_[param].type), 2);
+    }
+  }
+  for (const ir::BlockId block : graph_.order()) {
+    lowerBlock(block);
+  }
+}
+
+void FunctionLowering::lowerParameters() {
+  const bool isKernel = isGpu_ && fn_.linkage == ir::Linkage::Entry;
+  const bool takesWords = !isGpu_ && fn_.linkage != ir::Linkage::Internal;
+  Value* null = llvm::ConstantPointerNull::get(b_.getPtrTy());
+  context_ = isKernel ? null : function_->getArg(0);
+  unsigned next = isKernel || takesWords ? 0 : 1;
+  for (std::size_t i = 0; i < fn_.params().size(); ++i) {
+    const ir::ValueId param = fn_.params()[i];
+    if (fn_.linkage == ir::Linkage::ParallelBody && i < 2) {
+      values_[param] = function_->getArg(3 + i);
+    } else if (takesWords) {
+      values_[param] = loadWord(wordAt(function_->getArg(1), next++), fn_[param].type);
+    } else {
+      values_[param] =
+          isKernel && fn_[param].type == ir::Type::Ref ? null : function_->getArg(next++);
+    }
+  }
+}
+
+void FunctionLowering::lowerBlock(ir::BlockId block) {
+  b_.SetInsertPoint(blocks_[block]);
+  for (const ir::ValueId id : fn_.blocks[block].instrs) {
+    const ir::Instr& instr = fn_[id];
+    b_.setFastMathFlags(fastMathOf(instr.flags | (isGpu_ ? ir::AllowContract : 0)));
+    if (ir::has(instr.op, ir::Terminates)) {
+      lowerTerminator(instr);
+    } else {
+      values_[id] = lowerInstr(instr);
+    }
+  }
+}
+
+void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
+  const std::vector<ir::BlockId>& successors = fn_.blocks[instr.block].successors;
+  if (instr.op == Op::Jump) {
+    const ir::Values& params = fn_.blocks[successors[0]].params;
+    for (int i = 0; i < std::ssize(params); ++i) {
+      llvm::cast<llvm::PHINode>(values_[params[i]])
+          ->addIncoming(operand(instr, i), b_.GetInsertBlock());
+    }
+    llvm::Instruction* jump = b_.CreateBr(blocks_[successors[0]]);
+    if (graph_.dominates(successors[0], instr.block) && !isGpu_) {
+      annotateLoop(jump, successors[0]);
+    }
+  } else if (instr.op == Op::Branch) {
+    if ((isCold(successors[1]) && !isCold(successors[0])) ||
+        fn_[instr.args[0]].op == Op::FitsDouble) {
+      branchLikely(operand(instr, 0), blocks_[successors[0]], blocks_[successors[1]]);
+    } else {
+      b_.CreateCondBr(operand(instr, 0), blocks_[successors[0]], blocks_[successors[1]]);
+    }
+  } else if (instr.op == Op::Return) {
+    lowerReturn(instr);
+  } else if (instr.op == Op::Raise) {
+    raise(instr, operandsOf(instr));
+  } else {
+    b_.CreateUnreachable();
+  }
+}
+
+/// Whether the block only leads into a loop's checked copy.
+bool FunctionLowering::isCold(ir::BlockId block) const {
+  constexpr int kMostJumps = 3;
+  for (int jumps = 0; jumps < kMostJumps && fn_.blocks[block].successors.size() == 1; ++jumps) {
+    const ir::BlockId next = fn_.blocks[block].successors[0];
+    if ((fn_.blocks[next].hints & ir::Cold) != 0) {
+      return !graph_.dominates(next, block);
+    }
+    block = next;
+  }
+  return false;
+}
+
+void FunctionLowering::lowerReturn(const ir::Instr& instr) {
+  if (fn_.linkage == ir::Linkage::Internal) {
+    std::vector<Value*> results = operandsOf(instr);
+    results.insert(results.begin(), b_.getInt32(0));
+    b_.CreateAggregateRet(results.data(), results.size());
+  } else if (isGpu_) {
+    b_.CreateRetVoid();
+  } else {
+    storeWords(function_->getArg(2), operandsOf(instr));
+    b_.CreateRet(b_.getInt32(0));
+  }
+}
+
+void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, ir::BlockId header) {
+  llvm::LLVMContext& context = b_.getContext();
+  const std::uint8_t hints = fn_.blocks[header].hints;
+  llvm::SmallVector<llvm::Metadata*> properties = {nullptr};
+  const auto add = [&](llvm::StringRef name) {
+    properties.push_back(llvm::MDNode::get(context, llvm::MDString::get(context, name)));
+  };
+  if ((hints & (ir::Cold | ir::ScalarLoop)) != 0) {
+    properties.push_back(
+        llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.isvectorized"),
+                                    llvm::ConstantAsMetadata::get(b_.getInt32(1))}));
+  }
+  if ((hints & ir::Cold) != 0) {
+    add("llvm.loop.unroll.disable");
+    add("llvm.loop.unswitch.nontrivial.disable");
+  }
+  llvm::MDNode* node = llvm::MDNode::getDistinct(context, properties);
+  node->replaceOperandWith(0, node);
+  backEdge->setMetadata(llvm::LLVMContext::MD_loop, node);
+}
+
+llvm::Value* FunctionLowering::valueOf(ir::ValueId id) {
+  const ir::Instr& instr = fn_[id];
+  if (instr.op != Op::Const) {
+    return values_[id];
+  }
+  llvm::Type* type = module_.typeOf(instr.type);
+  if (const auto real = fn_.floatValue(id)) {
+    return llvm::ConstantFP::get(type, *real);
+  }
+  if (instr.imm == 0) {
+    return llvm::Constant::getNullValue(type);
+  }
+  return instr.type == ir::Type::I1 ? b_.getTrue() : llvm::ConstantInt::getSigned(type, instr.imm);
+}
+
+std::vector<llvm::Value*> FunctionLowering::operandsOf(const ir::Instr& instr, std::size_t first) {
+  std::vector<Value*> operands;
+  for (std::size_t i = first; i < instr.args.size(); ++i) {
+    operands.push_back(valueOf(instr.args[i]));
+  }
+  return operands;
+}
+
+llvm::BasicBlock* FunctionLowering::addBlock() {
+  return Block::Create(b_.getContext(), "", function_);
+}
+
+void FunctionLowering::branchLikely(Value* condition, Block* likely, Block* unlikely) {
+  constexpr std::uint32_t kOdds = 2000;
+  b_.CreateCondBr(condition, likely, unlikely,
+                  llvm::MDBuilder(b_.getContext()).createBranchWeights(kOdds, 1));
+}
+
+void lowerModule(const ir::Module& source, llvm::Module& target, const TargetRules& rules) {
+  ModuleLowering module{source, target, rules, {}, {}};
+  for (std::size_t i = 0; i < source.functions.size(); ++i) {
+    module.functions.push_back(declareFunction(module, i));
+  }
+  for (std::size_t i = 0; i < source.blobs.size(); ++i) {
+    module.blobs.push_back(declareBlob(module, i));
+  }
+  for (std::size_t i = 0; i < source.functions.size(); ++i) {
+    FunctionLowering(module, i).run();
+  }
+}
+
+llvm::Function* declareMathFunction(llvm::Module& module, const std::string& name, llvm::Type* type,
+                                    int arity) {
+  auto* signature = llvm::FunctionType::get(type, std::vector(arity, type), false);
+  auto* function =
+      llvm::cast<llvm::Function>(module.getOrInsertFunction(name, signature).getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  function->setSpeculatable();
+  function->addFnAttr(llvm::Attribute::NonLazyBind);
+  return function;
+}
+
+} // namespace mulga::codegen

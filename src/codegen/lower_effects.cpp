@@ -1,0 +1,279 @@
+#include "codegen/function_lowering.h"
+#include "runtime/parallel.h"
+
+#include <cstddef>
+
+namespace mulga::codegen {
+namespace {
+
+using ir::Op;
+using runtime::Context;
+
+constexpr std::size_t kWordBytes = sizeof(runtime::Word);
+
+llvm::Align alignmentOf(const ir::Instr& access, const llvm::Type* type) {
+  return llvm::Align((access.flags & ir::Unaligned) != 0 ? 1 : type->getPrimitiveSizeInBits() / 8);
+}
+
+/// Tells LLVM that a runtime call leaves the user's arrays alone, so that loads may move past it.
+llvm::CallInst* sparesArrays(llvm::CallInst* call) {
+  call->setOnlyAccessesInaccessibleMemOrArgMem();
+  return call;
+}
+
+} // namespace
+
+llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
+  llvm::Type* type = module_.typeOf(instr.type);
+  switch (instr.op) {
+  case Op::Load: return b_.CreateAlignedLoad(type, operand(instr, 1), alignmentOf(instr, type));
+  case Op::Store:
+    return b_.CreateAlignedStore(operand(instr, 2), operand(instr, 1),
+                                 alignmentOf(instr, operand(instr, 2)->getType()));
+  case Op::Allocate: return lowerAllocate(instr);
+  case Op::Blob: return module_.blobs[instr.imm];
+  case Op::Scratch: return frameBytes(instr.imm);
+  case Op::Retain:
+  case Op::Release:
+    return isGpu_
+               ? nullptr
+               : sparesArrays(callRuntime(instr.op == Op::Retain ? "mulga_retain" : "mulga_release",
+                                          type, operandsOf(instr)));
+  case Op::Index: return lowerIndex(instr);
+  case Op::Check: raiseUnless(operand(instr, 0), instr, operandsOf(instr, 1)); return nullptr;
+  case Op::StackRoom: return lowerStackRoom();
+  case Op::Poll: lowerPoll(instr); return nullptr;
+  case Op::Call: return lowerCall(instr);
+  case Op::Result: return b_.CreateExtractValue(operand(instr, 0), instr.imm + 1);
+  case Op::Runtime: {
+    std::vector<Value*> arguments = operandsOf(instr);
+    arguments.insert(arguments.begin(), context_);
+    return callRuntime(instr.detail->name, type, arguments);
+  }
+  case Op::Print: {
+    Value* words = frameBytes(kWordBytes * instr.args.size());
+    storeWords(words, operandsOf(instr));
+    failUnlessOk(instr, callRuntime("mulga_print", b_.getInt32Ty(),
+                                    {context_, b_.getInt32(instr.site), words}));
+    return nullptr;
+  }
+  case Op::Random: return lowerRandom(instr);
+  case Op::ThreadId: return b_.CreateLoad(type, contextField(offsetof(Context, threadId)));
+  case Op::Parallel: return lowerParallel(instr);
+  case Op::Partial: return lowerPartial(instr);
+  default: return lowerArithmetic(instr);
+  }
+}
+
+llvm::Value* FunctionLowering::lowerIndex(const ir::Instr& instr) {
+  Value* index = operand(instr, 0);
+  Value* extent = operand(instr, 1);
+  const int loop = graph_.loopOf(instr.block);
+  if (loop < 0 || (fn_.blocks[graph_.loops()[loop].header].hints & ir::Cold) != 0) {
+    Value* wrapped = wrapIndex(index, extent);
+    raiseUnless(b_.CreateICmpULT(wrapped, extent), instr, {index, extent});
+    return wrapped;
+  }
+  // In a hot loop, one unsigned comparison lets the usual index through untouched.
+  Block* before = b_.GetInsertBlock();
+  Block* unusual = addBlock();
+  Block* after = addBlock();
+  branchLikely(b_.CreateICmpULT(index, extent), after, unusual);
+  b_.SetInsertPoint(unusual);
+  Value* wrapped = b_.CreateAdd(index, extent);
+  raiseUnless(b_.CreateICmpULT(wrapped, extent), instr, {index, extent});
+  Block* negative = b_.GetInsertBlock();
+  b_.CreateBr(after);
+  b_.SetInsertPoint(after);
+  llvm::PHINode* position = b_.CreatePHI(index->getType(), 2);
+  position->addIncoming(index, before);
+  position->addIncoming(wrapped, negative);
+  return position;
+}
+
+llvm::Value* FunctionLowering::lowerAllocate(const ir::Instr& instr) {
+  constexpr unsigned kBufferAlignment = 64;
+  llvm::CallInst* buffer =
+      callRuntime("mulga_allocate", b_.getPtrTy(), {operand(instr, 0), b_.getInt64(instr.imm)});
+  buffer->setOnlyAccessesInaccessibleMemory();
+  buffer->addRetAttr(llvm::Attribute::NoAlias);
+  buffer->addRetAttr(
+      llvm::Attribute::getWithAlignment(b_.getContext(), llvm::Align(kBufferAlignment)));
+  raiseUnless(b_.CreateIsNotNull(buffer), instr, operandsOf(instr));
+  return buffer;
+}
+
+llvm::Value* FunctionLowering::lowerCall(const ir::Instr& instr) {
+  llvm::Function* callee = module_.functions[instr.imm];
+  std::vector<Value*> arguments = operandsOf(instr);
+  arguments.insert(arguments.begin(), context_);
+  llvm::CallInst* call = b_.CreateCall(callee, arguments);
+  call->setCallingConv(callee->getCallingConv());
+  failUnlessOk(instr, b_.CreateExtractValue(call, 0));
+  return call;
+}
+
+llvm::Value* FunctionLowering::lowerRandom(const ir::Instr& instr) {
+  const std::size_t cursor =
+      offsetof(Context, random) + (instr.imm * sizeof(runtime::RandomCursor));
+  Value* nextField = contextField(cursor + offsetof(runtime::RandomCursor, next));
+  Value* end =
+      b_.CreateLoad(b_.getPtrTy(), contextField(cursor + offsetof(runtime::RandomCursor, end)));
+  Block* refill = addBlock();
+  Block* take = addBlock();
+  branchLikely(b_.CreateICmpNE(b_.CreateLoad(b_.getPtrTy(), nextField), end), take, refill);
+  b_.SetInsertPoint(refill);
+  callRuntime("mulga_random_refill", b_.getVoidTy(), {context_, b_.getInt64(instr.imm)});
+  b_.CreateBr(take);
+  b_.SetInsertPoint(take);
+  Value* next = b_.CreateLoad(b_.getPtrTy(), nextField);
+  b_.CreateStore(wordAt(next, 1), nextField);
+  return b_.CreateLoad(b_.getDoubleTy(), next);
+}
+
+llvm::Value* FunctionLowering::lowerParallel(const ir::Instr& instr) {
+  constexpr std::size_t kFirstCapture = 4;
+  const std::size_t resultWords = module_.source.functions[instr.imm].results.size();
+  Value* captures = frameBytes(kWordBytes * (instr.args.size() - kFirstCapture));
+  storeWords(captures, operandsOf(instr, kFirstCapture));
+  Value* results = partials_[instr.imm] =
+      frameBytes(kWordBytes * resultWords * runtime::kMaxChunks);
+  Value* loop = frameBytes(sizeof(runtime::ParallelLoop));
+  storeWords(loop, {module_.functions[instr.imm], captures, operand(instr, 0), operand(instr, 1),
+                    operand(instr, 2), operand(instr, 3), results, b_.getInt64(resultWords)});
+  failUnlessOk(instr, callRuntime("mulga_parallel", b_.getInt32Ty(), {context_, loop}));
+  return loadWord(wordAt(loop, offsetof(runtime::ParallelLoop, chunks) / kWordBytes),
+                  ir::Type::I64);
+}
+
+llvm::Value* FunctionLowering::lowerPartial(const ir::Instr& instr) {
+  const std::int64_t body = fn_[instr.args[0]].imm;
+  Value* first =
+      b_.CreateMul(operand(instr, 1), b_.getInt64(module_.source.functions[body].results.size()));
+  return loadWord(
+      wordAt(b_.CreateInBoundsGEP(b_.getInt64Ty(), partials_.at(body), first), instr.imm),
+      instr.type);
+}
+
+llvm::Value* FunctionLowering::lowerStackRoom() {
+  if (isGpu_) {
+    return b_.getTrue();
+  }
+  Value* frame = b_.CreateIntrinsic(llvm::Intrinsic::addressofreturnaddress, {b_.getPtrTy()}, {});
+  return b_.CreateICmpUGT(
+      frame, b_.CreateLoad(b_.getPtrTy(), contextField(offsetof(Context, stackLimit))));
+}
+
+void FunctionLowering::lowerPoll(const ir::Instr& instr) {
+  Value* attention =
+      b_.CreateLoad(b_.getInt32Ty(), contextField(offsetof(Context, attention)), true);
+  Block* attend = addBlock();
+  Block* after = addBlock();
+  branchLikely(b_.CreateIsNull(attention), after, attend);
+  b_.SetInsertPoint(attend);
+  failUnlessOk(instr, sparesArrays(callRuntime("mulga_poll", b_.getInt32Ty(), {context_})));
+  b_.CreateBr(after);
+  b_.SetInsertPoint(after);
+}
+
+void FunctionLowering::raise(const ir::Instr& instr, const std::vector<Value*>& payload) {
+  if (!isGpu_) {
+    storeWords(contextField(offsetof(Context, payload)), payload);
+  }
+  fail(instr, b_.getInt32(instr.site + 1));
+}
+
+void FunctionLowering::raiseUnless(Value* condition, const ir::Instr& instr,
+                                   const std::vector<Value*>& payload) {
+  Block* failed = addBlock();
+  Block* passed = addBlock();
+  branchLikely(condition, passed, failed);
+  b_.SetInsertPoint(failed);
+  raise(instr, payload);
+  b_.SetInsertPoint(passed);
+}
+
+void FunctionLowering::fail(const ir::Instr& instr, Value* status) {
+  llvm::PHINode*& exit = errorExits_[isGpu_ ? ir::Values() : instr.cleanup];
+  if (exit == nullptr) {
+    const llvm::IRBuilderBase::InsertPointGuard guard(b_);
+    b_.SetInsertPoint(addBlock());
+    exit = b_.CreatePHI(b_.getInt32Ty(), 2);
+    for (const ir::ValueId reference : isGpu_ ? ir::Values() : instr.cleanup) {
+      callRuntime("mulga_release", b_.getVoidTy(), {valueOf(reference)});
+    }
+    llvm::Type* result = function_->getReturnType();
+    if (result->isStructTy()) {
+      b_.CreateRet(b_.CreateInsertValue(llvm::PoisonValue::get(result), exit, 0));
+    } else {
+      b_.CreateRet(result->isVoidTy() ? nullptr : exit);
+    }
+  }
+  exit->addIncoming(status, b_.GetInsertBlock());
+  b_.CreateBr(exit->getParent());
+}
+
+void FunctionLowering::failUnlessOk(const ir::Instr& instr, Value* status) {
+  Block* failed = addBlock();
+  Block* passed = addBlock();
+  branchLikely(b_.CreateIsNull(status), passed, failed);
+  b_.SetInsertPoint(failed);
+  if (instr.op == Op::Call && !isGpu_) {
+    callRuntime("mulga_trace", b_.getVoidTy(), {context_, b_.getInt32(instr.site)});
+  }
+  fail(instr, status);
+  b_.SetInsertPoint(passed);
+}
+
+llvm::CallInst* FunctionLowering::callRuntime(llvm::StringRef name, llvm::Type* result,
+                                              const std::vector<Value*>& arguments) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const Value* argument : arguments) {
+    types.push_back(argument->getType());
+  }
+  llvm::FunctionCallee callee =
+      module_.target.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false));
+  auto* function = llvm::cast<llvm::Function>(callee.getCallee());
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  // Called through the table of addresses, which saves the jump through a stub.
+  function->addFnAttr(llvm::Attribute::NonLazyBind);
+  return b_.CreateCall(callee, arguments);
+}
+
+llvm::Value* FunctionLowering::contextField(std::size_t offset) {
+  return b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), context_, offset);
+}
+
+llvm::Value* FunctionLowering::frameBytes(std::size_t size) {
+  llvm::IRBuilder<> entry(blocks_[0], blocks_[0]->begin());
+  return entry.CreateAlloca(
+      llvm::ArrayType::get(b_.getInt64Ty(), (size + kWordBytes - 1) / kWordBytes));
+}
+
+llvm::Value* FunctionLowering::wordAt(Value* words, std::size_t position) {
+  return position == 0
+             ? words
+             : b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), words, position * kWordBytes);
+}
+
+llvm::Value* FunctionLowering::loadWord(Value* address, ir::Type type) {
+  if (type == ir::Type::I1) {
+    return b_.CreateIsNotNull(b_.CreateLoad(b_.getInt8Ty(), address));
+  }
+  return b_.CreateLoad(module_.typeOf(type), address);
+}
+
+void FunctionLowering::storeWords(Value* words, const std::vector<Value*>& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    // Whole words, since a load that is wider than the last store to its address stalls.
+    Value* value = values[i];
+    if (!value->getType()->isPointerTy() && !value->getType()->isDoubleTy()) {
+      llvm::Type* bits = b_.getIntNTy(value->getType()->getPrimitiveSizeInBits());
+      value = b_.CreateZExt(b_.CreateBitCast(value, bits), b_.getInt64Ty());
+    }
+    b_.CreateStore(value, wordAt(words, i));
+  }
+}
+
+} // namespace mulga::codegen

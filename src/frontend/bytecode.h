@@ -1,0 +1,143 @@
+// A neutral stack bytecode, the same for every supported CPython.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mulga::frontend {
+
+enum class Opcode : std::uint8_t {
+  Nop,
+  Pop,
+  /// Pushes, or swaps the top with, the item `arg` deep, counting from 1.
+  Copy,
+  Swap,
+  PushNull,
+
+  LoadConstant,
+  LoadInteger,
+  LoadNone,
+  /// Pushes the builtin named `text`, whatever the globals hold.
+  LoadBuiltin,
+  LoadGlobal,
+  /// `arg` numbers locals, cells and free variables alike.
+  LoadVariable,
+  StoreVariable,
+  DeleteVariable,
+  LoadAttribute,
+
+  /// `arg` is an `Operator`.
+  Unary,
+  Binary,
+  InPlace,
+  Not,
+  ToBool,
+  Is,
+  Contains,
+  LoadItem,
+  StoreItem,
+  /// Replaces the top `arg` items.
+  BuildSlice,
+  BuildTuple,
+  BuildList,
+  BuildString,
+  ListAppend,
+  ListExtend,
+  ListToTuple,
+  /// Unpacks `arg` items. `UnpackStar` has those before the star in its low byte.
+  Unpack,
+  UnpackStar,
+  /// Applies `!s`, `!r` or `!a` (`arg` 1 to 3) to the top item.
+  Convert,
+  /// Formats a value, with a spec above it if `arg` is 1.
+  Format,
+
+  /// Below the `arg` arguments lie two items. One is the callee; the other is null, or else an
+  /// extra first argument. `CallKeywords` has a tuple of names on top.
+  Call,
+  CallKeywords,
+  /// Calls with the items of a sequence.
+  CallStar,
+
+  GetIterator,
+  /// Pushes the next item, or pops the iterator and jumps.
+  ForIterator,
+  Jump,
+  /// These pop what they test.
+  JumpIfTrue,
+  JumpIfFalse,
+  Return,
+  Raise,
+  /// `text` names the construct.
+  Unsupported,
+};
+
+enum class Operator : std::uint8_t {
+  // In the order of CPython's BINARY_OP.
+  Add,
+  And,
+  FloorDivide,
+  LeftShift,
+  MatrixMultiply,
+  Multiply,
+  Remainder,
+  Or,
+  Power,
+  RightShift,
+  Subtract,
+  TrueDivide,
+  Xor,
+  // In the order of CPython's COMPARE_OP.
+  Less,
+  LessEqual,
+  Equal,
+  NotEqual,
+  Greater,
+  GreaterEqual,
+
+  Negate,
+  Positive,
+  Invert,
+};
+constexpr int kOperatorCount = static_cast<int>(Operator::Invert) + 1;
+
+constexpr bool isComparison(Operator op) {
+  return op >= Operator::Less && op <= Operator::GreaterEqual;
+}
+/// As the user writes it.
+std::string_view symbolOf(Operator op);
+/// Its function in Python's `operator` module.
+std::string_view functionOf(Operator op);
+
+struct Instruction {
+  Opcode opcode = Opcode::Nop;
+  /// For a jump, the index of the instruction that it goes to.
+  int arg = 0;
+  /// Where CPython's instruction is in `co_code`.
+  int offset = 0;
+  std::string_view text;
+};
+
+constexpr bool isJump(Opcode opcode) {
+  return opcode >= Opcode::ForIterator && opcode <= Opcode::JumpIfFalse;
+}
+constexpr bool fallsThrough(Opcode opcode) {
+  return opcode != Opcode::Jump && opcode < Opcode::Return;
+}
+
+/// The running interpreter's instruction set.
+struct Dialect {
+  /// 11 for Python 3.11.
+  int minorVersion = 0;
+  /// `opcode.opname`.
+  std::vector<std::string> opcodeNames;
+};
+
+/// Takes a code object's `co_code` and `co_exceptiontable`. Never fails: what it doesn't know
+/// becomes `Unsupported`, which is only an error if inference reaches it.
+std::vector<Instruction> decode(const Dialect& dialect, std::string_view code,
+                                std::string_view exceptionTable);
+
+} // namespace mulga::frontend

@@ -1,0 +1,344 @@
+// Translates CPython's bytecode. Opcodes are matched by name, so only those whose meaning differs
+// between versions mention a version.
+#include "frontend/bytecode.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_map>
+
+namespace mulga::frontend {
+namespace {
+
+using enum Opcode;
+
+/// One of CPython's instructions, with its prefixes and inline caches absorbed.
+struct Raw {
+  std::string_view name;
+  int arg = 0;
+  /// Where its first prefix is, which is where jumps to it go.
+  int start = 0;
+  int offset = 0;
+  int end = 0;
+};
+
+std::vector<Raw> split(const Dialect& dialect, std::string_view code) {
+  std::vector<Raw> raws;
+  unsigned extension = 0;
+  int start = 0;
+  for (int offset = 0; offset + 1 < static_cast<int>(code.size()); offset += 2) {
+    const std::string_view name = dialect.opcodeNames[static_cast<unsigned char>(code[offset])];
+    const unsigned arg = extension | static_cast<unsigned char>(code[offset + 1]);
+    if (name == "EXTENDED_ARG") {
+      extension = arg << 8;
+      continue;
+    }
+    if (name != "CACHE") {
+      raws.push_back(
+          {.name = name, .arg = static_cast<int>(arg), .start = start, .offset = offset});
+    }
+    if (!raws.empty()) {
+      raws.back().end = offset + 2;
+    }
+    extension = 0;
+    start = offset + 2;
+  }
+  return raws;
+}
+
+/// The offsets at which a range that has an exception handler begins.
+std::set<int> guardedOffsets(std::string_view table) {
+  constexpr unsigned kStartsEntry = 0x80;
+  constexpr unsigned kContinues = 0x40;
+  std::set<int> offsets;
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    if ((table[i] & kStartsEntry) != 0) {
+      int units = table[i] & 0x3f;
+      while ((table[i] & kContinues) != 0 && ++i < table.size()) {
+        units = units << 6 | (table[i] & 0x3f);
+      }
+      offsets.insert(2 * units);
+    }
+  }
+  return offsets;
+}
+
+/// Opcodes that become one neutral instruction with the same argument.
+const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
+  static const std::unordered_map<std::string_view, Opcode> table = {
+      {"NOP", Nop},
+      {"RESUME", Nop},
+      {"PRECALL", Nop},
+      {"NOT_TAKEN", Nop},
+      {"MAKE_CELL", Nop},
+      {"COPY_FREE_VARS", Nop},
+      {"POP_TOP", Pop},
+      {"POP_ITER", Pop},
+      {"COPY", Copy},
+      {"SWAP", Swap},
+      {"PUSH_NULL", PushNull},
+      {"LOAD_CONST", LoadConstant},
+      {"LOAD_SMALL_INT", LoadInteger},
+      {"LOAD_FAST", LoadVariable},
+      {"LOAD_FAST_CHECK", LoadVariable},
+      {"LOAD_FAST_BORROW", LoadVariable},
+      {"LOAD_DEREF", LoadVariable},
+      {"STORE_FAST", StoreVariable},
+      {"STORE_DEREF", StoreVariable},
+      {"DELETE_FAST", DeleteVariable},
+      {"DELETE_DEREF", DeleteVariable},
+      {"UNARY_NOT", Not},
+      {"TO_BOOL", ToBool},
+      {"BINARY_SUBSCR", LoadItem},
+      {"STORE_SUBSCR", StoreItem},
+      {"BUILD_SLICE", BuildSlice},
+      {"BUILD_TUPLE", BuildTuple},
+      {"BUILD_LIST", BuildList},
+      {"BUILD_STRING", BuildString},
+      {"LIST_APPEND", ListAppend},
+      {"LIST_EXTEND", ListExtend},
+      {"LIST_TO_TUPLE", ListToTuple},
+      {"UNPACK_SEQUENCE", Unpack},
+      {"UNPACK_EX", UnpackStar},
+      {"CONVERT_VALUE", Convert},
+      {"CALL_KW", CallKeywords},
+      {"GET_ITER", GetIterator},
+      {"RETURN_VALUE", Return},
+  };
+  return table;
+}
+
+std::string_view describeUnsupported(std::string_view name) {
+  static constexpr auto kConstructs = std::to_array<std::array<std::string_view, 2>>({
+      {"GENERATOR", "a generator or coroutine"},
+      {"YIELD", "a generator"},
+      {"MAKE_FUNCTION", "an inner function, lambda or comprehension"},
+      {"LOAD_CLOSURE", "an inner function, lambda or comprehension"},
+      {"AND_CLEAR", "a comprehension"},
+      {"MATCH", "this pattern of a `match` statement"},
+      {"_SET", "a set"},
+      {"MAP", "a dict"},
+      {"DICT", "a dict"},
+      {"WITH", "a `with` statement"},
+      {"LOAD_SPECIAL", "a `with` statement"},
+      {"IMPORT", "an `import` inside a function"},
+      {"_GLOBAL", "changing a global variable"},
+      {"_ATTR", "changing an attribute"},
+      {"DELETE_SUBSCR", "deleting an item"},
+      {"CLASS", "a class definition"},
+  });
+  for (const auto& [fragment, description] : kConstructs) {
+    if (name.find(fragment) != std::string_view::npos) {
+      return description;
+    }
+  }
+  return "this construct";
+}
+
+class Decoder {
+public:
+  Decoder(int version, std::vector<Raw> raws) : version_(version), raws_(std::move(raws)) {}
+
+  std::vector<Instruction> run(const std::set<int>& guarded) {
+    // Nothing jumps to this one, so the entry is never a loop's header.
+    emit(Nop);
+    std::vector<int> firstEmitted;
+    for (const Raw& raw : raws_) {
+      raw_ = raw;
+      firstEmitted.push_back(static_cast<int>(out_.size()));
+      if (guarded.contains(raw.start)) {
+        unsupported("a `try` statement");
+      }
+      translate();
+    }
+    firstEmitted.push_back(static_cast<int>(out_.size()));
+    unsupported("this construct");
+    for (Instruction& instruction : out_) {
+      if (isJump(instruction.opcode)) {
+        instruction.arg = firstEmitted[std::min<std::size_t>(instruction.arg, raws_.size())];
+      }
+    }
+    return std::move(out_);
+  }
+
+private:
+  void emit(Opcode opcode, int arg = 0, std::string_view text = {}) {
+    out_.push_back({.opcode = opcode, .arg = arg, .offset = raw_.offset, .text = text});
+  }
+  void emit(Opcode opcode, Operator op) { emit(opcode, static_cast<int>(op)); }
+  void unsupported(std::string_view construct) { emit(Unsupported, 0, construct); }
+  [[nodiscard]] bool is(std::string_view name) const { return raw_.name == name; }
+  [[nodiscard]] bool mentions(std::string_view fragment) const {
+    return raw_.name.find(fragment) != std::string_view::npos;
+  }
+
+  void translate() {
+    if (const auto direct = directOpcodes().find(raw_.name); direct != directOpcodes().end()) {
+      emit(direct->second, raw_.arg);
+    } else if (!translateLoad() && !translateOperator() && !translateCall() && !translateFormat() &&
+               !translateControl()) {
+      unsupported(describeUnsupported(raw_.name));
+    }
+  }
+
+  bool translateLoad() {
+    static constexpr std::array<std::string_view, 5> kCommonConstants = {
+        "AssertionError", "NotImplementedError", "tuple", "all", "any"};
+    const int arg = raw_.arg;
+    if (is("LOAD_GLOBAL") || (is("LOAD_ATTR") && version_ >= 12)) {
+      emit(is("LOAD_GLOBAL") ? LoadGlobal : LoadAttribute, arg >> 1);
+      emit((arg & 1) != 0 ? PushNull : Nop);
+    } else if (is("LOAD_ATTR") || is("LOAD_METHOD")) {
+      emit(LoadAttribute, arg);
+      emit(is("LOAD_METHOD") ? PushNull : Nop);
+    } else if (is("LOAD_ASSERTION_ERROR")) {
+      emit(LoadBuiltin, 0, kCommonConstants[0]);
+    } else if (is("LOAD_COMMON_CONSTANT") && arg < static_cast<int>(kCommonConstants.size())) {
+      emit(LoadBuiltin, 0, kCommonConstants[arg]);
+    } else if (mentions("_LOAD_FAST") || mentions("_STORE_FAST")) {
+      emit(raw_.name.starts_with("LOAD") ? LoadVariable : StoreVariable, arg >> 4);
+      emit(mentions("_LOAD_FAST") ? LoadVariable : StoreVariable, arg & 15);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void translateBinary() {
+    constexpr int kPlainOperators = static_cast<int>(Operator::Xor) + 1;
+    if (raw_.arg < kPlainOperators) {
+      emit(Binary, raw_.arg);
+    } else if (raw_.arg < 2 * kPlainOperators) {
+      emit(InPlace, raw_.arg - kPlainOperators);
+    } else {
+      emit(LoadItem);
+    }
+  }
+
+  void translateComparison() {
+    constexpr int kCoercesToBool = 16;
+    int shift = 0;
+    if (version_ >= 12) {
+      shift = version_ == 12 ? 4 : 5;
+    }
+    emit(Binary, static_cast<int>(Operator::Less) + (raw_.arg >> shift));
+    emit(version_ >= 13 && (raw_.arg & kCoercesToBool) != 0 ? ToBool : Nop);
+  }
+
+  bool translateOperator() {
+    constexpr int kIntrinsicPositive = 5;
+    constexpr int kIntrinsicListToTuple = 6;
+    if (is("BINARY_OP")) {
+      translateBinary();
+    } else if (is("COMPARE_OP")) {
+      translateComparison();
+    } else if (is("IS_OP") || is("CONTAINS_OP")) {
+      emit(is("IS_OP") ? Is : Contains);
+      emit(raw_.arg != 0 ? Not : Nop);
+    } else if (is("UNARY_NEGATIVE") || is("UNARY_INVERT")) {
+      emit(Unary, is("UNARY_INVERT") ? Operator::Invert : Operator::Negate);
+    } else if (is("UNARY_POSITIVE") || (is("CALL_INTRINSIC_1") && raw_.arg == kIntrinsicPositive)) {
+      emit(Unary, Operator::Positive);
+    } else if (is("CALL_INTRINSIC_1") && raw_.arg == kIntrinsicListToTuple) {
+      emit(ListToTuple);
+    } else if (is("BINARY_SLICE") || is("STORE_SLICE")) {
+      emit(BuildSlice, 2);
+      emit(is("STORE_SLICE") ? StoreItem : LoadItem);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool translateCall() {
+    if (is("KW_NAMES")) {
+      emit(LoadConstant, raw_.arg);
+      hasKeywordNames_ = true;
+    } else if (is("CALL")) {
+      emit(hasKeywordNames_ ? CallKeywords : Call, raw_.arg);
+      hasKeywordNames_ = false;
+    } else if (is("CALL_FUNCTION_EX") && version_ >= 14) {
+      // The slot for keywords is always there, and is null since dicts cannot be built.
+      emit(Pop);
+      emit(CallStar);
+    } else if (is("CALL_FUNCTION_EX") && raw_.arg == 0) {
+      emit(CallStar);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool translateFormat() {
+    if (is("FORMAT_VALUE")) {
+      const bool hasSpec = (raw_.arg & 4) != 0;
+      if (const int conversion = raw_.arg & 3; conversion != 0) {
+        emit(Swap, hasSpec ? 2 : 1);
+        emit(Convert, conversion);
+        emit(Swap, hasSpec ? 2 : 1);
+      }
+      emit(Format, hasSpec ? 1 : 0);
+    } else if (is("FORMAT_SIMPLE") || is("FORMAT_WITH_SPEC")) {
+      emit(Format, is("FORMAT_WITH_SPEC") ? 1 : 0);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// The index in `raws_` of the jump's target.
+  [[nodiscard]] int jumpTarget() const {
+    const int offset = raw_.end + (2 * (mentions("BACKWARD") ? -raw_.arg : raw_.arg));
+    return static_cast<int>(std::ranges::lower_bound(raws_, offset, {}, &Raw::start) -
+                            raws_.begin());
+  }
+
+  void translateJump() {
+    if (mentions("_NONE")) {
+      emit(LoadNone);
+      emit(Is);
+      emit(mentions("NOT_NONE") ? JumpIfFalse : JumpIfTrue, jumpTarget());
+    } else if (mentions("_IF_")) {
+      const bool keepsOperand = mentions("_OR_POP");
+      emit(keepsOperand ? Copy : Nop, 1);
+      emit(mentions("TRUE") ? JumpIfTrue : JumpIfFalse, jumpTarget());
+      emit(keepsOperand ? Pop : Nop);
+    } else {
+      emit(Jump, jumpTarget());
+    }
+  }
+
+  bool translateControl() {
+    if (mentions("JUMP")) {
+      translateJump();
+    } else if (is("FOR_ITER")) {
+      // Its target is clean-up code that only generators run: one instruction in 3.12, then two.
+      emit(ForIterator, jumpTarget() + std::min(version_ - 11, 2));
+    } else if (is("RETURN_CONST")) {
+      emit(LoadConstant, raw_.arg);
+      emit(Return);
+    } else if (is("RAISE_VARARGS") && raw_.arg == 1) {
+      emit(Raise);
+    } else if (is("RAISE_VARARGS")) {
+      unsupported(raw_.arg == 0 ? "a bare `raise`" : "`raise ... from`");
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  int version_;
+  std::vector<Raw> raws_;
+  Raw raw_;
+  std::vector<Instruction> out_;
+  bool hasKeywordNames_ = false;
+};
+
+} // namespace
+
+std::vector<Instruction> decode(const Dialect& dialect, std::string_view code,
+                                std::string_view exceptionTable) {
+  return Decoder(dialect.minorVersion, split(dialect, code)).run(guardedOffsets(exceptionTable));
+}
+
+} // namespace mulga::frontend

@@ -1,0 +1,254 @@
+#include "infer/calls.h"
+
+#include "infer/binding.h"
+#include "infer/convert.h"
+#include "infer/intrinsics.h"
+#include "infer/merge.h"
+#include "infer/operators.h"
+#include "infer/walker.h"
+
+#include <algorithm>
+
+namespace mulga::infer {
+namespace {
+
+using Resolver = std::function<Object(const CallTypes&)>;
+
+Values bindValues(Emitter& e, const Object& function, const Code& code,
+                  const Arguments& arguments) {
+  const Values& values = arguments.values;
+  const Binding binding = bind(code, static_cast<int>(values.size()), arguments.keywords);
+  Values bound;
+  for (int parameter = 0; parameter < code.parameterCount(); ++parameter) {
+    const int source = binding.sources[parameter];
+    if (source >= 0) {
+      bound.push_back(values[source]);
+    } else if (source == Binding::kStar) {
+      bound.push_back(
+          tupleOf({values.begin() + binding.starBegin, values.begin() + binding.starEnd}));
+    } else if (const auto fallback = e.host.defaultOf(function, code, parameter)) {
+      bound.push_back(e.materialize(*fallback));
+    } else {
+      throw TypingFailure(missingArgument(code, parameter));
+    }
+  }
+  return bound;
+}
+
+std::string describeCall(const std::string& name, const Arguments& arguments) {
+  const std::size_t positional = arguments.values.size() - arguments.keywords.size();
+  std::string text;
+  for (std::size_t i = 0; i < arguments.values.size(); ++i) {
+    text += i > 0 ? ", " : "";
+    text += i >= positional ? arguments.keywords[i - positional] + "=" : "";
+    text += nameOf(*arguments.values[i].type);
+  }
+  return name + "(" + text + ")";
+}
+
+std::optional<Value> tryOverload(Emitter& e, const Resolver& resolve, const Arguments& arguments);
+
+/// Calls with the optional argument's content or with None, whichever it holds. Where the library
+/// has nothing for None, that raises TypeError.
+std::optional<Value> splitOnNone(Emitter& e, const Resolver& resolve, Arguments arguments,
+                                 std::size_t position) {
+  const Value optional = arguments.values[position];
+  bool isSupported = true;
+  const auto withContent = [&] {
+    arguments.values[position] = optional.item(0);
+    const auto result = tryOverload(e, resolve, arguments);
+    isSupported = result.has_value();
+    return result.value_or(noneValue());
+  };
+  const auto withNone = [&] {
+    const ir::BlockId start = e.b.block;
+    const int libraryDepth = e.libraryDepth;
+    arguments.values[position] = noneValue();
+    try {
+      if (const auto result = isSupported ? tryOverload(e, resolve, arguments) : std::nullopt) {
+        return *result;
+      }
+    } catch (const TypingFailure&) {
+      e.b.block = start;
+      e.libraryDepth = libraryDepth;
+    }
+    e.raise("TypeError", "expected " + nameOf(optional.type->items) + ", got None");
+  };
+  const Value result = choose(e, optional.leaf(), withContent, withNone);
+  return isSupported ? std::optional(result) : std::nullopt;
+}
+
+std::optional<Value> tryOverload(Emitter& e, const Resolver& resolve, const Arguments& arguments) {
+  const Values& values = arguments.values;
+  const auto optional =
+      std::ranges::find_if(values, [](const Value& value) { return value.is(Kind::Optional); });
+  Object implementation;
+  try {
+    implementation = resolve({.types = typesOf(values), .keywords = arguments.keywords});
+  } catch (const TypingFailure&) {
+    if (optional == values.end()) {
+      throw;
+    }
+  }
+  if (implementation) {
+    return callLibrary(e, implementation, arguments);
+  }
+  if (optional != values.end()) {
+    return splitOnNone(e, resolve, arguments, optional - values.begin());
+  }
+  return std::nullopt;
+}
+
+Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolve,
+                     Arguments arguments, std::size_t hiddenArguments = 0) {
+  // The library only reads its sequences, so a list display serves as a tuple.
+  for (Value& value : arguments.values) {
+    if (value.is(Kind::List)) {
+      value = tupleOf(value.items());
+    }
+  }
+  if (auto result = tryOverload(e, resolve, arguments)) {
+    return *result;
+  }
+  arguments.values.erase(arguments.values.begin(),
+                         arguments.values.begin() + static_cast<std::ptrdiff_t>(hiddenArguments));
+  throw TypingFailure(describeCall(name, arguments) + " is not supported for these types",
+                      "convert the arguments, or write the operation as a loop");
+}
+
+Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
+  const std::string& name = method.type->text;
+  arguments.values.insert(arguments.values.begin(), method.item(0));
+  const auto resolve = [&](const CallTypes& types) { return e.host.resolveMethod(name, types); };
+  return callOverloaded(e, nameOf(method.type->items) + "." + name, resolve, std::move(arguments),
+                        1);
+}
+
+Value callCompiled(Emitter& e, const Object& function, JitFunction& jitted,
+                   const Arguments& arguments) {
+  const Values bound = bindValues(e, function, *e.host.codeOf(function), arguments);
+  Types types;
+  for (const Value& value : bound) {
+    refuseLists(*value.type);
+    types.push_back(generalize(value.type, Mark::Weak));
+  }
+  const SpecializationPtr callee = e.session.specialize(function, jitted, types);
+  if (!callee) {
+    throw TypingFailure("no signature of " + function->name + " fits (" + nameOf(types) + ")",
+                        "it declares (" + nameOf(jitted.signatures.front().arguments) + ")" +
+                            (jitted.signatures.size() > 1 ? " and others" : ""));
+  }
+  return callSpecialization(e, *callee, bound);
+}
+
+Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
+  const Scalar target = e.host.asDType(callee.type)->scalar;
+  if (arguments.keywords.empty() && arguments.values.size() <= 1) {
+    const Value value =
+        arguments.values.empty() ? e.integer(0) : unwrapScalar(e, arguments.values[0]);
+    if (value.is(Kind::Scalar)) {
+      return cast(e, value, target);
+    }
+    if (value.is(Kind::String)) {
+      return e.materialize(e.host.evaluate(callee.type->object, {e.freeze(value)}));
+    }
+  }
+  throw TypingFailure(describeCall(nameOf(*callee.type), arguments) + " is not supported",
+                      "it converts one number; for an array, use .astype()");
+}
+
+void refuseKeywords(const Value& callee, const Arguments& arguments) {
+  if (!arguments.keywords.empty()) {
+    throw TypingFailure(nameOf(*callee.type) + "() takes no keyword arguments in compiled code");
+  }
+}
+
+Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
+  const Object& object = callee.type->object;
+  const Callee target = e.host.classify(object);
+  switch (target.kind) {
+  case Callee::Kind::Jitted: return callCompiled(e, target.function, *target.jitted, arguments);
+  case Callee::Kind::Plain:
+    return callCompiled(e, object, e.session.plainFunction(object, e.options), arguments);
+  case Callee::Kind::Library: return callLibrary(e, object, arguments);
+  case Callee::Kind::Cast: return callCast(e, callee, arguments);
+  case Callee::Kind::Intrinsic:
+    refuseKeywords(callee, arguments);
+    return callIntrinsic(e, target.name, arguments.values);
+  case Callee::Kind::Operator:
+    refuseKeywords(callee, arguments);
+    return callOperatorFunction(e, target.name, arguments.values);
+  case Callee::Kind::ExceptionClass:
+    refuseKeywords(callee, arguments);
+    return compose({.kind = Kind::Exception, .object = object}, arguments.values);
+  case Callee::Kind::Overloaded: {
+    const auto resolve = [&](const CallTypes& types) { return e.host.resolveCall(object, types); };
+    return callOverloaded(e, object->name, resolve, std::move(arguments));
+  }
+  default:
+    throw TypingFailure(object->name + " cannot be called from compiled code",
+                        "call it outside, and pass the result as an argument");
+  }
+}
+
+} // namespace
+
+Value call(Emitter& e, const Value& callee, Arguments arguments) {
+  const Value target = unwrap(e, callee);
+  if (target.is(Kind::Method)) {
+    return callMethod(e, target, std::move(arguments));
+  }
+  if (target.is(Kind::Object)) {
+    return callObject(e, target, std::move(arguments));
+  }
+  throw TypingFailure(nameOf(*target.type) + " is not callable",
+                      target.is(Kind::Array) ? "index an array with square brackets" : "");
+}
+
+Value callSpecialization(Emitter& e, const Specialization& callee, const Values& arguments) {
+  Values converted;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    converted.push_back(convert(e, arguments[i], callee.arguments[i]));
+  }
+  // Every cycle of calls has one call of a function that is still being typed.
+  if (e.session.isInProgress(callee)) {
+    e.check(e.b.emit(ir::Op::StackRoom, ir::Type::I1, {}), "RecursionError",
+            "maximum recursion depth exceeded: the stack is full");
+  }
+  // A function that owned itself would never be freed.
+  const bool callsItself = callee.function.get() == &e.b.fn;
+  const ir::DetailPtr function =
+      callsItself ? ir::DetailPtr(ir::DetailPtr(), callee.function.get()) : callee.function;
+  const ir::ValueId call = e.b.emit(ir::Op::Call, ir::Type::Void, leavesOf(converted), 0, function);
+  if (!callee.result) {
+    e.b.terminate(ir::Op::Unreachable);
+    throw DeadEnd();
+  }
+  Value result{callee.result, {}};
+  for (const ir::Type type : callee.result->leaves) {
+    result.leaves.push_back(e.b.emit(ir::Op::Result, type, {call}, std::ssize(result.leaves)));
+  }
+  return result;
+}
+
+Value callLibrary(Emitter& e, const Object& function, const Arguments& arguments) {
+  const CodePtr code = e.host.codeOf(function);
+  return inlineFunction(e, function, code, bindValues(e, function, *code, arguments));
+}
+
+Value callArithmetic(Emitter& e, std::string_view name, const Values& operands) {
+  // These algorithms rely on exact rounding, and are right for any operands.
+  const std::uint16_t fastMath = std::exchange(e.b.fastMath, 0);
+  Value result = callLibrary(e, e.host.arithmeticFunction(name), {.values = operands});
+  e.b.fastMath = fastMath;
+  return result;
+}
+
+std::optional<Value> tryOperatorOverload(Emitter& e, std::string_view name,
+                                         const Values& operands) {
+  const Object target = e.host.operatorFunction(name);
+  const auto resolve = [&](const CallTypes& types) { return e.host.resolveCall(target, types); };
+  return tryOverload(e, resolve, {.values = operands});
+}
+
+} // namespace mulga::infer

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ir/function.h"
+
+#include <exception>
+
+namespace mulga::infer {
+
+/// The user's program cannot be compiled. It becomes a `TypingError`.
+struct TypingFailure : std::exception {
+  explicit TypingFailure(std::string message, std::string hint = {})
+      : message(std::move(message)), hint(std::move(hint)) {}
+
+  [[nodiscard]] const char* what() const noexcept override { return message.c_str(); }
+
+  std::string message;
+  /// What to do about it.
+  std::string hint;
+  /// Where in the user's code, then the calls that led there. Filled in as it propagates.
+  std::vector<ir::LocationPtr> locations;
+  /// The specialisation that holds the first location, as `name(argument types)`.
+  std::string function;
+};
+
+} // namespace mulga::infer

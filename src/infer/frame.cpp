@@ -1,0 +1,293 @@
+#include "infer/frame.h"
+
+#include "infer/attributes.h"
+#include "infer/calls.h"
+#include "infer/convert.h"
+#include "infer/indexing.h"
+#include "infer/iteration.h"
+#include "infer/operators.h"
+#include "infer/promotion.h"
+#include "infer/sites.h"
+#include "runtime/context.h"
+
+namespace mulga::infer {
+namespace {
+
+using frontend::Opcode;
+using frontend::Operator;
+
+Value emptyValue(Kind kind) {
+  return {makeType(kind), {}};
+}
+
+class Step {
+public:
+  Step(Emitter& e, const Activation& activation, Frame& frame, int offset)
+      : e_(e), activation_(activation), code_(*activation.code), frame_(frame), offset_(offset) {}
+
+  void run(const frontend::Instruction& instruction) {
+    const int arg = instruction.arg;
+    switch (instruction.opcode) {
+    case Opcode::Nop: return;
+    case Opcode::Pop: frame_.pop(); return;
+    case Opcode::Swap: std::swap(frame_.top(), frame_.top(arg)); return;
+    case Opcode::StoreVariable: storeVariable(arg, frame_.pop()); return;
+    case Opcode::DeleteVariable: deleteVariable(arg); return;
+    case Opcode::StoreItem: storeItem(); return;
+    case Opcode::ListAppend: extendList(arg, {frame_.pop()}); return;
+    case Opcode::ListExtend: extendList(arg, spread(e_, frame_.pop())); return;
+    case Opcode::Unpack: pushReversed(unpack(e_, frame_.pop(), arg)); return;
+    case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
+    case Opcode::Raise: raise(frame_.pop());
+    case Opcode::Unsupported:
+      throw TypingFailure(std::string(instruction.text) + " is not supported yet",
+                          "move it out of the compiled function");
+    default: frame_.push(evaluate(instruction));
+    }
+  }
+
+  void storeVariable(int variable, Value value) {
+    const std::string& name = code_.variables[variable];
+    if (variable >= code_.firstFreeVariable) {
+      throw TypingFailure("cannot assign to '" + name +
+                              "': closure variables are frozen when compiling",
+                          "return the new value instead");
+    }
+    refuseLists(*value.type);
+    if (activation_.specialization != nullptr) {
+      value = applyDeclaredType(name, value);
+      activation_.specialization->assignments[{offset_, variable}] = value.type;
+      nameArray(name, value);
+    }
+    frame_.slots[variable] = std::move(value);
+    frame_.assignedAt[variable] = offset_;
+  }
+
+private:
+  /// For the instructions that push one value.
+  Value evaluate(const frontend::Instruction& instruction) {
+    const int arg = instruction.arg;
+    switch (instruction.opcode) {
+    case Opcode::Copy: return frame_.top(arg);
+    case Opcode::PushNull: return emptyValue(Kind::Null);
+    case Opcode::LoadConstant: return e_.materialize(e_.host.constantOf(code_, arg));
+    case Opcode::LoadInteger: return e_.integer(arg);
+    case Opcode::LoadNone: return noneValue();
+    case Opcode::LoadBuiltin: return e_.materialize(e_.host.builtin(instruction.text));
+    case Opcode::LoadGlobal: return loadGlobal(code_.names[arg]);
+    case Opcode::LoadVariable: return loadVariable(arg);
+    case Opcode::LoadAttribute: return getAttribute(e_, frame_.pop(), code_.names[arg]);
+    case Opcode::Unary: return unary(e_, static_cast<Operator>(arg), frame_.pop());
+    case Opcode::Not: return pythonBool(e_.b.negate(truth(e_, frame_.pop())));
+    case Opcode::ToBool: return pythonBool(truth(e_, frame_.pop()));
+    case Opcode::BuildSlice: return makeSlice(e_, frame_.pop(arg));
+    case Opcode::BuildTuple: return tupleOf(frame_.pop(arg));
+    case Opcode::BuildList: return compose({.kind = Kind::List}, frame_.pop(arg));
+    case Opcode::ListToTuple: return tupleOf(frame_.pop().items());
+    case Opcode::BuildString: return concatenate(frame_.pop(arg));
+    case Opcode::Convert: return format(std::string("{!") + "sra"[arg - 1] + "}", frame_.pop(1));
+    case Opcode::Format: return format(arg == 0 ? "{}" : "{:{}}", frame_.pop(1 + arg));
+    case Opcode::Call: return callWith({.values = frame_.pop(arg)});
+    case Opcode::CallKeywords: return callWithKeywords(arg);
+    case Opcode::CallStar: return callWith({.values = spread(e_, frame_.pop())});
+    case Opcode::GetIterator: return makeIterator(e_, frame_.pop());
+    default: return evaluateBinary(instruction);
+    }
+  }
+
+  Value evaluateBinary(const frontend::Instruction& instruction) {
+    const auto op = static_cast<Operator>(instruction.arg);
+    const Value right = frame_.pop();
+    const Value left = frame_.pop();
+    switch (instruction.opcode) {
+    case Opcode::Binary: return binary(e_, op, left, right);
+    case Opcode::InPlace: return inPlace(e_, op, left, right);
+    case Opcode::Is: return pythonBool(isSame(e_, left, right));
+    case Opcode::Contains: return contains(e_, right, left);
+    case Opcode::LoadItem: return getItem(e_, left, right);
+    default: throw std::logic_error("a control instruction was executed as a plain one");
+    }
+  }
+
+  Value readOnce(const std::string& name, const std::function<Constant()>& read) {
+    const bool isLibrary = activation_.specialization == nullptr;
+    return e_.materialize(isLibrary ? read() : e_.session.frozen(activation_.function, name, read));
+  }
+
+  Value loadGlobal(const std::string& name) {
+    return readOnce(name, [&] { return e_.host.global(activation_.function, name); });
+  }
+
+  Value loadVariable(int variable) {
+    const std::string& name = code_.variables[variable];
+    if (const int cell = variable - code_.firstFreeVariable; cell >= 0) {
+      return readOnce(name, [&] { return e_.host.freeVariable(activation_.function, cell, name); });
+    }
+    Value value = requireBound(variable);
+    if (value.is(Kind::Consumed)) {
+      throw TypingFailure("the iterator in '" + name + "' may already have been used",
+                          "call enumerate(), zip() or reversed() again for each loop");
+    }
+    // Iterators here are values without state, which only agrees with Python if each is read once.
+    if (isSinglePass(*value.type) && activation_.specialization != nullptr) {
+      frame_.slots[variable] = emptyValue(Kind::Consumed);
+    }
+    return value;
+  }
+
+  const Value& requireBound(int variable) {
+    Value& value = frame_.slots[variable];
+    if (value.is(Kind::Unbound) || value.is(Kind::MaybeBound)) {
+      const std::string message = "cannot access local variable '" + code_.variables[variable] +
+                                  "' where it is not associated with a value";
+      if (value.is(Kind::Unbound)) {
+        e_.raise("UnboundLocalError", message);
+      }
+      e_.check(value.leaf(), "UnboundLocalError", message);
+      value = value.item(0);
+    }
+    return value;
+  }
+
+  void deleteVariable(int variable) {
+    requireBound(variable);
+    frame_.slots[variable] = emptyValue(Kind::Unbound);
+  }
+
+  Value applyDeclaredType(const std::string& name, const Value& value) {
+    const auto declared = e_.options.locals.find(name);
+    if (declared == e_.options.locals.end()) {
+      return value;
+    }
+    if (!conversionCost(*value.type, *declared->second)) {
+      throw TypingFailure("'" + name + "' is declared as " + nameOf(*declared->second) +
+                              ", but is given " + nameOf(*value.type),
+                          "change the value, or its entry in `locals`");
+    }
+    return convert(e_, value, refineDeclared(value.type, declared->second));
+  }
+
+  /// Lets a later pass say which array it means.
+  void nameArray(const std::string& name, const Value& value) {
+    if (value.is(Kind::Array)) {
+      ir::Instr& data = e_.b.fn[value.leaves[1]];
+      if (!data.detail && data.op != ir::Op::Const) {
+        data.detail = std::make_shared<ir::Detail>(name);
+      }
+    }
+  }
+
+  void storeItem() {
+    const Values operands = frame_.pop(3);
+    const Value& value = operands[0];
+    setItem(e_, operands[1], operands[2], value.is(Kind::List) ? asSequence(e_, value) : value);
+  }
+
+  void extendList(int depth, const Values& added) {
+    Values items = frame_.top(depth).items();
+    items.insert(items.end(), added.begin(), added.end());
+    frame_.top(depth) = compose({.kind = Kind::List}, items);
+  }
+
+  void pushReversed(const Values& values) {
+    frame_.slots.insert(frame_.slots.end(), values.rbegin(), values.rend());
+  }
+
+  /// The starred name would be a list. A tuple serves for all that can be done with it here.
+  void unpackStar(int before, int after) {
+    const Values items = spread(e_, frame_.pop());
+    if (std::ssize(items) < before + after) {
+      throw TypingFailure("cannot unpack " + std::to_string(items.size()) +
+                          " items into at least " + std::to_string(before + after) + " variables");
+    }
+    pushReversed({items.end() - after, items.end()});
+    frame_.push(tupleOf({items.begin() + before, items.end() - after}));
+    pushReversed({items.begin(), items.begin() + before});
+  }
+
+  static Value format(std::string pattern, const Values& operands) {
+    return compose({.kind = Kind::Format, .text = std::move(pattern)}, operands);
+  }
+
+  static Value concatenate(const Values& pieces) {
+    std::string pattern;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      pattern += "{}";
+    }
+    return format(std::move(pattern), pieces);
+  }
+
+  Value callWithKeywords(int count) {
+    const Value names = frame_.pop();
+    Arguments arguments{.values = frame_.pop(count)};
+    for (const TypeRef& name : names.type->items) {
+      arguments.keywords.push_back(name->text);
+    }
+    return callWith(std::move(arguments));
+  }
+
+  Value callWith(Arguments arguments) {
+    const Value second = frame_.pop();
+    const Value first = frame_.pop();
+    if (!first.is(Kind::Null) && !second.is(Kind::Null)) {
+      arguments.values.insert(arguments.values.begin(), second);
+    }
+    return call(e_, first.is(Kind::Null) ? second : first, std::move(arguments));
+  }
+
+  [[noreturn]] void raise(Value exception) {
+    if (exception.is(Kind::Object) &&
+        e_.host.classify(exception.type->object).kind == Callee::Kind::ExceptionClass) {
+      exception = compose({.kind = Kind::Exception, .object = exception.type->object}, {});
+    }
+    if (!exception.is(Kind::Exception)) {
+      throw TypingFailure("cannot raise " + nameOf(*exception.type),
+                          "raise an exception class, or call one: raise ValueError(\"why\")");
+    }
+    requireBoxable(*exception.type, "raised");
+    if (exception.leaves.size() > runtime::kPayloadWords) {
+      throw TypingFailure("the exception has too many run-time arguments",
+                          "at most " + std::to_string(runtime::kPayloadWords) + " numbers fit");
+    }
+    e_.b.terminate(ir::Op::Raise, exception.leaves, valueSite(exception.type));
+    throw DeadEnd();
+  }
+
+  Emitter& e_;
+  const Activation& activation_;
+  const Code& code_;
+  Frame& frame_;
+  int offset_;
+};
+
+} // namespace
+
+Value Frame::pop() {
+  Value value = std::move(slots.back());
+  slots.pop_back();
+  return value;
+}
+
+Values Frame::pop(int count) {
+  Values values(std::make_move_iterator(slots.end() - count), std::make_move_iterator(slots.end()));
+  slots.resize(slots.size() - count);
+  return values;
+}
+
+Frame makeFrame(Emitter& e, const Activation& activation, const Values& arguments) {
+  const std::size_t count = activation.code->variables.size();
+  Frame frame{.slots = Values(count, emptyValue(Kind::Unbound)),
+              .assignedAt = std::vector(count, 0)};
+  Step entry(e, activation, frame, 0);
+  for (int i = 0; i < std::ssize(arguments); ++i) {
+    entry.storeVariable(i, arguments[i]);
+  }
+  return frame;
+}
+
+void execute(Emitter& e, const Activation& activation, Frame& frame,
+             const frontend::Instruction& instruction) {
+  Step(e, activation, frame, instruction.offset).run(instruction);
+}
+
+} // namespace mulga::infer

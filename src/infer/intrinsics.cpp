@@ -1,0 +1,302 @@
+#include "infer/intrinsics.h"
+
+#include "infer/arrays.h"
+#include "infer/convert.h"
+#include "infer/indexing.h"
+#include "infer/iteration.h"
+#include "infer/operators.h"
+#include "infer/promotion.h"
+#include "infer/scalars.h"
+#include "infer/sites.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace mulga::infer {
+namespace {
+
+using ir::Op;
+using ir::ValueId;
+using Args = const Values&;
+
+// Reading arguments
+
+const std::string& textOf(const Value& value) {
+  if (!value.is(Kind::String)) {
+    throw TypingFailure("expected a constant string, not " + nameOf(*value.type));
+  }
+  return value.type->text;
+}
+
+std::int64_t integerOf(const Emitter& e, const Value& value) {
+  const auto known = e.constantInteger(value);
+  if (!known) {
+    throw TypingFailure("expected a constant integer, not a run-time " + nameOf(*value.type));
+  }
+  return *known;
+}
+
+TypeRef dtypeOf(Emitter& e, const Value& value) {
+  TypeRef dtype = value.leaves.empty() ? e.host.asDType(value.type) : nullptr;
+  if (!dtype) {
+    throw TypingFailure(nameOf(*value.type) + " is not a supported dtype",
+                        "use a numeric type such as np.float64");
+  }
+  return dtype;
+}
+
+Value scalarOf(Emitter& e, const Value& value) {
+  Value scalar = unwrapScalar(e, value);
+  if (!scalar.is(Kind::Scalar)) {
+    throw TypingFailure("expected a number, not " + nameOf(*scalar.type));
+  }
+  return scalar;
+}
+
+ir::Values integersOf(Emitter& e, const Values& values) {
+  ir::Values integers;
+  for (const Value& value : values) {
+    const Value scalar = scalarOf(e, value);
+    if (!scalar.type->isIntegral()) {
+      throw TypingFailure("expected an integer, not " + nameOf(*scalar.type),
+                          "int(x) and // give integers");
+    }
+    integers.push_back(clampToInt64(e, scalar));
+  }
+  return integers;
+}
+
+Layout layoutOf(const Value& value) {
+  if (textOf(value) == "A") {
+    return Layout::Any;
+  }
+  return textOf(value) == "F" ? Layout::F : Layout::C;
+}
+
+Mark commonMark(Args values) {
+  const bool isWeak = std::ranges::all_of(values, [](const Value& v) { return v.type->isWeak(); });
+  return isWeak ? Mark::Weak : Mark::Strong;
+}
+
+// Compile time
+
+Value evaluate(Emitter& e, Args args) {
+  std::vector<Constant> constants;
+  for (std::size_t i = 1; i < args.size(); ++i) {
+    if (!e.isConstant(args[i])) {
+      throw TypingFailure("this argument must be known when compiling, but is a run-time " +
+                          nameOf(*args[i].type));
+    }
+    constants.push_back(e.freeze(args[i]));
+  }
+  return e.materialize(e.host.evaluate(args[0].type->object, constants));
+}
+
+// Scalars
+
+Value weaken(Emitter& e, Args args) {
+  Value value = scalarOf(e, args[0]);
+  value.type = scalarType(value.type->scalar, std::min(value.type->mark, Mark::Weak));
+  return value;
+}
+
+Value promotePair(Emitter& e, Args args) {
+  const TypeRef type = join(args[0].type, args[1].type);
+  if (!type) {
+    throw TypingFailure(nameOf(*args[0].type) + " and " + nameOf(*args[1].type) +
+                        " have no common type");
+  }
+  return tupleOf({convert(e, args[0], type), convert(e, args[1], type)});
+}
+
+Value selectPromoted(Emitter& e, Args args) {
+  const ValueId condition = truth(e, args[0]);
+  const Value pair = promotePair(e, {args[1], args[2]});
+  return select(e, condition, pair.item(0), pair.item(1));
+}
+
+Value bitcast(Emitter& e, Args args) {
+  const Scalar target = dtypeOf(e, args[1])->scalar;
+  return scalarValue(target, Mark::Strong,
+                     e.b.convert(Op::Bitcast, args[0].leaf(), machineType(target)));
+}
+
+Value makeComplex(Emitter& e, Args args) {
+  const Scalar type =
+      promote(promote(args[0].type->scalar, args[1].type->scalar), Scalar::Complex64);
+  return {scalarType(type, commonMark(args)),
+          {cast(e, args[0], realPart(type)).leaf(), cast(e, args[1], realPart(type)).leaf()}};
+}
+
+Value onSameType(Emitter& e, Op op, Args args) {
+  return scalarValue(args[0].type->scalar, commonMark(args),
+                     e.b.binary(op, args[0].leaf(), args[1].leaf()));
+}
+
+template <Op IfSigned, Op IfUnsigned>
+Value divideIntegers(Emitter& e, Args args) {
+  return onSameType(e, isSigned(args[0].type->scalar) ? IfSigned : IfUnsigned, args);
+}
+
+template <Op Count>
+Value countBits(Emitter& e, Args args) {
+  const ValueId count = e.b.convert(Count, args[0].leaf(), e.b.typeOf(args[0].leaf()));
+  return pythonInt(e.b.convert(Op::ZExt, count, ir::Type::I64));
+}
+
+Value fitsDouble(Emitter& e, Args args) {
+  return pythonBool(e.b.convert(Op::FitsDouble, clampToInt64(e, args[0]), ir::Type::I1));
+}
+
+Value libm(Emitter& e, Args args) {
+  const Values operands(args.begin() + 1, args.end());
+  return scalarValue(operands[0].type->scalar, commonMark(operands),
+                     callMath(e.b, textOf(args[0]), leavesOf(operands)));
+}
+
+// The runtime
+
+Value callRuntime(Emitter& e, Args args) {
+  const TypeRef result = args[1].is(Kind::None) ? nullptr : scalarType(dtypeOf(e, args[1])->scalar);
+  const ValueId call = e.b.emit(Op::Runtime, result ? result->leaves[0] : ir::Type::Void,
+                                leavesOf({args.begin() + 2, args.end()}), 0,
+                                std::make_shared<ir::Detail>(textOf(args[0])));
+  return result ? Value{result, {call}} : noneValue();
+}
+
+Value random(Emitter& e, Args args) {
+  return scalarValue(Scalar::Float64, Mark::Weak,
+                     e.b.emit(Op::Random, ir::Type::F64, {}, integerOf(e, args[0])));
+}
+
+Value gpuIndex(Emitter& e, Args args) {
+  const std::int64_t which = (3 * integerOf(e, args[0])) + integerOf(e, args[1]);
+  return scalarValue(Scalar::Int32, Mark::Strong, e.b.emit(Op::GpuIndex, ir::Type::I32, {}, which));
+}
+
+Value printValues(Emitter& e, Args args) {
+  const Value operands = tupleOf(args);
+  requireBoxable(*operands.type, "printed");
+  e.b.emit(Op::Print, ir::Type::Void, operands.leaves, 0, valueSite(operands.type));
+  return noneValue();
+}
+
+// Arrays
+
+Value allocate(Emitter& e, Args args) {
+  return allocateArray(e, integersOf(e, args[0].items()), *dtypeOf(e, args[1]), layoutOf(args[2]),
+                       integerOf(e, args[3]) != 0);
+}
+
+Value makeView(Emitter& e, Args args) {
+  ArrayView view = openArray(e, args[0]);
+  view.data = e.b.offset(view.data, integersOf(e, {args[1]})[0], e.b.i64(1));
+  view.shape = integersOf(e, args[2].items());
+  view.type.layout = layoutOf(args[4]);
+  if (view.type.layout == Layout::Any) {
+    view.strides = integersOf(e, args[3].items());
+  }
+  return closeArray(view);
+}
+
+Value keepAlive(Emitter& e, Args args) {
+  e.b.emit(Op::KeepAlive, ir::Type::Void, {args[0].leaves[0]});
+  return noneValue();
+}
+
+// Iteration
+
+template <Kind Adaptor>
+Value adapt(Emitter& e, Args args) {
+  Values sources;
+  for (const Value& source : args) {
+    sources.push_back(asSequence(e, source));
+  }
+  return compose({.kind = Adaptor}, sources);
+}
+
+Value makeEnumerate(Emitter& e, Args args) {
+  return compose({.kind = Kind::Enumerate},
+                 {asSequence(e, args[0]), pythonInt(integersOf(e, {args[1]})[0])});
+}
+
+Value makeRange(Emitter& e, Args args) {
+  const bool isParallel = integerOf(e, args[3]) != 0 && e.options.isParallel;
+  return {makeType({.kind = Kind::Range, .isParallel = isParallel}),
+          integersOf(e, {args[0], args[1], args[2]})};
+}
+
+Value length(Emitter& e, Args args) {
+  if (!args[0].is(Kind::String)) {
+    return pythonInt(lengthOf(e, asSequence(e, args[0])));
+  }
+  const auto startsCharacter = [](char byte) { return (byte & 0xc0) != 0x80; };
+  return e.integer(std::ranges::count_if(textOf(args[0]), startsCharacter));
+}
+
+struct Intrinsic {
+  /// The least number of arguments.
+  std::size_t arity;
+  Value (*emit)(Emitter&, Args);
+};
+
+const std::unordered_map<std::string, Intrinsic>& intrinsics() {
+  static const std::unordered_map<std::string, Intrinsic> table = {
+      {"refuse", {1, [](Emitter&, Args a) -> Value { throw TypingFailure(textOf(a[0])); }}},
+      {"is_constant", {1, [](Emitter& e, Args a) { return e.boolean(e.isConstant(a[0])); }}},
+      {"type_of",
+       {1, [](Emitter& e, Args a) { return e.materialize(e.host.typeObject(a[0].type)); }}},
+      {"evaluate", {1, evaluate}},
+      {"checks_division",
+       {0, [](Emitter& e, Args) { return e.boolean(e.options.checksDivision); }}},
+      {"cast",
+       {2,
+        [](Emitter& e, Args a) { return cast(e, scalarOf(e, a[0]), dtypeOf(e, a[1])->scalar); }}},
+      {"weaken", {1, weaken}},
+      {"promote", {2, promotePair}},
+      {"bitcast", {2, bitcast}},
+      {"make_complex", {2, makeComplex}},
+      {"select", {3, selectPromoted}},
+      {"divide", {2, [](Emitter& e, Args a) { return onSameType(e, Op::FDiv, a); }}},
+      {"quotient", {2, divideIntegers<Op::SDiv, Op::UDiv>}},
+      {"remainder", {2, divideIntegers<Op::SRem, Op::URem>}},
+      {"leading_zeros", {1, countBits<Op::LeadingZeros>}},
+      {"count_ones", {1, countBits<Op::CountOnes>}},
+      {"fits_double", {1, fitsDouble}},
+      {"libm", {2, libm}},
+      {"call_runtime", {2, callRuntime}},
+      {"random", {1, random}},
+      {"thread_id",
+       {0, [](Emitter& e, Args) { return pythonInt(e.b.emit(Op::ThreadId, ir::Type::I64, {})); }}},
+      {"gpu_index", {2, gpuIndex}},
+      {"allocate", {4, allocate}},
+      {"make_view", {5, makeView}},
+      {"address",
+       {1,
+        [](Emitter& e, Args a) {
+          return pythonInt(e.b.convert(Op::Bitcast, a[0].leaves[1], ir::Type::I64));
+        }}},
+      {"keep_alive", {1, keepAlive}},
+      {"make_enumerate", {2, makeEnumerate}},
+      {"make_zip", {0, adapt<Kind::Zip>}},
+      {"make_reversed", {1, adapt<Kind::Reversed>}},
+      {"make_range", {4, makeRange}},
+      {"make_slice", {3, makeSlice}},
+      {"length", {1, length}},
+      {"truth", {1, [](Emitter& e, Args a) { return pythonBool(truth(e, a[0])); }}},
+      {"print_values", {4, printValues}},
+  };
+  return table;
+}
+
+} // namespace
+
+Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments) {
+  const auto found = intrinsics().find(name);
+  if (found == intrinsics().end() || arguments.size() < found->second.arity) {
+    throw std::logic_error("bad call of the intrinsic " + name);
+  }
+  return found->second.emit(e, arguments);
+}
+
+} // namespace mulga::infer

@@ -1,0 +1,192 @@
+#include "infer/iteration.h"
+
+#include "infer/arrays.h"
+#include "infer/convert.h"
+#include "infer/indexing.h"
+
+#include <algorithm>
+#include <span>
+
+namespace mulga::infer {
+namespace {
+
+using ir::Op;
+using ir::ValueId;
+
+/// The sequences that an iterator or an adaptor such as `zip` reads.
+std::span<const TypeRef> sourcesOf(const Type& type) {
+  switch (type.kind) {
+  case Kind::Enumerate: return std::span(type.items).first(1);
+  case Kind::Zip:
+  case Kind::Reversed:
+  case Kind::Iterator: return type.items;
+  default: return {};
+  }
+}
+
+bool hasUnitStep(const Emitter& e, const Value& range) {
+  return e.b.fn.intValue(range.leaves[2]) == 1;
+}
+
+ValueId rangeLength(Emitter& e, const Value& range) {
+  if (hasUnitStep(e, range) && e.b.fn.intValue(range.leaves[0]) == 0) {
+    return e.b.binary(Op::SMax, range.leaves[1], e.b.i64(0));
+  }
+  return e.b.emit(Op::RangeLength, ir::Type::I64, range.leaves);
+}
+
+ValueId rangeItem(Emitter& e, const Value& range, ValueId position) {
+  const ir::Values& bounds = range.leaves;
+  const bool isConstant = e.isConstant(range) && e.b.fn.intValue(position);
+  if (isConstant || (hasUnitStep(e, range) && e.b.fn.intValue(bounds[0]) == 0)) {
+    return e.b.add(bounds[0], e.b.mul(position, bounds[2]));
+  }
+  return e.b.emit(Op::RangeItem, ir::Type::I64, {position, bounds[0], bounds[1], bounds[2]});
+}
+
+ValueId zipLength(Emitter& e, const Value& zip) {
+  ValueId shortest = ir::kNone;
+  for (const Value& source : zip.items()) {
+    const ValueId length = lengthOf(e, source);
+    shortest = shortest == ir::kNone ? length : e.b.binary(Op::SMin, shortest, length);
+  }
+  return shortest == ir::kNone ? e.b.i64(0) : shortest;
+}
+
+} // namespace
+
+Value asSequence(Emitter& e, const Value& value) {
+  Value content = unwrap(e, value);
+  if (content.is(Kind::List)) {
+    return tupleOf(content.items());
+  }
+  const bool isIterable = content.is(Kind::Tuple) || content.is(Kind::Range) ||
+                          content.is(Kind::Enumerate) || content.is(Kind::Zip) ||
+                          content.is(Kind::Reversed) || content.type->rank > 0;
+  if (!isIterable) {
+    throw TypingFailure("cannot iterate over " + nameOf(*content.type),
+                        content.type->isIntegral() ? "to count up to n, use range(n)"
+                                                   : "use an array, a tuple or a range");
+  }
+  return content;
+}
+
+ValueId lengthOf(Emitter& e, const Value& sequence) {
+  switch (sequence.type->kind) {
+  case Kind::Tuple: return e.b.i64(std::ssize(sequence.type->items));
+  case Kind::Array: return openArray(e, sequence).shape[0];
+  case Kind::Range: return rangeLength(e, sequence);
+  case Kind::Zip: return zipLength(e, sequence);
+  default: return lengthOf(e, sequence.item(0));
+  }
+}
+
+Value itemAt(Emitter& e, const Value& sequence, ValueId position) {
+  switch (sequence.type->kind) {
+  case Kind::Tuple: return tupleItemAt(e, sequence, position);
+  case Kind::Array: return arrayItemAt(e, sequence, position);
+  case Kind::Range: return pythonInt(rangeItem(e, sequence, position));
+  case Kind::Enumerate: {
+    const Value number = pythonInt(e.b.add(sequence.item(1).leaf(), position));
+    return tupleOf({number, itemAt(e, sequence.item(0), position)});
+  }
+  case Kind::Reversed: {
+    const ValueId last = e.b.sub(lengthOf(e, sequence), e.b.i64(1));
+    return itemAt(e, sequence.item(0), e.b.sub(last, position));
+  }
+  default: {
+    Values items = sequence.items();
+    for (Value& item : items) {
+      item = itemAt(e, item, position);
+    }
+    return tupleOf(items);
+  }
+  }
+}
+
+std::optional<std::int64_t> lengthLimit(const Type& sequence) {
+  if (sequence.is(Kind::Tuple)) {
+    return std::ssize(sequence.items);
+  }
+  std::optional<std::int64_t> least;
+  for (const TypeRef& source : sourcesOf(sequence)) {
+    if (const auto limit = lengthLimit(*source)) {
+      least = std::min(least.value_or(*limit), *limit);
+    }
+  }
+  return least;
+}
+
+bool needsUnrolling(const Type& iterator) {
+  if (!iterator.is(Kind::Tuple)) {
+    return std::ranges::any_of(sourcesOf(iterator),
+                               [](const TypeRef& source) { return needsUnrolling(*source); });
+  }
+  return iterator.items.empty() || std::ranges::any_of(iterator.items, [&](const TypeRef& item) {
+           return !equal(*generalize(item, Mark::Weak), *generalize(iterator.items[0], Mark::Weak));
+         });
+}
+
+bool isSinglePass(const Type& type) {
+  return containsKind(type, Kind::Enumerate) || containsKind(type, Kind::Zip) ||
+         containsKind(type, Kind::Reversed);
+}
+
+Value makeIterator(Emitter& e, const Value& iterable) {
+  const Value sequence = asSequence(e, iterable);
+  const Type shape{.kind = Kind::Iterator, .isParallel = sequence.type->isParallel};
+  if (sequence.is(Kind::Range) && hasUnitStep(e, sequence)) {
+    return compose(shape, {}, {sequence.leaves[0], sequence.leaves[1]});
+  }
+  return compose(shape, {sequence}, {e.b.i64(0), lengthOf(e, sequence)});
+}
+
+ValueId hasNext(Emitter& e, const Value& iterator) {
+  const auto position = e.b.fn.intValue(iterator.leaves[0]);
+  const auto limit = lengthLimit(*iterator.type);
+  if (position && limit && *position >= *limit) {
+    return e.b.boolean(false);
+  }
+  return e.b.binary(Op::SLt, iterator.leaves[0], iterator.leaves[1]);
+}
+
+Value takeNext(Emitter& e, Value& iterator) {
+  const ValueId position = iterator.leaves[0];
+  iterator.leaves[0] = e.b.increment(position);
+  return iterator.type->items.empty() ? pythonInt(position) : itemAt(e, iterator.item(0), position);
+}
+
+Values unpack(Emitter& e, const Value& value, int count) {
+  const Value sequence = asSequence(e, value);
+  const std::string expected = "(expected " + std::to_string(count) + ", got {0})";
+  const ValueId length = lengthOf(e, sequence);
+  if (const auto limit = lengthLimit(*sequence.type);
+      limit && (*limit < count || (sequence.is(Kind::Tuple) && *limit > count))) {
+    throw TypingFailure("cannot unpack " + nameOf(*sequence.type) + " into " +
+                            std::to_string(count) + " variables",
+                        "it has " + std::to_string(*limit) + " items");
+  }
+  e.check(e.b.binary(Op::SLe, e.b.i64(count), length), "ValueError",
+          "not enough values to unpack " + expected, {length});
+  e.check(e.b.binary(Op::SLe, length, e.b.i64(count)), "ValueError",
+          "too many values to unpack " + expected, {length});
+  if (sequence.is(Kind::Tuple)) {
+    return sequence.items();
+  }
+  Values items;
+  for (int i = 0; i < count; ++i) {
+    items.push_back(itemAt(e, sequence, e.b.i64(i)));
+  }
+  return items;
+}
+
+Values spread(Emitter& e, const Value& value) {
+  const Value content = unwrap(e, value);
+  if (!content.is(Kind::Tuple) && !content.is(Kind::List)) {
+    throw TypingFailure("`*` needs a tuple, whose length is known when compiling, not " +
+                        nameOf(*content.type));
+  }
+  return content.items();
+}
+
+} // namespace mulga::infer

@@ -1,0 +1,33 @@
+// Iteration. Every iterable so far has a length and random access, so a loop over any mix of
+// `range`, `enumerate`, `zip` and `reversed` is one counted loop with a single index.
+#pragma once
+
+#include "infer/emitter.h"
+
+namespace mulga::infer {
+
+/// Unwraps an optional, and refuses what cannot be iterated.
+Value asSequence(Emitter& e, const Value& value);
+
+ir::ValueId lengthOf(Emitter& e, const Value& sequence);
+/// The position must be in range.
+Value itemAt(Emitter& e, const Value& sequence, ir::ValueId position);
+
+/// The number of items at most, if the type alone limits it.
+std::optional<std::int64_t> lengthLimit(const Type& sequence);
+/// Whether items differ in type, so that a loop over them must be unrolled.
+bool needsUnrolling(const Type& iterator);
+/// Whether iterating uses the value up, as it does for Python's iterators.
+bool isSinglePass(const Type& type);
+
+Value makeIterator(Emitter& e, const Value& iterable);
+ir::ValueId hasNext(Emitter& e, const Value& iterator);
+/// Returns the next item, and advances the iterator.
+Value takeNext(Emitter& e, Value& iterator);
+
+/// The items of a sequence that must have exactly `count`.
+Values unpack(Emitter& e, const Value& value, int count);
+/// The items of a tuple or a list display, for `*`.
+Values spread(Emitter& e, const Value& value);
+
+} // namespace mulga::infer

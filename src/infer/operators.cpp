@@ -1,0 +1,266 @@
+#include "infer/operators.h"
+
+#include "infer/calls.h"
+#include "infer/convert.h"
+#include "infer/indexing.h"
+#include "infer/iteration.h"
+#include "infer/merge.h"
+#include "infer/scalars.h"
+
+#include <unordered_map>
+
+namespace mulga::infer {
+namespace {
+
+using ir::Op;
+using ir::ValueId;
+
+/// Repeating a tuple beyond this is surely meant to make an array.
+constexpr std::int64_t kLongestRepeatedTuple = 1000;
+
+/// Whether it exists only at compile time.
+bool isStatic(const Value& value) {
+  return value.is(Kind::String) || value.is(Kind::Object) || value.is(Kind::DType) ||
+         value.is(Kind::None);
+}
+
+Value evaluateOperator(Emitter& e, std::string_view name, const Values& operands) {
+  std::vector<Constant> constants;
+  for (const Value& operand : operands) {
+    constants.push_back(e.freeze(operand));
+  }
+  return e.materialize(e.host.evaluate(e.host.operatorFunction(name), constants));
+}
+
+[[noreturn]] void refuseOperands(Operator op, const Values& operands) {
+  std::string types;
+  std::string hint = "convert one of them, or check that both are what you expect";
+  for (const Value& operand : operands) {
+    types += (types.empty() ? "" : " and ") + nameOf(*operand.type);
+    if (operand.is(Kind::Array)) {
+      hint = "operators do not take whole arrays yet: loop over the elements";
+    } else if (operand.is(Kind::None)) {
+      hint = "test for None first, with `is None`";
+    } else if (operand.is(Kind::List)) {
+      refuseLists(*operand.type);
+    }
+  }
+  throw TypingFailure(
+      "operator " + std::string(frontend::symbolOf(op)) + " is not supported for " + types, hint);
+}
+
+std::optional<Value> tupleArithmetic(Emitter& e, Operator op, const Value& left,
+                                     const Value& right) {
+  if (op == Operator::Add && left.is(Kind::Tuple) && right.is(Kind::Tuple)) {
+    Values items = left.items();
+    std::ranges::move(right.items(), std::back_inserter(items));
+    return tupleOf(items);
+  }
+  const Value& tuple = left.is(Kind::Tuple) ? left : right;
+  const auto count = e.constantInteger(left.is(Kind::Tuple) ? right : left);
+  if (op != Operator::Multiply || !tuple.is(Kind::Tuple) || !count ||
+      *count > kLongestRepeatedTuple) {
+    return std::nullopt;
+  }
+  Values items;
+  for (std::int64_t i = 0; i < *count; ++i) {
+    std::ranges::move(tuple.items(), std::back_inserter(items));
+  }
+  return tupleOf(items);
+}
+
+/// `==` and `!=` accept None, and values of unrelated kinds.
+std::optional<Value> looseEquality(Emitter& e, Operator op, const Value& left, const Value& right) {
+  if (left.is(Kind::Optional) || right.is(Kind::Optional)) {
+    const Value& optional = left.is(Kind::Optional) ? left : right;
+    const Value& other = left.is(Kind::Optional) ? right : left;
+    return choose(
+        e, optional.leaf(), [&] { return binary(e, op, optional.item(0), other); },
+        [&] { return binary(e, op, noneValue(), other); });
+  }
+  const auto isPlain = [](const Value& value) {
+    return value.is(Kind::None) || value.is(Kind::String);
+  };
+  const auto isData = [](const Value& value) {
+    return value.is(Kind::Scalar) || value.is(Kind::Tuple) || value.is(Kind::Range);
+  };
+  if ((isPlain(left) && isData(right)) || (isData(left) && isPlain(right))) {
+    return e.boolean(op == Operator::NotEqual);
+  }
+  return std::nullopt;
+}
+
+bool isEquality(Operator op) {
+  return op == Operator::Equal || op == Operator::NotEqual;
+}
+
+using OperatorFunction = std::pair<std::size_t, std::function<Value(Emitter&, const Values&)>>;
+
+void addSymbolicOperators(std::unordered_map<std::string, OperatorFunction>& table) {
+  for (int i = 0; i < frontend::kOperatorCount; ++i) {
+    const auto op = static_cast<Operator>(i);
+    const std::string name(frontend::functionOf(op));
+    if (op >= Operator::Negate) {
+      table[name] = {1, [op](Emitter& e, const Values& v) { return unary(e, op, v[0]); }};
+      continue;
+    }
+    table[name] = {2, [op](Emitter& e, const Values& v) { return binary(e, op, v[0], v[1]); }};
+    if (!frontend::isComparison(op)) {
+      table["i" + name.substr(0, name.find('_'))] = {
+          2, [op](Emitter& e, const Values& v) { return inPlace(e, op, v[0], v[1]); }};
+    }
+  }
+}
+
+const std::unordered_map<std::string, OperatorFunction>& operatorFunctions() {
+  static const auto table = [] {
+    using V = const Values&;
+    std::unordered_map<std::string, OperatorFunction> functions = {
+        {"truth", {1, [](Emitter& e, V v) { return pythonBool(truth(e, v[0])); }}},
+        {"not_", {1, [](Emitter& e, V v) { return pythonBool(e.b.negate(truth(e, v[0]))); }}},
+        {"is_", {2, [](Emitter& e, V v) { return pythonBool(isSame(e, v[0], v[1])); }}},
+        {"is_not",
+         {2, [](Emitter& e, V v) { return pythonBool(e.b.negate(isSame(e, v[0], v[1]))); }}},
+        {"contains", {2, [](Emitter& e, V v) { return contains(e, v[0], v[1]); }}},
+        {"getitem", {2, [](Emitter& e, V v) { return getItem(e, v[0], v[1]); }}},
+        {"setitem",
+         {3,
+          [](Emitter& e, V v) {
+            setItem(e, v[0], v[1], v[2]);
+            return noneValue();
+          }}},
+    };
+    addSymbolicOperators(functions);
+    functions["inv"] = functions["invert"];
+    return functions;
+  }();
+  return table;
+}
+
+} // namespace
+
+Value unary(Emitter& e, Operator op, const Value& operand) {
+  const Value value = unwrapScalar(e, operand);
+  auto result = value.type->isReal() ? scalarUnary(e, op, value)
+                                     : tryOperatorOverload(e, frontend::functionOf(op), {value});
+  if (!result) {
+    refuseOperands(op, {value});
+  }
+  return *result;
+}
+
+Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
+  if (auto result = isEquality(op) ? looseEquality(e, op, left, right) : std::nullopt) {
+    return *result;
+  }
+  const Value l = unwrapScalar(e, left);
+  const Value r = unwrapScalar(e, right);
+  std::optional<Value> result;
+  if (l.type->isReal() && r.type->isReal()) {
+    result = scalarBinary(e, op, l, r);
+  } else if ((isStatic(l) || isStatic(r)) && e.isConstant(l) && e.isConstant(r) &&
+             (isEquality(op) || (!l.is(Kind::None) && !r.is(Kind::None)))) {
+    result = evaluateOperator(e, frontend::functionOf(op), {l, r});
+  } else if (result = tupleArithmetic(e, op, l, r); !result) {
+    result = tryOperatorOverload(e, frontend::functionOf(op), {l, r});
+  }
+  if (!result) {
+    refuseOperands(op, {l, r});
+  }
+  return *result;
+}
+
+Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
+  const Value target = unwrap(e, left);
+  if (!target.is(Kind::Array)) {
+    return binary(e, op, target, right);
+  }
+  if (target.type->rank > 0) {
+    refuseOperands(op, {target, right});
+  }
+  setItem(e, target, tupleOf({}), binary(e, op, target, right));
+  return target;
+}
+
+Value contains(Emitter& e, const Value& container, const Value& item) {
+  const Value sequence = container.is(Kind::List) ? asSequence(e, container) : unwrap(e, container);
+  if (e.isConstant(sequence) && e.isConstant(item) && !sequence.is(Kind::Scalar)) {
+    return evaluateOperator(e, "contains", {sequence, item});
+  }
+  if (auto result = tryOperatorOverload(e, "contains", {sequence, item})) {
+    return *result;
+  }
+  throw TypingFailure("cannot test whether " + nameOf(*item.type) + " is in " +
+                          nameOf(*sequence.type),
+                      "`in` takes a tuple, a range or an array on its right");
+}
+
+ValueId isSame(Emitter& e, const Value& left, const Value& right) {
+  if (right.is(Kind::Optional) && !left.is(Kind::Optional)) {
+    return isSame(e, right, left); // NOLINT(readability-suspicious-call-argument)
+  }
+  if (left.is(Kind::Optional)) {
+    const ValueId ifPresent = isSame(e, left.item(0), right);
+    return e.b.select(left.leaf(), ifPresent, isSame(e, noneValue(), right));
+  }
+  const bool haveOneType = equal(*left.type, *right.type);
+  if (isStatic(left) || isStatic(right) || left.type->kind != right.type->kind) {
+    return e.b.boolean(haveOneType);
+  }
+  const auto isBool = [](const Value& value) {
+    return value.is(Kind::Scalar) && value.type->scalar == Scalar::Bool;
+  };
+  if (isBool(left) || isBool(right)) {
+    return isBool(left) && isBool(right) ? e.b.binary(Op::Eq, left.leaf(), right.leaf())
+                                         : e.b.boolean(false);
+  }
+  if (!left.is(Kind::Array)) {
+    throw TypingFailure("`is` cannot compare " + nameOf(*left.type) + " with " +
+                            nameOf(*right.type) + ": they have no identity in compiled code",
+                        "use ==");
+  }
+  ValueId same = e.b.boolean(haveOneType);
+  for (std::size_t i = 0; haveOneType && i < left.leaves.size(); ++i) {
+    const ValueId l = e.b.convert(Op::Bitcast, left.leaves[i], ir::Type::I64);
+    const ValueId r = e.b.convert(Op::Bitcast, right.leaves[i], ir::Type::I64);
+    same = e.b.binary(Op::And, same, e.b.binary(Op::Eq, l, r));
+  }
+  return same;
+}
+
+ValueId truth(Emitter& e, const Value& value) {
+  switch (value.type->kind) {
+  case Kind::Scalar: return cast(e, value, Scalar::Bool).leaf();
+  case Kind::None: return e.b.boolean(false);
+  case Kind::Tuple:
+  case Kind::List: return e.b.boolean(!value.type->items.empty());
+  case Kind::Range: return e.b.binary(Op::Ne, lengthOf(e, value), e.b.i64(0));
+  case Kind::Optional: {
+    const auto ofContent = [&] { return pythonBool(truth(e, value.item(0))); };
+    return choose(e, value.leaf(), ofContent, [&] { return e.boolean(false); }).leaf();
+  }
+  default: break;
+  }
+  if (isStatic(value)) {
+    return evaluateOperator(e, "truth", {value}).leaf();
+  }
+  if (const auto result = tryOperatorOverload(e, "truth", {value})) {
+    return result->leaf();
+  }
+  throw TypingFailure(nameOf(*value.type) + " cannot be used as a condition");
+}
+
+bool isOperatorFunction(std::string_view name) {
+  return operatorFunctions().contains(std::string(name));
+}
+
+Value callOperatorFunction(Emitter& e, std::string_view name, const Values& operands) {
+  const auto& [arity, apply] = operatorFunctions().at(std::string(name));
+  if (operands.size() != arity) {
+    throw TypingFailure("operator." + std::string(name) + "() takes " + std::to_string(arity) +
+                        " arguments, not " + std::to_string(operands.size()));
+  }
+  return apply(e, operands);
+}
+
+} // namespace mulga::infer

@@ -1,0 +1,201 @@
+#include "infer/promotion.h"
+
+#include <algorithm>
+
+namespace mulga::infer {
+namespace {
+
+constexpr std::int64_t kSafeCost = kLeastScalarConversionCost;
+constexpr std::int64_t kChangeOfKindCost = 1 << 5;
+constexpr std::int64_t kNarrowingCost = 1 << 24;
+
+Scalar signedOfSize(int bytes) {
+  switch (bytes) {
+  case 2: return Scalar::Int16;
+  case 4: return Scalar::Int32;
+  default: return Scalar::Int64;
+  }
+}
+
+/// The narrowest float that NumPy considers to hold every value of the type.
+Scalar floatFor(Scalar scalar) {
+  if (!isIntegral(scalar)) {
+    return realPart(scalar);
+  }
+  switch (itemSize(scalar)) {
+  case 1: return Scalar::Float16;
+  case 2: return Scalar::Float32;
+  default: return Scalar::Float64;
+  }
+}
+
+TypeRef joinScalars(const Type& a, const Type& b) {
+  const Mark mark = std::max(a.mark, b.mark);
+  const bool staysUnsigned = (a.scalar == Scalar::UInt64 && b.mark == Mark::Natural) ||
+                             (b.scalar == Scalar::UInt64 && a.mark == Mark::Natural);
+  return scalarType(staysUnsigned ? Scalar::UInt64 : promote(a.scalar, b.scalar), mark);
+}
+
+TypeRef joinArrays(const Type& a, const Type& b) {
+  if (a.scalar != b.scalar || a.rank != b.rank || a.isSwapped != b.isSwapped) {
+    return nullptr;
+  }
+  Type joined = a;
+  joined.layout = a.layout == b.layout ? a.layout : Layout::Any;
+  joined.access = std::max(a.access, b.access);
+  joined.isAligned = a.isAligned && b.isAligned;
+  return makeType(std::move(joined));
+}
+
+/// Joins types of which one at least is `absent` or `wrapper`.
+TypeRef joinWrapped(const TypeRef& a, const TypeRef& b, Kind absent, Kind wrapper) {
+  const auto content = [&](const TypeRef& type) {
+    return type->is(wrapper) ? type->items[0] : type;
+  };
+  TypeRef inner;
+  if (a->is(absent) || b->is(absent)) {
+    inner = content(a->is(absent) ? b : a);
+  } else {
+    inner = join(content(a), content(b));
+  }
+  return inner ? makeType(wrapper, {inner}) : nullptr;
+}
+
+TypeRef joinItems(const Type& a, const Type& b) {
+  Types items;
+  for (std::size_t i = 0; i < a.items.size(); ++i) {
+    items.push_back(join(a.items[i], b.items[i]));
+    if (!items.back()) {
+      return nullptr;
+    }
+  }
+  return withItems(a, std::move(items));
+}
+
+/// Arithmetic turns a 0-d array into a scalar, so a variable may well be first one, then the other.
+TypeRef asScalar(const TypeRef& type) {
+  if (type->is(Kind::Array) && type->rank == 0) {
+    return scalarType(type->scalar);
+  }
+  return type->is(Kind::Scalar) ? type : nullptr;
+}
+
+std::optional<std::int64_t> scalarCost(Scalar actual, Scalar declared) {
+  if (actual == declared) {
+    return 0;
+  }
+  if (isComplex(actual) && !isComplex(declared)) {
+    return std::nullopt;
+  }
+  const bool isSafe = promote(actual, declared) == declared &&
+                      !(actual == Scalar::UInt64 && declared == Scalar::Int64);
+  const int kindsCrossed = (isIntegral(actual) != isIntegral(declared) ? 1 : 0) +
+                           (isComplex(actual) != isComplex(declared) ? 1 : 0);
+  return (isSafe ? kSafeCost : kNarrowingCost) + (kindsCrossed * kChangeOfKindCost) +
+         std::abs(itemSize(actual) - itemSize(declared));
+}
+
+std::optional<std::int64_t> arrayCost(const Type& actual, const Type& declared) {
+  if (actual.scalar != declared.scalar || actual.rank != declared.rank ||
+      (declared.layout != Layout::Any && declared.layout != actual.layout)) {
+    return std::nullopt;
+  }
+  const bool differInAccess =
+      (actual.access == Access::Writable) != (declared.access == Access::Writable);
+  return (actual.layout != declared.layout ? 1 : 0) + (differInAccess ? 2 : 0);
+}
+
+std::optional<std::int64_t> itemsCost(const Type& actual, const Type& declared) {
+  std::int64_t total = 0;
+  for (std::size_t i = 0; i < actual.items.size(); ++i) {
+    const auto cost = conversionCost(*actual.items[i], *declared.items[i]);
+    if (!cost) {
+      return std::nullopt;
+    }
+    total += *cost;
+  }
+  return total;
+}
+
+} // namespace
+
+Scalar promote(Scalar a, Scalar b) {
+  if (a > b) {
+    std::swap(a, b);
+  }
+  if (!isIntegral(b)) {
+    const Scalar real = std::max(floatFor(a), realPart(b));
+    if (!isComplex(b)) {
+      return real;
+    }
+    return real == Scalar::Float64 ? Scalar::Complex128 : Scalar::Complex64;
+  }
+  if (isSigned(a) && isUnsigned(b)) {
+    return std::max(a, signedOfSize(2 * itemSize(b)));
+  }
+  return b;
+}
+
+TypeRef join(const TypeRef& a, const TypeRef& b) {
+  const auto either = [&](Kind kind) { return a->is(kind) || b->is(kind); };
+  if (equal(*a, *b)) {
+    return a;
+  }
+  if (either(Kind::Consumed)) {
+    return makeType(Kind::Consumed);
+  }
+  if (either(Kind::Unbound) || either(Kind::MaybeBound)) {
+    return joinWrapped(a, b, Kind::Unbound, Kind::MaybeBound);
+  }
+  if (either(Kind::None) || either(Kind::Optional)) {
+    return joinWrapped(a, b, Kind::None, Kind::Optional);
+  }
+  if (a->is(Kind::Array) && b->is(Kind::Array)) {
+    return joinArrays(*a, *b);
+  }
+  if (asScalar(a) && asScalar(b)) {
+    return joinScalars(*asScalar(a), *asScalar(b));
+  }
+  return haveSameShape(*a, *b) ? joinItems(*a, *b) : nullptr;
+}
+
+std::optional<std::int64_t> conversionCost(const Type& actual, const Type& declared) {
+  if (declared.is(Kind::Optional) && !actual.is(Kind::Optional)) {
+    const auto cost = actual.is(Kind::None) ? 0 : conversionCost(actual, *declared.items[0]);
+    return cost ? std::optional(*cost + 1) : std::nullopt;
+  }
+  if (actual.is(Kind::Optional) && !declared.is(Kind::Optional)) {
+    const auto cost = conversionCost(*actual.items[0], declared);
+    return cost ? std::optional(*cost + kNarrowingCost) : std::nullopt;
+  }
+  if (actual.is(Kind::Scalar) && declared.is(Kind::Scalar)) {
+    return scalarCost(actual.scalar, declared.scalar);
+  }
+  if (actual.is(Kind::Array) && declared.is(Kind::Array)) {
+    return arrayCost(actual, declared);
+  }
+  return haveSameShape(actual, declared) ? itemsCost(actual, declared) : std::nullopt;
+}
+
+TypeRef refineDeclared(const TypeRef& actual, const TypeRef& declared) {
+  if (actual->is(Kind::Array) && declared->is(Kind::Array)) {
+    Type refined = *actual;
+    refined.access = std::max(actual->access, declared->access);
+    return makeType(std::move(refined));
+  }
+  if (declared->is(Kind::Optional) != actual->is(Kind::Optional) && !actual->is(Kind::None)) {
+    return declared->is(Kind::Optional)
+               ? makeType(Kind::Optional, {refineDeclared(actual, declared->items[0])})
+               : refineDeclared(actual->items[0], declared);
+  }
+  if (declared->items.empty() || !haveSameShape(*actual, *declared)) {
+    return declared;
+  }
+  Types items;
+  for (std::size_t i = 0; i < declared->items.size(); ++i) {
+    items.push_back(refineDeclared(actual->items[i], declared->items[i]));
+  }
+  return withItems(*declared, std::move(items));
+}
+
+} // namespace mulga::infer

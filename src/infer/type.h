@@ -1,0 +1,178 @@
+// The types of the compiled language, and how each splits into machine values, its *leaves*.
+#pragma once
+
+#include "ir/function.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace mulga::infer {
+
+/// NumPy's numeric types.
+enum class Scalar : std::uint8_t {
+  Bool,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float16,
+  Float32,
+  Float64,
+  Complex64,
+  Complex128,
+};
+constexpr int kScalarCount = static_cast<int>(Scalar::Complex128) + 1;
+
+constexpr bool isSigned(Scalar s) {
+  return s >= Scalar::Int8 && s <= Scalar::Int64;
+}
+constexpr bool isUnsigned(Scalar s) {
+  return s >= Scalar::UInt8 && s <= Scalar::UInt64;
+}
+/// Includes bool, which counts as 0 or 1.
+constexpr bool isIntegral(Scalar s) {
+  return s <= Scalar::UInt64;
+}
+constexpr bool isFloat(Scalar s) {
+  return s >= Scalar::Float16 && s <= Scalar::Float64;
+}
+constexpr bool isComplex(Scalar s) {
+  return s >= Scalar::Complex64;
+}
+int itemSize(Scalar scalar);
+/// The machine type of the scalar, or of each part of a complex one.
+ir::Type machineType(Scalar scalar);
+/// The type of `.real`.
+Scalar realPart(Scalar scalar);
+std::string_view nameOf(Scalar scalar);
+std::optional<Scalar> scalarNamed(std::string_view name);
+
+/// What CPython would hold a scalar as. A later mark is the more general.
+enum class Mark : std::uint8_t {
+  /// A Python int that comes only from constants that are not negative.
+  Natural,
+  /// A Python number.
+  Weak,
+  /// A NumPy scalar.
+  Strong,
+};
+
+enum class Layout : std::uint8_t { C, F, Any };
+enum class Access : std::uint8_t {
+  Writable,
+  ReadOnly,
+  /// A copy of a global or a default, taken at compile time.
+  Frozen,
+};
+
+/// A Python object that is known at compile time. `name` is for messages.
+struct HostObject : ir::Detail {
+  const void* identity = nullptr;
+};
+using Object = std::shared_ptr<const HostObject>;
+
+/// The comment on each kind gives its leaves. "Items" are the leaves of `items`, in order.
+enum class Kind : std::uint8_t {
+  /// The value, or the real and imaginary parts.
+  Scalar,
+  /// Owner, data, the shape, and for `Layout::Any` the strides in bytes.
+  Array,
+  /// Items.
+  Tuple,
+  None,
+  /// Whether it is not None, then its one item.
+  Optional,
+  /// The constant `text`.
+  String,
+  /// The constant `object`.
+  Object,
+  /// A constant NumPy dtype.
+  DType,
+  /// Start, stop and step.
+  Range,
+  /// Three items, each an int64 or None.
+  Slice,
+  /// One item, whose method `text` is to be called.
+  Method,
+  /// An instance of the class `object`. The items are its arguments.
+  Exception,
+  /// An f-string that is only formatted if it is printed or raised. `text` is a pattern for
+  /// `str.format`, and the items are its arguments.
+  Format,
+  /// A list display, while it is still on the stack. Items.
+  List,
+  /// A sequence and the first number.
+  Enumerate,
+  /// Sequences.
+  Zip,
+  /// A sequence.
+  Reversed,
+  /// The next position and the end, then the sequence. Without one, positions are the items.
+  Iterator,
+  /// The stack slot beside a callee.
+  Null,
+  // These three are only the types of variables.
+  Unbound,
+  /// Whether it is bound, then its one item.
+  MaybeBound,
+  /// It held an iterator, which has been read.
+  Consumed,
+};
+
+struct Type;
+using TypeRef = std::shared_ptr<const Type>;
+using Types = std::vector<TypeRef>;
+
+/// Immutable, and compared by structure. Each kind leaves the others' fields at their defaults.
+struct Type {
+  Kind kind = Kind::None;
+  /// Also the element of an array or a dtype.
+  Scalar scalar = Scalar::Bool;
+  Mark mark = Mark::Strong;
+  int rank = 0;
+  Layout layout = Layout::C;
+  Access access = Access::Writable;
+  bool isAligned = true;
+  bool isSwapped = false;
+  /// For a range or an iterator: it comes from `prange`.
+  bool isParallel = false;
+  std::string text;
+  Object object;
+  Types items;
+  /// Set by `makeType`.
+  std::vector<ir::Type> leaves;
+
+  [[nodiscard]] bool is(Kind other) const { return kind == other; }
+  [[nodiscard]] bool isIntegral() const { return is(Kind::Scalar) && infer::isIntegral(scalar); }
+  [[nodiscard]] bool isReal() const { return is(Kind::Scalar) && !isComplex(scalar); }
+  [[nodiscard]] bool isWeak() const { return mark != Mark::Strong; }
+};
+
+TypeRef makeType(Type type);
+/// For a kind that needs nothing but its items.
+TypeRef makeType(Kind kind, Types items = {});
+TypeRef scalarType(Scalar scalar, Mark mark = Mark::Strong);
+TypeRef arrayType(Scalar element, int rank, Layout layout);
+TypeRef stringType(std::string text);
+TypeRef objectType(Object object);
+TypeRef withItems(const Type& type, Types items);
+
+bool equal(const Type& a, const Type& b);
+bool equal(const Types& a, const Types& b);
+/// Compares all but the items' types.
+bool haveSameShape(const Type& a, const Type& b);
+
+/// Replaces each scalar's mark by the more general of it and `least`.
+TypeRef generalize(const TypeRef& type, Mark least);
+bool containsKind(const Type& type, Kind kind);
+
+/// As a user would write it, where possible.
+std::string nameOf(const Type& type);
+std::string nameOf(const Types& types);
+
+} // namespace mulga::infer

@@ -1,0 +1,50 @@
+#include "ir/edit.h"
+#include "ir/loops.h"
+#include "passes/passes.h"
+#include "passes/simplify.h"
+
+#include <algorithm>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+/// The outermost loop around the instruction that changes none of its operands, or -1.
+int outermostInvariantLoop(const Function& fn, const Graph& graph, const Instr& instr) {
+  int outermost = -1;
+  for (int loop = graph.loopOf(instr.block); loop >= 0; loop = graph.loops()[loop].parent) {
+    const auto varies = [&](ValueId arg) { return graph.isInLoop(fn[arg].block, loop); };
+    if (std::ranges::any_of(instr.args, varies)) {
+      break;
+    }
+    outermost = loop;
+  }
+  return outermost;
+}
+
+} // namespace
+
+void hoistInvariants(Function& fn) {
+  const Graph graph(fn);
+  bool changed = false;
+  for (const BlockId block : graph.order()) {
+    std::erase_if(fn.blocks[block].instrs, [&](ValueId id) {
+      const int loop = isSpeculatable(fn, fn[id]) ? outermostInvariantLoop(fn, graph, fn[id]) : -1;
+      if (loop >= 0) {
+        fn[id].block = edgesOf(graph, loop).preheader;
+        Values& instrs = fn.blocks[fn[id].block].instrs;
+        instrs.insert(instrs.end() - 1, id);
+        changed = true;
+      }
+      return loop >= 0;
+    });
+  }
+  if (changed) {
+    // Copies from sibling branches now lie side by side.
+    numberValues(fn);
+    compact(fn);
+  }
+}
+
+} // namespace mulga::passes

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace mulga::passes {
+
+/// Replaces a call by a copy of the callee, which must not be `caller` itself. The caller is left
+/// valid but not compact.
+void inlineCall(ir::Function& caller, ir::ValueId call, const ir::Function& callee);
+
+} // namespace mulga::passes

@@ -1,0 +1,53 @@
+// The transformations of typed IR. Each leaves the function valid and compact.
+#pragma once
+
+#include "ir/function.h"
+
+namespace mulga::passes {
+
+/// Copies an entry point and all that it calls into a module, and numbers the callees.
+ir::Module link(const ir::Function& entry);
+
+/// Inlines calls of functions that are small or called once, or of all that are not recursive.
+/// Drops the functions that are no longer called.
+void inlineCalls(ir::Module& module, bool inlinesEverything);
+
+/// Folds constants, merges equal values, drops dead code, and tidies branches: small diamonds
+/// become `select`, and a branch to a bare `raise` becomes `check`.
+void simplify(ir::Function& fn);
+
+/// Moves what a loop doesn't change, and is safe to run early, ahead of the loop.
+void hoistInvariants(ir::Function& fn);
+
+/// Removes checks, negative-index fix-ups and sign handling that value ranges show to be needless.
+void dropProvenChecks(ir::Function& fn);
+
+/// Hands each outermost `prange` loop to the thread pool, as a new function.
+/// Declines, with a warning, if threads could change the result.
+void parallelizeLoops(ir::Module& module);
+
+/// Gives a loop nest a copy without checks, chosen by one test ahead of it. Checks on floats in an
+/// innermost loop are instead gathered per strip, which is replayed in the checked copy if one
+/// fails. Needs: invariants hoisted.
+void versionLoops(ir::Function& fn);
+
+/// Adds the polls that let Ctrl-C in, cutting long innermost loops into strips so that their bodies
+/// stay free of them. Marks the loops that are not worth vectorising.
+void insertPolls(ir::Function& fn);
+
+/// Adds `retain` and `release`, and lists for each instruction what to release if it raises.
+/// Must be the last to change the code.
+void insertRefcounts(ir::Function& fn);
+
+/// Fills the module's tables of sites and blobs.
+void numberSites(ir::Module& module);
+
+/// Turns a kernel into a host function that runs a whole grid: blocks in parallel, and each block's
+/// threads in loops. The grid's and the block's three sizes become its last parameters.
+/// Needs: everything inlined.
+void loopOverGrid(ir::Module& module);
+
+/// Drops a kernel's bounds checks, which a GPU cannot report.
+void dropBoundsChecks(ir::Function& fn);
+
+} // namespace mulga::passes

@@ -1,0 +1,104 @@
+#include "passes/pipeline.h"
+
+#include "ir/text.h"
+#include "ir/verifier.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+namespace mulga::passes {
+namespace {
+
+template <void (*Pass)(ir::Function&)>
+void onEachFunction(ir::Module& module) {
+  std::ranges::for_each(module.functions, Pass);
+}
+
+void verifyAll(ir::Module& module) {
+  std::ranges::for_each(module.functions, ir::verify);
+}
+
+struct Pass {
+  std::string_view name;
+  void (*run)(ir::Module&);
+};
+
+constexpr auto kPasses = std::to_array<Pass>({
+    {"inline", [](ir::Module& module) { inlineCalls(module, false); }},
+    {"inline-all", [](ir::Module& module) { inlineCalls(module, true); }},
+    {"simplify", onEachFunction<simplify>},
+    {"hoist", onEachFunction<hoistInvariants>},
+    {"prove", onEachFunction<dropProvenChecks>},
+    {"parallel", parallelizeLoops},
+    {"grid", loopOverGrid},
+    {"uncheck", onEachFunction<dropBoundsChecks>},
+    {"version", onEachFunction<versionLoops>},
+    {"polls", onEachFunction<insertPolls>},
+    {"refcounts", onEachFunction<insertRefcounts>},
+    {"sites", numberSites},
+    {"verify", verifyAll},
+});
+
+class Runner {
+public:
+  explicit Runner(ir::Module& module) : module_(module) {}
+
+  void run(std::string_view name) {
+    try {
+      runPass(module_, name);
+      if (dumpAfter_ != nullptr && (name == dumpAfter_ || std::string_view("all") == dumpAfter_)) {
+        const std::string text = "; after " + std::string(name) + "\n" + ir::print(module_);
+        std::fputs(text.c_str(), stderr);
+      }
+      if (verifiesEach_) {
+        verifyAll(module_);
+      }
+    } catch (const std::exception& error) {
+      throw PassFailure("in the pass '" + std::string(name) + "': " + error.what());
+    }
+  }
+
+private:
+  ir::Module& module_;
+  const char* dumpAfter_ = std::getenv("_MULGA_DUMP");
+  bool verifiesEach_ = std::getenv("_MULGA_VERIFY") != nullptr;
+};
+
+} // namespace
+
+void runPass(ir::Module& module, std::string_view name) {
+  const auto* pass = std::ranges::find(kPasses, name, &Pass::name);
+  if (pass == kPasses.end()) {
+    throw std::invalid_argument("there is no pass named " + std::string(name));
+  }
+  pass->run(module);
+}
+
+void optimize(ir::Module& module, Target target) {
+  Runner passes(module);
+  passes.run("simplify"); // so that the inliner sees true sizes
+  passes.run(target == Target::Host ? "inline" : "inline-all");
+  if (target == Target::CpuKernel) {
+    passes.run("grid");
+  }
+  passes.run("simplify");
+  passes.run("prove"); // while a parallel loop's bounds are still beside its arrays
+  if (target == Target::GpuKernel) {
+    passes.run("uncheck");
+  } else {
+    if (target == Target::Host) {
+      passes.run("parallel");
+    }
+    passes.run("hoist");
+    passes.run("version");
+    passes.run("polls"); // after versioning, which needs whole loops
+  }
+  passes.run("refcounts"); // last: nothing above sees counts
+  passes.run("sites");
+  passes.run("verify");
+}
+
+} // namespace mulga::passes

@@ -1,0 +1,89 @@
+#include "ir/builder.h"
+#include "ir/edit.h"
+#include "passes/passes.h"
+#include "passes/reductions.h"
+#include "passes/strips.h"
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+/// At even a microsecond each, this many iterations stay well within Ctrl-C's 0.2 s.
+constexpr std::int64_t kStripLength = 1 << 16;
+/// A loop with a constant trip count that runs fewer instructions counts as straight-line code.
+constexpr std::int64_t kShortWork = 1 << 11;
+/// The library's short loops go over the bits of an integer.
+constexpr std::int64_t kTripsOfShortLoop = 64;
+constexpr std::int64_t kUnbounded = std::int64_t{1} << 40;
+
+/// The instructions that one iteration of each loop runs, if the loops inside it are short.
+std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
+  std::vector<std::int64_t> work(graph.loops().size());
+  for (const BlockId block : graph.order()) {
+    if (const int loop = graph.loopOf(block); loop >= 0) {
+      for (const ValueId id : fn.blocks[block].instrs) {
+        const Op op = fn[id].op;
+        const bool mayBeSlow = has(op, Effect) && op != Op::Random;
+        work[loop] = std::min(work[loop] + (mayBeSlow ? kUnbounded : 1), kUnbounded);
+      }
+    }
+  }
+  for (int loop = static_cast<int>(work.size()) - 1; loop >= 0; --loop) {
+    std::uint8_t& hints = fn.blocks[graph.loops()[loop].header].hints;
+    const auto counted = matchCountedLoop(fn, graph, loop);
+    const std::int64_t trips =
+        counted ? constantTripCount(fn, *counted).value_or(kUnbounded) : kUnbounded;
+    std::int64_t total = (hints & ShortLoop) != 0 ? kTripsOfShortLoop * work[loop] : kUnbounded;
+    if (trips <= kShortWork && trips * work[loop] <= kShortWork) {
+      hints |= ShortLoop;
+      total = trips * work[loop];
+    }
+    if (const int parent = graph.loops()[loop].parent; parent >= 0) {
+      work[parent] = std::min(work[parent] + total, kUnbounded);
+    }
+  }
+  return work;
+}
+
+} // namespace
+
+void insertPolls(Function& fn) {
+  const Graph graph(fn);
+  const std::vector<std::int64_t> work = measureIterations(fn, graph);
+  std::vector<CountedLoop> toCut;
+  for (int loop = 0; loop < std::ssize(work); ++loop) {
+    const auto counted = matchCountedLoop(fn, graph, loop);
+    std::uint8_t& hints = fn.blocks[graph.loops()[loop].header].hints;
+    if (graph.loops()[loop].isInnermost && !(counted && mayGainFromVectors(fn, graph, *counted))) {
+      hints |= ScalarLoop;
+    }
+    if ((hints & ShortLoop) != 0) {
+      continue;
+    }
+    if (counted && (hints & Cold) == 0 && work[loop] <= kShortWork) {
+      toCut.push_back(*counted);
+    } else {
+      Builder(fn, edgesOf(graph, loop).latch).emit(Op::Poll, Type::Void, {});
+    }
+  }
+  for (const CountedLoop& loop : toCut) {
+    if (constantTripCount(fn, loop).value_or(kUnbounded) > kStripLength) {
+      cutIntoStrips(fn, loop, kStripLength);
+    }
+  }
+  // Recursion can run long without any loop.
+  for (BlockId block = 0; block < std::ssize(fn.blocks); ++block) {
+    Values instrs;
+    for (const ValueId id : fn.blocks[block].instrs) {
+      if (fn[id].op == Op::StackRoom) {
+        instrs.push_back(fn.addValue({.op = Op::Poll, .block = block}));
+      }
+      instrs.push_back(id);
+    }
+    fn.blocks[block].instrs = std::move(instrs);
+  }
+  compact(fn);
+}
+
+} // namespace mulga::passes

@@ -1,0 +1,330 @@
+#include "passes/prover.h"
+
+#include <algorithm>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+/// Ordinary index expressions take under ten steps.
+constexpr int kStepsPerGoal = 60;
+constexpr int kDeepestExpression = 8;
+/// The sizes to assume, in turn: enough for sums, for products of two, and for products of three.
+constexpr std::array kGuardBits = {48, 30, 19};
+
+void append(std::vector<Guard>& to, const std::vector<Guard>& from) {
+  to.insert(to.end(), from.begin(), from.end());
+}
+
+} // namespace
+
+Prover::Prover(const FunctionFacts& facts, ValueId viewpoint, int region)
+    : facts_(facts), fn_(facts.fn), viewpoint_(viewpoint), region_(region),
+      ranges_(facts, viewpoint), known_(facts.before(viewpoint)) {}
+
+bool Prover::varies(ValueId value) const {
+  return region_ < 0 || facts_.graph.isInLoop(fn_[value].block, region_);
+}
+
+std::optional<std::vector<Guard>>
+Prover::findGuards(const std::function<Interval(Ranges&)>& compute) {
+  if (compute(ranges_).isWithin(Interval::ofWidth(64))) {
+    return std::vector<Guard>();
+  }
+  for (const int bits : kGuardBits) {
+    Ranges guarded(facts_, viewpoint_, region_, bits);
+    if (region_ >= 0 && compute(guarded).isWithin(Interval::ofWidth(64))) {
+      return guarded.guards();
+    }
+  }
+  return std::nullopt;
+}
+
+Prover::Form Prover::formOf(ValueId value, int depth) {
+  const Instr& instr = fn_[value];
+  if (const auto constant = fn_.intValue(value)) {
+    return {*constant, {}};
+  }
+  Form opaque{Polynomial::of(value), {}};
+  const bool isScaling = instr.op == Op::Shl && fn_.intValue(instr.args[1]);
+  const bool isArithmetic =
+      instr.op == Op::Add || instr.op == Op::Sub || instr.op == Op::Mul || isScaling;
+  if (!isArithmetic || instr.type != Type::I64 || depth > kDeepestExpression) {
+    return opaque;
+  }
+  const auto guards = findGuards([&](Ranges& ranges) { return ranges.unwrapped(instr); });
+  if (!guards || (!guards->empty() && !varies(value))) {
+    return opaque;
+  }
+  Form left = formOf(instr.args[0], depth + 1);
+  const Form right = formOf(instr.args[1], depth + 1);
+  switch (instr.op) {
+  case Op::Add: left.polynomial = left.polynomial + right.polynomial; break;
+  case Op::Sub: left.polynomial = left.polynomial - right.polynomial; break;
+  case Op::Mul: left.polynomial = left.polynomial * right.polynomial; break;
+  default: left.polynomial = left.polynomial * (Wide{1} << (fn_[instr.args[1]].imm & 63));
+  }
+  append(left.guards, right.guards);
+  append(left.guards, *guards);
+  return left.polynomial.isModest() ? left : opaque;
+}
+
+Prover::Form Prover::difference(ValueId plus, ValueId minus, Wide constant) {
+  Form form = formOf(plus);
+  const Form subtracted = formOf(minus);
+  form.polynomial = form.polynomial - subtracted.polynomial + constant;
+  append(form.guards, subtracted.guards);
+  return form;
+}
+
+const std::vector<Prover::Form>& Prover::inequalities() {
+  if (inequalities_) {
+    return *inequalities_;
+  }
+  std::vector<Form> forms;
+  for (const Fact& fact : known_) {
+    const Instr& test = fn_[fact.condition];
+    const bool isStrict = test.op == Op::SLt || test.op == Op::ULt;
+    const bool isSigned = test.op == Op::SLt || test.op == Op::SLe;
+    // A loop's own test is covered by the bounds of its index.
+    if ((!isStrict && !isSigned && test.op != Op::ULe) || fn_[test.args[0]].type != Type::I64 ||
+        (facts_.loopIndexedBy(test.args[0]) != nullptr && fn_[test.args[0]].block == fact.block)) {
+      continue;
+    }
+    if (isSigned && !fact.holds) {
+      forms.push_back(difference(test.args[0], test.args[1], isStrict ? 0 : -1));
+    } else if (isSigned || (fact.holds && ranges_.of(test.args[1]).low >= 0)) {
+      forms.push_back(difference(test.args[1], test.args[0], isStrict ? -1 : 0));
+      if (!isSigned) {
+        forms.push_back(formOf(test.args[0]));
+      }
+    }
+  }
+  return inequalities_.emplace(std::move(forms));
+}
+
+Condition Prover::isAtMost(ValueId left, ValueId right, Wide slack) {
+  if (ranges_.of(left).high + slack <= ranges_.of(right).low) {
+    return Condition::always();
+  }
+  return start(difference(right, left, -slack));
+}
+
+Condition Prover::isAtLeast(ValueId value, Wide low) {
+  if (ranges_.of(value).low >= low) {
+    return Condition::always();
+  }
+  Form goal = formOf(value);
+  goal.polynomial = goal.polynomial - low;
+  return start(goal);
+}
+
+Condition Prover::isBelow(ValueId value, Wide high) {
+  if (ranges_.of(value).high < high) {
+    return Condition::always();
+  }
+  Form goal = formOf(value);
+  goal.polynomial = Polynomial(high - 1) - goal.polynomial;
+  return start(goal);
+}
+
+Condition Prover::canWrap(ValueId index, ValueId extent) {
+  Form goal = formOf(index);
+  const Form length = formOf(extent);
+  goal.polynomial = goal.polynomial + length.polynomial;
+  append(goal.guards, length.guards);
+  return start(goal);
+}
+
+Condition Prover::isTrue(ValueId flag) {
+  constexpr Wide kExactInDouble = Wide{1} << 53;
+  const Instr& test = fn_[flag];
+  if (test.op == Op::Const) {
+    return test.imm != 0 ? Condition::always() : Condition::never();
+  }
+  if (!varies(flag)) {
+    return Condition::is(flag, true);
+  }
+  if (test.op == Op::And || test.op == Op::Or) {
+    const Condition first = isTrue(test.args[0]);
+    return test.op == Op::And ? first & isTrue(test.args[1]) : first | isTrue(test.args[1]);
+  }
+  if (test.args.empty() || fn_[test.args[0]].type != Type::I64) {
+    return Condition::never();
+  }
+  const ValueId left = test.args[0];
+  switch (test.op) {
+  case Op::SLt: return isAtMost(left, test.args[1], 1);
+  case Op::SLe: return isAtMost(left, test.args[1]);
+  case Op::ULt: return isAtLeast(left, 0) & isAtMost(left, test.args[1], 1);
+  case Op::ULe: return isAtLeast(left, 0) & isAtMost(left, test.args[1]);
+  case Op::Ne: return isAtMost(left, test.args[1], 1) | isAtMost(test.args[1], left, 1);
+  case Op::FitsDouble: return isAtLeast(left, -kExactInDouble) & isBelow(left, kExactInDouble + 1);
+  default: return Condition::never();
+  }
+}
+
+Condition Prover::isSkipped() const {
+  Condition skipped = Condition::never();
+  for (const Fact& fact : known_) {
+    if (fact.isBranch && facts_.graph.isInLoop(fact.block, region_) && !varies(fact.condition)) {
+      skipped = std::move(skipped) | Condition::is(fact.condition, !fact.holds);
+    }
+  }
+  return skipped;
+}
+
+bool Prover::isGuardedByEquality(ValueId value) {
+  const Values used = formOf(value).polynomial.variables();
+  return std::ranges::any_of(known_, [&](const Fact& fact) {
+    const Instr& test = fn_[fact.condition];
+    if (!fact.isBranch || (test.op != Op::Eq && test.op != Op::Ne) ||
+        fn_[test.args[0]].type != Type::I64) {
+      return false;
+    }
+    // Two indices that are compared with each other, as in `i != j`, are no edge case.
+    Values tested = difference(test.args[0], test.args[1], 0).polynomial.variables();
+    std::erase_if(tested, [&](ValueId variable) { return !varies(variable); });
+    const bool isPlainIndex = used.size() == 1 && used[0] == value;
+    return tested.size() == 1 && !isPlainIndex && std::ranges::count(used, tested[0]) > 0;
+  });
+}
+
+Condition Prover::start(const Form& goal) {
+  stepsLeft_ = kStepsPerGoal;
+  return prove(goal.polynomial, region_ >= 0) & Condition::keeps(goal.guards);
+}
+
+Condition Prover::prove(const Polynomial& goal, bool mayTest) {
+  const Interval range = goal.evaluate([&](ValueId value) { return ranges_.of(value); });
+  if (range.low >= 0) {
+    return Condition::always();
+  }
+  if (range.high < 0 || !goal.isModest()) {
+    return Condition::never();
+  }
+  const Values variables = goal.variables();
+  const auto varying =
+      std::ranges::find_if(variables, [&](ValueId value) { return varies(value); });
+  if (mayTest && varying == variables.end()) {
+    return prove(goal, false).isAlways() ? Condition::always() : asTest(goal);
+  }
+  if (--stepsLeft_ < 0) {
+    return Condition::never();
+  }
+  if (mayTest) {
+    return eliminate(goal, *varying, true);
+  }
+  // The latest variable may have no bounds, yet cancel once another is replaced.
+  for (const ValueId variable : variables) {
+    if (eliminate(goal, variable, false).isAlways()) {
+      return Condition::always();
+    }
+  }
+  return Condition::never();
+}
+
+Condition Prover::asTest(const Polynomial& goal) {
+  // The positive and the negative terms are summed apart, and then compared.
+  const auto guards = findGuards([&](Ranges& ranges) {
+    Interval sum{0, 0};
+    for (const auto& [monomial, coefficient] : goal.terms()) {
+      Interval term{coefficient, coefficient};
+      for (const ValueId factor : monomial) {
+        term = term * ranges.of(factor);
+      }
+      const Wide size = std::max(term.high, -term.low - 1);
+      sum = sum + (coefficient > 0 ? Interval{0, size} : Interval{-std::min(size, -term.low), 0});
+    }
+    return sum;
+  });
+  return guards ? Condition::nonNegative(goal) & Condition::keeps(*guards) : Condition::never();
+}
+
+Condition Prover::eliminate(const Polynomial& goal, ValueId variable, bool mayTest) {
+  const auto factor = goal.coefficientOf(variable);
+  if (!factor) {
+    return Condition::never();
+  }
+  const bool useLower =
+      factor->evaluate([&](ValueId value) { return ranges_.of(value); }).high > 0 &&
+      factor->terms().rbegin()->second > 0;
+  const Condition hasSign = prove(useLower ? *factor : *factor * -1, mayTest);
+  if (hasSign.isNever()) {
+    return hasSign;
+  }
+  Condition result = substituteBounds(goal, variable, *factor, useLower, mayTest);
+  for (const Form& fact : inequalities()) {
+    if (result.isAlways()) {
+      break;
+    }
+    const auto own = fact.polynomial.coefficientOf(variable);
+    if (own && own->asConstant() == (useLower ? 1 : -1) && (mayTest || fact.guards.empty())) {
+      const Polynomial rest = goal - (fact.polynomial * *factor * (useLower ? 1 : -1));
+      // Going only toward earlier values is what makes the search end.
+      const Values others = fact.polynomial.variables();
+      if (others[0] == variable || rest.variables().size() < goal.variables().size()) {
+        result = std::move(result) | (prove(rest, mayTest) & Condition::keeps(fact.guards));
+      }
+    }
+  }
+  return hasSign & result;
+}
+
+Condition Prover::substituteBounds(const Polynomial& goal, ValueId variable,
+                                   const Polynomial& factor, bool useLower, bool mayTest) {
+  const Polynomial rest = goal - (factor * Polynomial::of(variable));
+  const auto at = [&](ValueId bound, Wide shift = 0) {
+    const Form form = formOf(bound);
+    if (!mayTest && !form.guards.empty()) {
+      return Condition::never();
+    }
+    return prove(rest + (factor * (form.polynomial + shift)), mayTest) &
+           Condition::keeps(form.guards);
+  };
+  const auto atEither = [&](ValueId first, ValueId second) {
+    const Condition byFirst = at(first);
+    return byFirst.isAlways() ? byFirst : byFirst | at(second);
+  };
+  const auto atBoth = [&](ValueId first, ValueId second) {
+    const Condition byFirst = at(first);
+    return byFirst.isNever() ? byFirst : byFirst & at(second);
+  };
+
+  const Instr& instr = fn_[variable];
+  const Values& args = instr.args;
+  const CountedLoop* loop = facts_.loopIndexedBy(variable);
+  if (loop != nullptr && facts_.graph.dominates(loop->body, fn_[viewpoint_].block)) {
+    return useLower ? at(loop->begin) : at(loop->end, -1);
+  }
+  switch (instr.op) {
+  case Op::Extent: return at(args[0]);
+  case Op::SMin: return useLower ? atBoth(args[0], args[1]) : atEither(args[0], args[1]);
+  case Op::SMax: return useLower ? atEither(args[0], args[1]) : atBoth(args[0], args[1]);
+  case Op::Select: return atBoth(args[1], args[2]);
+  case Op::RangeItem: {
+    const bool ascends = ranges_.of(args[3]).high > 0;
+    const Condition hasDirection = prove(formOf(args[3]).polynomial * (ascends ? 1 : -1), mayTest) &
+                                   Condition::keeps(formOf(args[3]).guards);
+    return hasDirection & (ascends == useLower ? at(args[1]) : at(args[2], ascends ? -1 : 1));
+  }
+  case Op::Index:
+  case Op::WrapIndex: return useLower ? prove(rest, mayTest) : at(args[1], -1);
+  case Op::URem:
+  case Op::FloorMod: {
+    const Form divisor = formOf(args[1]);
+    const Condition isPositive =
+        prove(divisor.polynomial, mayTest) & Condition::keeps(divisor.guards);
+    return isPositive & (useLower ? prove(rest, mayTest) : at(args[1], -1));
+  }
+  default: break;
+  }
+  // A bound from the type alone says little about the data, so it is never worth a test.
+  const Interval range = ranges_.of(variable);
+  const bool isSharp = instr.op == Op::And || range.high - range.low < 2;
+  return prove(rest + (factor * (useLower ? range.low : range.high)),
+               mayTest && (isSharp || (useLower && range.low == 0)));
+}
+
+} // namespace mulga::passes

@@ -1,0 +1,30 @@
+// Values that a loop carries from one iteration to the next, and whether their order matters.
+#pragma once
+
+#include "ir/loops.h"
+
+#include <span>
+
+namespace mulga::passes {
+
+struct Reduction {
+  /// The header's parameter.
+  ir::ValueId param = ir::kNone;
+  /// Combines two partial results. `FLt` stands for a float minimum or maximum.
+  ir::Op combine = ir::Op::Const;
+  bool isMaximum = false;
+  /// The instructions that fold a new operand in.
+  ir::Values steps;
+};
+
+/// Matches a parameter that the blocks only update, perhaps under conditions and in inner loops,
+/// with one of `+ - * / & | ^ min max`, and never read otherwise. The blocks include the loop's.
+std::optional<Reduction> matchReduction(const ir::Function& fn, const ir::CountedLoop& loop,
+                                        std::span<const ir::BlockId> blocks, ir::ValueId param);
+
+/// False if the innermost loop's carried floats must be computed in order, and it has no slow
+/// operation that vectors could still speed up.
+bool mayGainFromVectors(const ir::Function& fn, const ir::Graph& graph,
+                        const ir::CountedLoop& loop);
+
+} // namespace mulga::passes

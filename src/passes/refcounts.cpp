@@ -1,0 +1,158 @@
+// A reference is either borrowed, because it can only be an argument or null, or owned. An owned
+// one holds exactly one count while it is live, and gives it up to a block's parameter, to the
+// caller, or by a `release` after its last use. Views share their base's reference, so they cost
+// nothing.
+#include "ir/edit.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+#include <set>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+using ValueSet = std::set<ValueId>;
+
+class Counter {
+public:
+  explicit Counter(Function& fn) : fn_(fn), graph_(fn), liveIn_(fn.blocks.size()) {}
+
+  void run() {
+    findOwned();
+    findLive();
+    for (const BlockId block : graph_.order()) {
+      rewrite(block);
+    }
+    compact(fn_);
+  }
+
+private:
+  void findOwned() {
+    for (std::size_t count = -1; count != owned_.size();) {
+      count = owned_.size();
+      forEachInstr(fn_, [&](ValueId id) {
+        const Instr& instr = fn_[id];
+        if (instr.type == Type::Ref && instr.op != Op::Select) {
+          owned_.insert(id);
+        }
+        for (std::size_t i = 0; i < instr.args.size(); ++i) {
+          if (owned_.contains(instr.args[i]) && (instr.op == Op::Jump || instr.op == Op::Select)) {
+            owned_.insert(instr.op == Op::Select ? id : targetOf(instr).params[i]);
+          }
+        }
+      });
+    }
+  }
+
+  [[nodiscard]] const Block& targetOf(const Instr& jump) const {
+    return fn_.blocks[fn_.blocks[jump.block].successors[0]];
+  }
+
+  /// What is live after the block's terminator, not counting what it passes on.
+  [[nodiscard]] ValueSet liveOut(BlockId block) const {
+    ValueSet live;
+    for (const BlockId successor : fn_.blocks[block].successors) {
+      live.insert(liveIn_[successor].begin(), liveIn_[successor].end());
+    }
+    return live;
+  }
+
+  void findLive() {
+    for (bool changed = !owned_.empty(); changed;) {
+      changed = false;
+      for (auto block = graph_.order().rbegin(); block != graph_.order().rend(); ++block) {
+        ValueSet live = liveOut(*block);
+        const Values& instrs = fn_.blocks[*block].instrs;
+        for (auto id = instrs.rbegin(); id != instrs.rend(); ++id) {
+          live.erase(*id);
+          std::ranges::copy_if(fn_[*id].args, std::inserter(live, live.end()),
+                               [&](ValueId arg) { return owned_.contains(arg); });
+        }
+        for (const ValueId param : fn_.blocks[*block].params) {
+          live.erase(param);
+        }
+        changed = changed || live != liveIn_[*block];
+        liveIn_[*block] = std::move(live);
+      }
+    }
+  }
+
+  /// The block is rebuilt from its end, so this puts the instruction before those added so far.
+  void prepend(Op op, ValueId reference) {
+    reversed_.push_back(fn_.addValue({.op = op, .block = block_, .args = {reference}}));
+  }
+
+  /// Gives each reference that the terminator hands on a count of its own.
+  void handOver(const Instr& last, ValueSet& live) {
+    for (std::size_t i = 0; i < last.args.size(); ++i) {
+      const ValueId arg = last.args[i];
+      const bool isTaken = last.op != Op::Jump || owned_.contains(targetOf(last).params[i]);
+      if (fn_[arg].type != Type::Ref || fn_[arg].op == Op::Const || !isTaken) {
+        continue;
+      }
+      const bool isLastUse = owned_.contains(arg) && live.insert(arg).second;
+      if (!isLastUse) {
+        prepend(Op::Retain, arg);
+      }
+    }
+  }
+
+  void rewriteInstr(ValueId id, ValueSet& live) {
+    if (owned_.contains(id) && live.erase(id) == 0) {
+      prepend(Op::Release, id);
+    }
+    for (const ValueId arg : Values(fn_[id].args)) {
+      if (owned_.contains(arg) && live.insert(arg).second) {
+        prepend(Op::Release, arg);
+      }
+    }
+    if (owned_.contains(id) && fn_[id].op == Op::Select) {
+      prepend(Op::Retain, id);
+    }
+    if (has(fn_[id].op, MayRaise)) {
+      fn_[id].cleanup.assign(live.begin(), live.end());
+    }
+    if (fn_[id].op != Op::KeepAlive) {
+      reversed_.push_back(id);
+    }
+  }
+
+  void rewrite(BlockId block) {
+    block_ = block;
+    const Values instrs = fn_.blocks[block].instrs;
+    ValueSet live = liveOut(block);
+    reversed_ = {instrs.back()};
+    handOver(Instr(fn_[instrs.back()]), live);
+    for (auto id = instrs.rbegin() + 1; id != instrs.rend(); ++id) {
+      rewriteInstr(*id, live);
+    }
+
+    // What arrives but is not needed: an unused parameter, or what only a branch's other side uses.
+    ValueSet arriving(fn_.blocks[block].params.begin(), fn_.blocks[block].params.end());
+    if (graph_.predecessors(block).size() == 1) {
+      arriving.merge(liveOut(graph_.predecessors(block)[0]));
+    }
+    for (const ValueId value : arriving) {
+      if (owned_.contains(value) && !live.contains(value)) {
+        prepend(Op::Release, value);
+      }
+    }
+    fn_.blocks[block].instrs.assign(reversed_.rbegin(), reversed_.rend());
+  }
+
+  Function& fn_;
+  Graph graph_;
+  ValueSet owned_;
+  std::vector<ValueSet> liveIn_;
+  BlockId block_ = 0;
+  Values reversed_;
+};
+
+} // namespace
+
+void insertRefcounts(Function& fn) {
+  Counter(fn).run();
+}
+
+} // namespace mulga::passes

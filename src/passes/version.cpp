@@ -1,0 +1,182 @@
+// A nest is versioned as far out as loses nothing, so that its test runs rarely and its code is
+// only doubled once. The checked copy keeps every check, so an exception comes at the same
+// iteration, after the same stores, as without this pass.
+#include "passes/passes.h"
+#include "passes/speculate.h"
+
+#include <algorithm>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+/// A loop with so few trips is unrolled, not vectorised, and a test would cost as much as its
+/// checks.
+constexpr std::int64_t kFewTrips = 8;
+
+struct Plan {
+  BlockId header = kNone;
+  std::vector<Relaxation> relaxations;
+
+  [[nodiscard]] std::set<ValueId> instrs() const {
+    std::set<ValueId> ids;
+    for (const Relaxation& relaxation : relaxations) {
+      ids.insert(relaxation.instr);
+    }
+    return ids;
+  }
+
+  /// Those that are left as plain arithmetic, or gone.
+  [[nodiscard]] std::set<ValueId> straightened() const {
+    std::set<ValueId> ids = instrs();
+    for (const Relaxation& relaxation : relaxations) {
+      if (relaxation.action == Relaxation::Action::Wrap) {
+        ids.erase(relaxation.instr);
+      }
+    }
+    return ids;
+  }
+
+  ValueId emitTest(Function& fn, BlockId block) const {
+    Condition all = Condition::always();
+    for (const Relaxation& relaxation : relaxations) {
+      all = std::move(all) & relaxation.condition;
+    }
+    Builder b(fn, block);
+    return all.emit(b);
+  }
+};
+
+class Planner {
+public:
+  explicit Planner(const Function& fn) : fn_(fn), facts_(fn), graph_(facts_.graph) {}
+
+  std::vector<Plan> run() {
+    const std::vector<Loop>& loops = graph_.loops();
+    std::vector<std::vector<Plan>> chosen(loops.size() + 1);
+    for (int loop = static_cast<int>(loops.size()) - 1; loop >= 0; --loop) {
+      std::vector<Plan>& inner = chosen[loop + 1];
+      if (Plan own = planFor(loop); isWorthwhile(own, loop, inner)) {
+        inner = {std::move(own)};
+      }
+      std::ranges::move(inner, std::back_inserter(chosen[loops[loop].parent + 1]));
+    }
+    return std::move(chosen[0]);
+  }
+
+private:
+  [[nodiscard]] Plan planFor(int loop) const {
+    Plan plan{.header = graph_.loops()[loop].header};
+    forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) {
+      if (isRelaxable(fn_, fn_[id])) {
+        if (auto relaxation = findRelaxation(facts_, id, loop)) {
+          plan.relaxations.push_back(std::move(*relaxation));
+        }
+      }
+    });
+    return plan;
+  }
+
+  [[nodiscard]] bool isTiny(int loop) const {
+    const auto counted = matchCountedLoop(fn_, graph_, loop);
+    return counted && constantTripCount(fn_, *counted).value_or(kFewTrips + 1) <= kFewTrips;
+  }
+
+  /// Whether no loop in this one takes more than a few trips of a known number.
+  [[nodiscard]] bool isLeaf(int loop) const {
+    return std::ranges::all_of(graph_.loops()[loop].blocks, [&](BlockId block) {
+      const int inner = graph_.loopOf(block);
+      return inner == loop || !graph_.isHeader(block) || isTiny(inner) ||
+             (fn_.blocks[block].hints & ShortLoop) != 0;
+    });
+  }
+
+  [[nodiscard]] bool isWorthwhile(const Plan& plan, int loop,
+                                  const std::vector<Plan>& inner) const {
+    const std::set<ValueId> covered = plan.instrs();
+    if (!inner.empty()) {
+      return std::ranges::all_of(
+          inner, [&](const Plan& other) { return std::ranges::includes(covered, other.instrs()); });
+    }
+    // The checks of a loop that holds a long one are rarely run.
+    if (covered.empty() || isTiny(loop) || !isLeaf(loop)) {
+      return false;
+    }
+    // A loop that keeps a check or an early exit won't be vectorised, so only gains the checks'
+    // cost.
+    std::size_t checks = 0;
+    forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) {
+      checks +=
+          fn_[id].op == Op::Index || (fn_[id].op == Op::Check && fn_[fn_[id].args[0]].op == Op::ULt)
+              ? 1
+              : 0;
+    });
+    const bool isCounted = matchCountedLoop(fn_, graph_, loop).has_value();
+    return covered.size() >= 2 || (isCounted && covered.size() >= checks);
+  }
+
+  const Function& fn_;
+  FunctionFacts facts_;
+  const Graph& graph_;
+};
+
+void version(Function& fn, const Graph& graph, const Plan& plan) {
+  const int loop = graph.loopOf(plan.header);
+  const BlockId preheader = edgesOf(graph, loop).preheader;
+  const BlockId checked = addCheckedCopy(fn, graph, loop);
+  const Values first = fn.terminator(preheader).args;
+  const ValueId canRunFast = plan.emitTest(fn, preheader);
+  const auto [fast, slow] = Builder(fn, preheader).branch(canRunFast);
+  Builder(fn, fast).jump(plan.header, first);
+  Builder(fn, slow).jump(checked);
+  for (const Relaxation& relaxation : plan.relaxations) {
+    apply(fn, relaxation);
+  }
+}
+
+/// Returns whether it did. The plan may be empty.
+bool trySpeculating(Function& fn, const Graph& graph, const Plan& plan) {
+  const int loop = graph.loopOf(plan.header);
+  const auto counted = matchCountedLoop(fn, graph, loop);
+  if (!counted || !graph.loops()[loop].isInnermost ||
+      (fn.blocks[plan.header].hints & (Cold | ShortLoop)) != 0 ||
+      constantTripCount(fn, *counted).value_or(kFewTrips + 1) <= kFewTrips ||
+      !canSpeculate(fn, graph, *counted, plan.straightened())) {
+    return false;
+  }
+  speculate(fn, *counted, plan.relaxations, plan.emitTest(fn, counted->preheader));
+  return true;
+}
+
+} // namespace
+
+void versionLoops(Function& fn) {
+  // Last to first: duplicating a loop renames its results in the code after it, and a plan that had
+  // not been carried out yet would still hold the old names.
+  std::vector<Plan> plans = Planner(fn).run();
+  std::ranges::sort(plans, std::greater(), &Plan::header);
+  for (const Plan& plan : plans) {
+    if (const Graph graph(fn); !trySpeculating(fn, graph, plan)) {
+      version(fn, graph, plan);
+    }
+  }
+  if (!plans.empty()) {
+    simplify(fn);
+    hoistInvariants(fn);
+  }
+
+  bool changed = false;
+  Graph graph(fn);
+  for (const Loop& loop : std::vector(graph.loops())) {
+    if (trySpeculating(fn, graph, {.header = loop.header})) {
+      graph = Graph(fn);
+      changed = true;
+    }
+  }
+  if (changed) {
+    simplify(fn);
+  }
+}
+
+} // namespace mulga::passes

@@ -1,0 +1,236 @@
+#include "python/box.h"
+
+#include "runtime/memory.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace mulga::python {
+namespace {
+
+using namespace infer;
+using runtime::Word;
+
+std::array<PyArray_Descr*, kScalarCount> dtypes;
+
+/// The base of an array that compiled code allocated. It lives in the buffer's own header.
+PyTypeObject bufferType = {PyVarObject_HEAD_INIT(nullptr, 0)};
+static_assert(sizeof(PyObject) <= runtime::kHostSpaceBytes);
+
+void destroyBuffer(PyObject* self) {
+  Py_SET_TYPE(self, nullptr);
+  mulga_release(runtime::ownerOfHostSpace(self));
+}
+
+PyObject* baseFor(void* owner) {
+  auto* base = static_cast<PyObject*>(runtime::hostSpace(owner));
+  if (Py_TYPE(base) != nullptr) {
+    return Py_NewRef(base);
+  }
+  mulga_retain(owner);
+  return PyObject_Init(base, &bufferType);
+}
+
+double floatOf(ir::Type type, Word word) {
+  switch (type) {
+  case ir::Type::F16:
+    return static_cast<double>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(word)));
+  case ir::Type::F32: return std::bit_cast<float>(static_cast<std::uint32_t>(word));
+  default: return std::bit_cast<double>(word);
+  }
+}
+
+Word wordOf(ir::Type type, std::int64_t bits) {
+  const auto real = std::bit_cast<double>(bits);
+  switch (type) {
+  case ir::Type::F16: return std::bit_cast<std::uint16_t>(static_cast<_Float16>(real));
+  case ir::Type::F32: return std::bit_cast<std::uint32_t>(static_cast<float>(real));
+  default: return bits;
+  }
+}
+
+PyObject* boxNumPyScalar(const Type& type, const Word* words) {
+  std::array<char, 2 * sizeof(Word)> bytes{};
+  const int size = itemSize(realPart(type.scalar));
+  for (std::size_t part = 0; part < type.leaves.size(); ++part) {
+    std::memcpy(&bytes[part * size], &words[part], size);
+  }
+  return PyArray_Scalar(bytes.data(), dtypeFor(type.scalar), nullptr);
+}
+
+PyObject* boxScalar(const Type& type, const Word* words, Boxing boxing) {
+  const Word word = words[0];
+  switch (type.scalar) {
+  case Scalar::Float64: return PyFloat_FromDouble(std::bit_cast<double>(word));
+  case Scalar::Int64: return PyLong_FromLong(static_cast<std::int64_t>(word));
+  case Scalar::Bool: return Py_NewRef((word & 1) != 0 ? Py_True : Py_False);
+  case Scalar::Int8: return PyLong_FromLong(static_cast<std::int8_t>(word));
+  case Scalar::Int16: return PyLong_FromLong(static_cast<std::int16_t>(word));
+  case Scalar::Int32: return PyLong_FromLong(static_cast<std::int32_t>(word));
+  case Scalar::UInt8: return PyLong_FromLong(static_cast<std::uint8_t>(word));
+  case Scalar::UInt16: return PyLong_FromLong(static_cast<std::uint16_t>(word));
+  case Scalar::UInt32: return PyLong_FromLong(static_cast<std::uint32_t>(word));
+  case Scalar::UInt64: return PyLong_FromUnsignedLong(word);
+  default: break;
+  }
+  if (boxing == Boxing::Display && type.scalar != Scalar::Complex128) {
+    return boxNumPyScalar(type, words);
+  }
+  const double real = floatOf(type.leaves[0], word);
+  return isComplex(type.scalar) ? PyComplex_FromDoubles(real, floatOf(type.leaves[1], words[1]))
+                                : PyFloat_FromDouble(real);
+}
+
+/// Returns a new reference.
+PyArray_Descr* dtypeOf(const Type& type) {
+  PyArray_Descr* native = dtypeFor(type.scalar);
+  if (type.isSwapped) {
+    return PyArray_DescrNewByteorder(native, NPY_SWAP);
+  }
+  Py_INCREF(native);
+  return native;
+}
+
+/// Whether the leaves describe just what the array does.
+bool isWholeOf(PyArrayObject* array, const Type& type, const Word* words) {
+  const auto* shape = reinterpret_cast<const npy_intp*>(words + 2);
+  if (PyArray_DATA(array) != reinterpret_cast<void*>(words[1]) ||
+      PyArray_NDIM(array) != type.rank || PyArray_ITEMSIZE(array) != itemSize(type.scalar) ||
+      PyArray_DESCR(array)->kind != dtypeFor(type.scalar)->kind ||
+      !std::equal(shape, shape + type.rank, PyArray_DIMS(array))) {
+    return false;
+  }
+  if (type.layout == Layout::Any) {
+    return std::equal(shape + type.rank, shape + (2 * static_cast<std::ptrdiff_t>(type.rank)),
+                      PyArray_STRIDES(array));
+  }
+  return PyArray_CHKFLAGS(array, type.layout == Layout::C ? NPY_ARRAY_C_CONTIGUOUS
+                                                          : NPY_ARRAY_F_CONTIGUOUS) != 0;
+}
+
+PyObject* boxArray(const Type& type, const Word* words) {
+  const bool isBorrowed = (words[0] & runtime::kBorrowedOwnerBit) != 0;
+  auto* owner = reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit);
+  auto* argument = isBorrowed ? reinterpret_cast<PyArrayObject*>(owner) : nullptr;
+  if (isBorrowed && isWholeOf(argument, type, words)) {
+    return Py_NewRef(owner);
+  }
+  // The type may stand for several arrays, of which only some are read-only. The owner tells.
+  const bool isWritable = isBorrowed ? PyArray_ISWRITEABLE(argument) : owner != nullptr;
+  const auto* shape = reinterpret_cast<const npy_intp*>(words + 2);
+  const int flags = (isWritable ? NPY_ARRAY_WRITEABLE : 0) |
+                    (type.layout == Layout::F ? NPY_ARRAY_F_CONTIGUOUS : 0);
+  nb::object result =
+      nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtypeOf(type), type.rank, shape,
+                                     type.layout == Layout::Any ? shape + type.rank : nullptr,
+                                     reinterpret_cast<void*>(words[1]), flags, nullptr));
+  auto* array = reinterpret_cast<PyArrayObject*>(result.ptr());
+  if (array == nullptr) {
+    return nullptr;
+  }
+  // Constant data goes when the function does.
+  if (owner == nullptr) {
+    return PyArray_NewCopy(array, NPY_KEEPORDER);
+  }
+  return PyArray_SetBaseObject(array, isBorrowed ? Py_NewRef(owner) : baseFor(owner)) == 0
+             ? result.release().ptr()
+             : nullptr;
+}
+
+PyObject* boxItems(const Type& type, const Word* words, Boxing boxing) {
+  nb::object tuple = nb::steal(PyTuple_New(std::ssize(type.items)));
+  for (Py_ssize_t i = 0; tuple && i < std::ssize(type.items); ++i) {
+    PyObject* item = box(*type.items[i], words, boxing);
+    if (item == nullptr) {
+      return nullptr;
+    }
+    PyTuple_SET_ITEM(tuple.ptr(), i, item);
+    words += type.items[i]->leaves.size();
+  }
+  return tuple.release().ptr();
+}
+
+PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words, Boxing boxing) {
+  const nb::object items = nb::steal(callable != nullptr ? boxItems(type, words, boxing) : nullptr);
+  return items ? PyObject_Call(callable, items.ptr(), nullptr) : nullptr;
+}
+
+[[gnu::noinline]] PyObject* boxRare(const Type& type, const Word* words, Boxing boxing) {
+  switch (type.kind) {
+  case Kind::Optional:
+    return (words[0] & 1) != 0 ? box(*type.items[0], words + 1, boxing) : Py_NewRef(Py_None);
+  case Kind::String: return PyUnicode_FromStringAndSize(type.text.data(), std::ssize(type.text));
+  case Kind::Object: return Py_NewRef(unwrap(type.object).ptr());
+  case Kind::DType: return reinterpret_cast<PyObject*>(dtypeOf(type));
+  case Kind::Range:
+    return PyObject_CallFunction(reinterpret_cast<PyObject*>(&PyRange_Type), "lll", words[0],
+                                 words[1], words[2]);
+  case Kind::Slice:
+    return callWithItems(reinterpret_cast<PyObject*>(&PySlice_Type), type, words, boxing);
+  case Kind::Exception: return callWithItems(unwrap(type.object).ptr(), type, words, boxing);
+  case Kind::Format: {
+    const nb::object pattern = nb::steal(PyUnicode_FromString(type.text.c_str()));
+    const nb::object format =
+        nb::steal(pattern ? PyObject_GetAttrString(pattern.ptr(), "format") : nullptr);
+    return callWithItems(format.ptr(), type, words, Boxing::Display);
+  }
+  default:
+    PyErr_SetString(PyExc_TypeError, "this value has no form in the interpreter");
+    return nullptr;
+  }
+}
+
+} // namespace
+
+void prepareBoxing() {
+  static constexpr std::array<int, kScalarCount> kTypeNumbers = {
+      NPY_BOOL,   NPY_INT8,   NPY_INT16, NPY_INT32, NPY_INT64,  NPY_UINT8,  NPY_UINT16,
+      NPY_UINT32, NPY_UINT64, NPY_HALF,  NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
+  for (int scalar = 0; scalar < kScalarCount; ++scalar) {
+    dtypes[scalar] = PyArray_DescrFromType(kTypeNumbers[scalar]);
+  }
+  bufferType.tp_name = "mulga._core.Buffer";
+  bufferType.tp_basicsize = sizeof(PyObject);
+  bufferType.tp_dealloc = destroyBuffer;
+  if (PyType_Ready(&bufferType) != 0) {
+    throw nb::python_error();
+  }
+}
+
+PyObject* box(const Type& type, const Word* words, Boxing boxing) {
+  switch (type.kind) {
+  case Kind::Scalar: return boxScalar(type, words, boxing);
+  case Kind::None: return Py_NewRef(Py_None);
+  case Kind::Array: return boxArray(type, words);
+  case Kind::Tuple: return boxItems(type, words, boxing);
+  default: return boxRare(type, words, boxing);
+  }
+}
+
+nb::object box(const Constant& constant) {
+  std::vector<Word> words;
+  for (std::size_t i = 0; i < constant.bits.size(); ++i) {
+    words.push_back(wordOf(constant.type->leaves[i], constant.bits[i]));
+  }
+  return checked(box(*constant.type, words.data(), Boxing::Display));
+}
+
+void releaseLeaves(const Type& type, const Word* words) {
+  for (std::size_t i = 0; i < type.leaves.size(); ++i) {
+    if (type.leaves[i] == ir::Type::Ref) {
+      mulga_release(reinterpret_cast<void*>(words[i]));
+    }
+  }
+}
+
+PyArray_Descr* dtypeFor(Scalar scalar) {
+  return dtypes[static_cast<int>(scalar)];
+}
+
+std::int64_t constantBits(ir::Type type, Word word) {
+  return ir::isFloat(type) ? std::bit_cast<std::int64_t>(floatOf(type, word))
+                           : static_cast<std::int64_t>(word);
+}
+
+} // namespace mulga::python

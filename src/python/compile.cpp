@@ -1,0 +1,181 @@
+#include "python/compile.h"
+
+#include "cuda/written.h"
+#include "infer/emitter.h"
+#include "passes/passes.h"
+#include "python/errors.h"
+#include "python/host.h"
+
+#include <algorithm>
+
+namespace mulga::python {
+namespace {
+
+using infer::TypingFailure;
+using ir::Op;
+using passes::Target;
+
+[[noreturn]] void refuseCall(const Dispatcher& dispatcher, const infer::Types& arguments) {
+  std::string message = "No matching definition for argument type(s) " + nameOf(arguments) +
+                        "\n  " + dispatcher.code->name + " is declared for:";
+  for (const infer::Signature& signature : dispatcher.jitted.signatures) {
+    message += "\n    (" + nameOf(signature.arguments) + ")";
+  }
+  throw nb::type_error(message.c_str());
+}
+
+/// Why an operation cannot run on the target, or null.
+const char* obstacle(Op op, Target target) {
+  if (target == Target::Host) {
+    return op == Op::GpuIndex ? "thread and block indices only exist in a kernel" : nullptr;
+  }
+  switch (op) {
+  case Op::Allocate: return "a kernel cannot allocate an array";
+  case Op::Print: return "print in a kernel is not supported yet";
+  case Op::Random:
+  case Op::Runtime:
+  case Op::ThreadId: return "this function is not available in a kernel";
+  default: return nullptr;
+  }
+}
+
+void checkTarget(const ir::Module& linked, Target target) {
+  for (const ir::Function& fn : linked.functions) {
+    ir::forEachInstr(fn, [&](ir::ValueId id) {
+      if (const char* reason = obstacle(fn[id].op, target)) {
+        TypingFailure failure(
+            reason,
+            target == Target::Host
+                ? "decorate the function with @cuda.jit, and launch it as f[blocks, threads](...)"
+                : "do it on the host, and pass the result as an argument");
+        failure.locations = {fn[id].location};
+        throw failure;
+      }
+    });
+  }
+}
+
+void checkResult(const infer::Specialization& specialization, Target target) {
+  if (!specialization.result) {
+    return;
+  }
+  infer::requireBoxable(*specialization.result, "returned to the interpreter");
+  if (target != Target::Host && !specialization.result->is(infer::Kind::None)) {
+    throw TypingFailure("a kernel cannot return a value, but this one returns " +
+                            nameOf(*specialization.result),
+                        "store the result in an array");
+  }
+}
+
+std::vector<bool> findWrittenArguments(const ir::Function& entry, const infer::Types& arguments) {
+  const std::vector<bool> isLeafWritten = cuda::findWrittenParameters(passes::link(entry));
+  std::vector<bool> written;
+  auto leaf = isLeafWritten.begin();
+  for (const infer::TypeRef& type : arguments) {
+    const auto end = leaf + std::ssize(type->leaves);
+    written.push_back(std::find(leaf, end, true) != end);
+    leaf = end;
+  }
+  return written;
+}
+
+void makeCode(const Dispatcher& dispatcher, Overload& overload) {
+  // No guard object: taking the GIL back may end a daemon thread by unwinding.
+  PyThreadState* thread = PyEval_SaveThread();
+  std::exception_ptr failure;
+  try {
+    if (dispatcher.isKernel) {
+      overload.kernel = cuda::currentDevice().load(overload.program, dispatcher.usesCache);
+    } else {
+      overload.code = std::make_unique<jit::Executable>(overload.program, dispatcher.usesCache);
+      overload.entry = overload.code->entry();
+    }
+  } catch (const std::exception& error) {
+    const std::string what = error.what();
+    failure = std::make_exception_ptr(
+        std::runtime_error(what.starts_with("in ") ? what : "in loading the code: " + what));
+  }
+  PyEval_RestoreThread(thread);
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
+} // namespace
+
+const infer::Code& codeOf(Dispatcher& dispatcher) {
+  if (!dispatcher.code) {
+    dispatcher.code = decodeCode(PyFunction_GetCode(dispatcher.function.ptr()));
+    const infer::Code& code = *dispatcher.code;
+    dispatcher.simpleArity =
+        code.parameterCount() == code.positionalCount ? code.positionalCount : -1;
+  }
+  return *dispatcher.code;
+}
+
+void declareSignature(nb::handle dispatcher, const infer::Signature& signature,
+                      bool isBeingDecorated) {
+  Dispatcher& state = *asDispatcher(dispatcher);
+  const infer::Code& code = codeOf(state);
+  if (std::ssize(signature.arguments) != code.parameterCount()) {
+    throw TypingFailure("the signature has " + std::to_string(signature.arguments.size()) +
+                            " argument types, but " + code.name + "() has " +
+                            std::to_string(code.parameterCount()) + " parameters",
+                        "give one type for each parameter");
+  }
+  PythonHost host(isBeingDecorated ? dispatcher : nb::handle());
+  const auto specialization =
+      infer::Session(host).declare(wrap(state.function), state.jitted, signature);
+  if (state.isKernel) {
+    checkResult(*specialization, cuda::currentDevice().target());
+  }
+}
+
+Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Target target) {
+  if (std::ssize(arguments) != codeOf(dispatcher).parameterCount()) {
+    throw nb::type_error("the signature does not have one type for each parameter");
+  }
+  PythonHost host;
+  infer::Session session(host);
+  const auto specialization =
+      session.specialize(wrap(dispatcher.function), dispatcher.jitted, arguments);
+  if (!specialization) {
+    refuseCall(dispatcher, arguments);
+  }
+  checkResult(*specialization, target);
+  Program program{.entry = infer::makeEntry(session, *specialization, arguments),
+                  .result = specialization->result ? specialization->result
+                                                   : infer::makeType(infer::Kind::None)};
+  program.module = passes::link(*program.entry);
+  checkTarget(program.module, target);
+  passes::optimize(program.module, target);
+  return program;
+}
+
+const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& arguments) {
+  Program program = makeProgram(
+      dispatcher, arguments, dispatcher.isKernel ? cuda::currentDevice().target() : Target::Host);
+  emitWarnings(program.module);
+  auto overload = std::make_unique<Overload>();
+  overload->arguments = arguments;
+  overload->result = program.result;
+  overload->returnsReferences = std::ranges::count(program.result->leaves, ir::Type::Ref) > 0;
+  overload->program = std::move(program.module);
+  const ir::Module& module = overload->program;
+  overload->polls = module.contains(Op::Poll) || module.contains(Op::Parallel);
+  // A worker that prints needs the GIL, while the calling thread waits for it.
+  overload->releasesGil =
+      dispatcher.releasesGil || (module.contains(Op::Parallel) && module.contains(Op::Print));
+  if (dispatcher.isKernel) {
+    overload->writesArgument = findWrittenArguments(*program.entry, arguments);
+  }
+  makeCode(dispatcher, *overload);
+  overload->program.functions = {};
+
+  const std::size_t argumentWords = infer::makeType(infer::Kind::Tuple, arguments)->leaves.size();
+  dispatcher.wordCount =
+      std::max({dispatcher.wordCount, argumentWords, program.result->leaves.size()});
+  return *dispatcher.overloads.emplace_back(std::move(overload));
+}
+
+} // namespace mulga::python

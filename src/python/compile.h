@@ -1,0 +1,27 @@
+// Takes a dispatcher's function from bytecode to machine code.
+#pragma once
+
+#include "python/dispatcher.h"
+
+namespace mulga::python {
+
+const infer::Code& codeOf(Dispatcher& dispatcher);
+
+/// Types the function for a signature, which later calls may then be converted to.
+void declareSignature(nb::handle dispatcher, const infer::Signature& signature,
+                      bool isBeingDecorated);
+
+struct Program {
+  /// Before any pass but linking.
+  std::shared_ptr<ir::Function> entry;
+  ir::Module module;
+  infer::TypeRef result;
+};
+
+/// Types and optimises the function. Throws TypeError if its signatures are closed and none fits.
+Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, passes::Target target);
+
+/// Makes machine code, and adds it to the dispatcher. Lets other threads run meanwhile.
+const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& arguments);
+
+} // namespace mulga::python

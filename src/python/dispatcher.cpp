@@ -1,0 +1,230 @@
+#include "python/dispatcher.h"
+
+#include "infer/binding.h"
+#include "infer/failure.h"
+#include "python/box.h"
+#include "python/compile.h"
+#include "python/errors.h"
+#include "python/host.h"
+#include "python/unbox.h"
+#include "runtime/interrupt.h"
+
+#include <alloca.h>
+
+namespace mulga::python {
+namespace {
+
+using runtime::Word;
+
+struct DispatcherObject {
+  PyObject base;
+  vectorcallfunc call;
+  Dispatcher* dispatcher;
+};
+
+PyTypeObject dispatcherType = {PyVarObject_HEAD_INIT(nullptr, 0)};
+
+Dispatcher& stateOf(PyObject* self) {
+  return *reinterpret_cast<DispatcherObject*>(self)->dispatcher;
+}
+
+[[gnu::noinline]] runtime::Status runLong(const Overload& overload, runtime::Context& context,
+                                          const Word* arguments, Word* results) {
+  const runtime::InterruptScope interruptible(context);
+  if (!overload.releasesGil) {
+    return overload.entry(&context, arguments, results, 0, 0);
+  }
+  // No guard object: taking the GIL back may end a daemon thread by unwinding.
+  PyThreadState* thread = PyEval_SaveThread();
+  const runtime::Status status = overload.entry(&context, arguments, results, 0, 0);
+  PyEval_RestoreThread(thread);
+  return status;
+}
+
+[[gnu::always_inline]] inline PyObject* run(const Overload& overload, const Word* arguments,
+                                            Word* results) {
+  runtime::Context& context = runtime::currentContext();
+  const void* outerProgram = std::exchange(context.program, &overload.program);
+  const runtime::Status status = overload.polls || overload.releasesGil
+                                     ? runLong(overload, context, arguments, results)
+                                     : overload.entry(&context, arguments, results, 0, 0);
+  context.program = outerProgram;
+  if (status != runtime::kOk) [[unlikely]] {
+    raiseFromStatus(overload.program, context, status);
+    return nullptr;
+  }
+  PyObject* result = box(*overload.result, results, Boxing::Result);
+  if (overload.returnsReferences) {
+    releaseLeaves(*overload.result, results);
+  }
+  return result;
+}
+
+[[gnu::noinline]] PyObject* callSlowly(Dispatcher& dispatcher, PyObject* const* args,
+                                       Py_ssize_t count, PyObject* keywords) {
+  std::vector<PyObject*> bound;
+  nb::object star;
+  const Overload* overload = nullptr;
+  try {
+    if (dispatcher.isKernel) {
+      throw nb::type_error("a kernel must be launched, not called");
+    }
+    star = bindArguments(dispatcher, args, count, keywords, bound);
+    overload = dispatcher.lastHit = &overloadFor(dispatcher, bound);
+  } catch (const std::exception&) {
+    setPythonError(dispatcher.function);
+    return nullptr;
+  }
+  auto* words = static_cast<Word*>(alloca(2 * dispatcher.wordCount * sizeof(Word)));
+  if (!unboxArguments(*overload, bound.data(), words)) {
+    PyErr_SetString(PyExc_RuntimeError,
+                    "an argument changed its type while the function was being compiled");
+    return nullptr;
+  }
+  return run(*overload, words, words + dispatcher.wordCount);
+}
+
+/// The common call tests the arguments against the last overload as it unboxes them.
+PyObject* call(PyObject* self, PyObject* const* args, std::size_t flaggedCount,
+               PyObject* keywords) {
+  Dispatcher& dispatcher = stateOf(self);
+  const Py_ssize_t count = PyVectorcall_NARGS(flaggedCount);
+  const Overload* overload = dispatcher.lastHit;
+  if (overload != nullptr && keywords == nullptr && count == dispatcher.simpleArity) [[likely]] {
+    auto* words = static_cast<Word*>(alloca(2 * dispatcher.wordCount * sizeof(Word)));
+    if (unboxArguments(*overload, args, words)) [[likely]] {
+      return run(*overload, words, words + dispatcher.wordCount);
+    }
+  }
+  return callSlowly(dispatcher, args, count, keywords);
+}
+
+PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {
+  PyObject* function = PyTuple_GET_SIZE(args) > 0 ? PyTuple_GET_ITEM(args, 0) : Py_None;
+  if (!PyFunction_Check(function)) {
+    PyErr_Format(PyExc_TypeError, "only a Python function can be compiled, not a %s",
+                 Py_TYPE(function)->tp_name);
+    return nullptr;
+  }
+  // Before Python 3.12, a class written in Python doesn't inherit the fast way of being called.
+  if (type->tp_call == PyVectorcall_Call) {
+    type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  }
+  auto dispatcher = std::make_unique<Dispatcher>();
+  dispatcher->function = nb::borrow(function);
+  auto* self = reinterpret_cast<DispatcherObject*>(type->tp_alloc(type, 0));
+  if (self != nullptr) {
+    self->call = call;
+    self->dispatcher = dispatcher.release();
+  }
+  return reinterpret_cast<PyObject*>(self);
+}
+
+/// There is no `tp_clear`: any cycle also runs through the function, which can break it.
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(stateOf(self).function.ptr());
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  PyObject_GC_UnTrack(self);
+  delete &stateOf(self);
+  Py_TYPE(self)->tp_free(self);
+}
+
+PyObject* bindAsMethod(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
+  return instance == nullptr || instance == Py_None ? Py_NewRef(self)
+                                                    : PyMethod_New(self, instance);
+}
+
+} // namespace
+
+nb::object makeDispatcherType() {
+  dispatcherType.tp_name = "mulga._core.Dispatcher";
+  dispatcherType.tp_basicsize = sizeof(DispatcherObject);
+  dispatcherType.tp_flags =
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL;
+  dispatcherType.tp_vectorcall_offset = offsetof(DispatcherObject, call);
+  dispatcherType.tp_call = PyVectorcall_Call;
+  dispatcherType.tp_new = create;
+  dispatcherType.tp_traverse = traverse;
+  dispatcherType.tp_dealloc = destroy;
+  dispatcherType.tp_descr_get = bindAsMethod;
+  if (PyType_Ready(&dispatcherType) != 0) {
+    throw nb::python_error();
+  }
+  return nb::borrow(reinterpret_cast<PyObject*>(&dispatcherType));
+}
+
+Dispatcher* asDispatcher(nb::handle object) {
+  return PyObject_TypeCheck(object.ptr(), &dispatcherType) != 0 ? &stateOf(object.ptr()) : nullptr;
+}
+
+nb::object bindArguments(Dispatcher& dispatcher, PyObject* const* args, Py_ssize_t count,
+                         PyObject* keywords, std::vector<PyObject*>& bound) {
+  const infer::Code& code = codeOf(dispatcher);
+  std::vector<std::string> names;
+  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
+    names.push_back(nb::cast<std::string>(nb::handle(PyTuple_GET_ITEM(keywords, i))));
+  }
+  infer::Binding binding;
+  try {
+    binding = infer::bind(code, static_cast<int>(count + std::ssize(names)), names);
+  } catch (const infer::TypingFailure& failure) {
+    if (code.hasStarKeywords) {
+      throw;
+    }
+    throw nb::type_error(failure.what());
+  }
+  nb::object star;
+  bound.reserve(binding.sources.size());
+  for (const int source : binding.sources) {
+    if (source == infer::Binding::kStar) {
+      star = checked(PyTuple_New(binding.starEnd - binding.starBegin));
+      for (int i = binding.starBegin; i < binding.starEnd; ++i) {
+        PyTuple_SET_ITEM(star.ptr(), i - binding.starBegin, Py_NewRef(args[i]));
+      }
+      bound.push_back(star.ptr());
+      continue;
+    }
+    const int parameter = static_cast<int>(bound.size());
+    bound.push_back(source >= 0 ? args[source]
+                                : defaultValue(dispatcher.function.ptr(), code, parameter));
+    if (bound.back() == nullptr) {
+      throw nb::type_error(infer::missingArgument(code, parameter).c_str());
+    }
+  }
+  return star;
+}
+
+const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> arguments) {
+  auto* words = static_cast<Word*>(alloca(dispatcher.wordCount * sizeof(Word)));
+  for (const auto& overload : dispatcher.overloads) {
+    if (unboxArguments(*overload, arguments.data(), words)) {
+      return *overload;
+    }
+  }
+  infer::Types types;
+  for (PyObject* argument : arguments) {
+    try {
+      types.push_back(typeOf(argument));
+    } catch (infer::TypingFailure& failure) {
+      failure.message =
+          "argument '" + codeOf(dispatcher).variables[types.size()] + "': " + failure.message;
+      throw;
+    }
+  }
+  return compileOverload(dispatcher, types);
+}
+
+bool unboxArguments(const Overload& overload, PyObject* const* arguments, Word* words) {
+  for (const infer::TypeRef& type : overload.arguments) {
+    words = unbox(*type, *arguments++, words);
+    if (words == nullptr) {
+      return false;
+    }
+  }
+  return true;
+}
+
+} // namespace mulga::python

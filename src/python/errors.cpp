@@ -1,0 +1,198 @@
+#include "python/errors.h"
+
+#include "infer/failure.h"
+#include "infer/sites.h"
+#include "passes/pipeline.h"
+#include "python/box.h"
+
+#include <frameobject.h>
+
+namespace mulga::python {
+namespace {
+
+using runtime::Context;
+using runtime::Status;
+using runtime::Word;
+
+PyCodeObject* codeAt(const ir::Location& location) {
+  return reinterpret_cast<PyCodeObject*>(unwrapCode(*location.code).ptr());
+}
+
+int lineAt(const ir::Location& location) {
+  return std::max(PyCode_Addr2Line(codeAt(location), location.offset),
+                  codeAt(location)->co_firstlineno);
+}
+
+void setException(nb::handle exception) {
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+}
+
+void setTypingError(const infer::TypingFailure& failure, nb::handle function) {
+  nb::list places;
+  for (const ir::LocationPtr& location : failure.locations) {
+    if (location) {
+      places.append(nb::make_tuple(unwrapCode(*location->code), location->offset));
+    }
+  }
+  setException(packageAttribute("mulga._diagnostics", "typing_error")(
+      failure.message, failure.hint, failure.function, places, function));
+}
+
+void setInternalError(const std::string& what) {
+  const std::string message =
+      "Mulga failed " + what + "\nThis is a bug in Mulga, not in your program.";
+  PyErr_SetString(packageAttribute("mulga.errors", "InternalError").ptr(), message.c_str());
+}
+
+void translate(nb::handle function) {
+  try {
+    throw;
+  } catch (const infer::TypingFailure& failure) {
+    setTypingError(failure, function);
+  } catch (const nb::python_error&) {
+    throw;
+  } catch (const nb::builtin_exception& error) {
+    PyErr_SetString(error.type() == nb::exception_type::value_error ? PyExc_ValueError
+                                                                    : PyExc_TypeError,
+                    error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    const std::string_view what = error.what();
+    setInternalError(what.starts_with("in ") ? error.what()
+                                             : "in type inference: " + std::string(what));
+  }
+}
+
+/// Adds a frame outside those that the pending exception has, for the place and each inlined call.
+void addTraceback(const ir::Location* location) {
+  for (; location != nullptr; location = location->caller.get()) {
+    nb::object frame;
+    {
+      const nb::error_scope keepsPending;
+      const char* file = PyUnicode_AsUTF8(codeAt(*location)->co_filename);
+      const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyCode_NewEmpty(
+          file != nullptr ? file : "?", location->code->name.c_str(), lineAt(*location))));
+      if (!code) {
+        return;
+      }
+      frame = nb::steal(reinterpret_cast<PyObject*>(
+          PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),
+                      nb::dict().ptr(), nullptr)));
+    }
+    if (frame) {
+      PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));
+    }
+  }
+}
+
+void raiseBuiltin(const infer::BuiltinError& error, const Word* payload) {
+  const auto first = static_cast<std::int64_t>(payload[0]);
+  std::string message =
+      first < 0 && !error.messageIfNegative.empty() ? error.messageIfNegative : error.message;
+  const auto fill = [&](std::string_view field, const std::string& number) {
+    if (const std::size_t position = message.find(field); position != std::string::npos) {
+      message.replace(position, field.size(), number);
+    }
+  };
+  fill("{0}", error.firstIsUnsigned ? std::to_string(payload[0]) : std::to_string(first));
+  fill("{1}", std::to_string(static_cast<std::int64_t>(payload[1])));
+  if (PyObject* type = PyObject_GetAttrString(PyImport_AddModule("builtins"), error.name.c_str())) {
+    PyErr_SetString(nb::steal(type).ptr(), message.c_str());
+  }
+}
+
+const infer::ValueSite* valueSiteOf(const void* program, std::int32_t site) {
+  return dynamic_cast<const infer::ValueSite*>(
+      static_cast<const ir::Module*>(program)->sites[site].detail.get());
+}
+
+/// Moves the pending exception into the context.
+Status takeHostError(Context* context) {
+  const nb::python_error error;
+  context->payload[0] = reinterpret_cast<Word>(Py_NewRef(error.value().ptr()));
+  return runtime::kHostError;
+}
+
+Status checkSignals(Context* context) {
+  const nb::gil_scoped_acquire gil;
+  return PyErr_CheckSignals() == 0 ? runtime::kOk : takeHostError(context);
+}
+
+Status print(Context* context, std::int32_t site, const Word* operands) {
+  const nb::gil_scoped_acquire gil;
+  try {
+    const nb::object parts =
+        checked(box(*valueSiteOf(context->program, site)->type, operands, Boxing::Display));
+    packageAttribute("builtins", "print")(*parts[0], nb::arg("sep") = parts[1],
+                                          nb::arg("end") = parts[2], nb::arg("flush") = parts[3]);
+    return runtime::kOk;
+  } catch (nb::python_error& error) {
+    error.restore();
+    return takeHostError(context);
+  }
+}
+
+void discardError(const void* program, Status status, const Word* payload) {
+  if (status == runtime::kHostError) {
+    const nb::gil_scoped_acquire gil;
+    Py_DECREF(reinterpret_cast<PyObject*>(payload[0]));
+  } else if (const infer::ValueSite* site =
+                 status > 0 ? valueSiteOf(program, status - 1) : nullptr) {
+    releaseLeaves(*site->type, payload);
+  }
+}
+
+} // namespace
+
+void setPythonError(nb::handle function) noexcept {
+  try {
+    translate(function);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (...) {
+    PyErr_SetString(PyExc_SystemError, "Mulga failed while reporting an error");
+  }
+}
+
+void raiseFromStatus(const ir::Module& program, Context& context, Status status) {
+  // Making the exception may run Python code, and with it compiled code that uses this context.
+  const auto payload = context.payload;
+  const auto trace = context.trace;
+  const int traceLength = std::exchange(context.traceLength, 0);
+  if (status == runtime::kHostError) {
+    setException(nb::steal(reinterpret_cast<PyObject*>(payload[0])));
+  } else if (status < 0) {
+    PyErr_SetString(PyExc_RuntimeError,
+                    "the parallel loop that this call was made from has failed");
+  } else {
+    const ir::Site& site = program.sites[status - 1];
+    if (const infer::ValueSite* raised = valueSiteOf(&program, status - 1)) {
+      if (PyObject* exception = box(*raised->type, payload.data(), Boxing::Display)) {
+        setException(nb::steal(exception));
+      }
+      releaseLeaves(*raised->type, payload.data());
+    } else {
+      raiseBuiltin(static_cast<const infer::BuiltinError&>(*site.detail), payload.data());
+    }
+    addTraceback(site.location.get());
+  }
+  for (int i = 0; i < traceLength; ++i) {
+    addTraceback(program.sites[trace[i]].location.get());
+  }
+}
+
+void emitWarnings(const ir::Module& module) {
+  for (const ir::Warning& warning : module.warnings) {
+    packageAttribute("warnings", "warn_explicit")(
+        warning.text, packageAttribute("mulga.errors", "ParallelWarning"),
+        nb::handle(codeAt(*warning.location)->co_filename), lineAt(*warning.location));
+  }
+}
+
+void installHostHooks() {
+  runtime::setHostHooks(
+      {.checkSignals = checkSignals, .print = print, .discardError = discardError});
+}
+
+} // namespace mulga::python

@@ -1,0 +1,53 @@
+#define MULGA_IMPORTS_NUMPY
+#include "ir/text.h"
+#include "ir/verifier.h"
+#include "python/bindings.h"
+#include "python/box.h"
+#include "python/errors.h"
+#include "runtime/memory.h"
+#include "runtime/parallel.h"
+
+namespace mulga::python {
+namespace {
+
+void bindRuntimeFunctions(nb::module_& module) {
+  module.def("get_num_threads", [] { return mulga_get_num_threads(&runtime::currentContext()); });
+  module.def("set_num_threads",
+             [](std::int64_t count) { mulga_set_num_threads(&runtime::currentContext(), count); });
+  module.def("thread_limit", runtime::threadLimit);
+  module.def("set_thread_limit", runtime::setThreadLimit);
+  module.def("live_buffers", runtime::liveBuffers);
+  module.def("total_buffers", runtime::totalBuffers);
+}
+
+std::string runPasses(std::string_view text, const nb::iterable& names) {
+  ir::Module module = ir::parse(text);
+  passes::runPass(module, "verify");
+  for (const nb::handle name : names) {
+    passes::runPass(module, nb::cast<std::string_view>(name));
+    passes::runPass(module, "verify");
+  }
+  std::string result = ir::print(module);
+  for (const ir::Warning& warning : module.warnings) {
+    result += "; warning: " + warning.text + "\n";
+  }
+  return result;
+}
+
+} // namespace
+} // namespace mulga::python
+
+NB_MODULE(_core, module) {
+  using namespace mulga::python;
+  if (PyArray_ImportNumPyAPI() != 0) {
+    throw nb::python_error();
+  }
+  // Compiled functions, and what they hold, usually live until the process ends.
+  nb::set_leak_warnings(false);
+  prepareBoxing();
+  installHostHooks();
+  bindDispatcherFunctions(module);
+  bindCudaFunctions(module);
+  bindRuntimeFunctions(module);
+  module.def("run_passes", runPasses);
+}

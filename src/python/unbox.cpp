@@ -1,0 +1,406 @@
+#include "python/unbox.h"
+
+#include "infer/failure.h"
+#include "python/box.h"
+#include "runtime/memory.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace mulga::python {
+namespace {
+
+using namespace infer;
+using runtime::Word;
+
+/// Deeper than this, the compiler's own recursion over the type would be at risk.
+constexpr int kDeepestTuple = 64;
+
+std::optional<Scalar> scalarOfNumber(int typeNumber) {
+  switch (typeNumber) {
+  case NPY_BOOL: return Scalar::Bool;
+  case NPY_BYTE: return Scalar::Int8;
+  case NPY_SHORT: return Scalar::Int16;
+  case NPY_INT: return Scalar::Int32;
+  case NPY_LONG:
+  case NPY_LONGLONG: return Scalar::Int64;
+  case NPY_UBYTE: return Scalar::UInt8;
+  case NPY_USHORT: return Scalar::UInt16;
+  case NPY_UINT: return Scalar::UInt32;
+  case NPY_ULONG:
+  case NPY_ULONGLONG: return Scalar::UInt64;
+  case NPY_HALF: return Scalar::Float16;
+  case NPY_FLOAT: return Scalar::Float32;
+  case NPY_DOUBLE: return Scalar::Float64;
+  case NPY_CFLOAT: return Scalar::Complex64;
+  case NPY_CDOUBLE: return Scalar::Complex128;
+  default: return std::nullopt;
+  }
+}
+
+bool isSwapped(const PyArray_Descr* dtype) {
+  return dtype->byteorder == NPY_OPPBYTE;
+}
+
+bool isNumPyScalar(PyObject* object) {
+  return PyArray_IsScalar(object, Generic);
+}
+
+std::optional<Scalar> scalarOfNumPyScalar(PyObject* object) {
+  PyArray_Descr* dtype = PyArray_DescrFromScalar(object);
+  const auto scalar = dtype != nullptr ? scalarOfNumber(dtype->type_num) : std::nullopt;
+  Py_XDECREF(dtype);
+  return scalar;
+}
+
+/// Whether the class gives arithmetic another meaning, as masked arrays, matrices and units do.
+bool changesArithmetic(PyTypeObject* type) {
+  const nb::handle base(reinterpret_cast<PyObject*>(&PyArray_Type));
+  const nb::handle derived(reinterpret_cast<PyObject*>(type));
+  const auto overrides = [&](const char* name) {
+    return !nb::getattr(derived, name, nb::none()).is(nb::getattr(base, name, nb::none()));
+  };
+  return overrides("__mul__") || overrides("__array_ufunc__");
+}
+
+Layout layoutOf(int flags) {
+  if ((flags & NPY_ARRAY_C_CONTIGUOUS) != 0) {
+    return Layout::C;
+  }
+  return (flags & NPY_ARRAY_F_CONTIGUOUS) != 0 ? Layout::F : Layout::Any;
+}
+
+TypeRef typeOfArray(PyArrayObject* array) {
+  if (!PyArray_CheckExact(array) && changesArithmetic(Py_TYPE(array))) {
+    throw TypingFailure(std::string("a ") + Py_TYPE(array)->tp_name +
+                            " would lose its meaning in compiled code",
+                        "pass np.asarray(a), or for a masked array a.filled(value)");
+  }
+  const auto element = scalarOfNumber(PyArray_TYPE(array));
+  if (!element) {
+    const nb::handle dtype(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
+    throw TypingFailure(std::string("arrays of dtype ") + nb::str(dtype).c_str() +
+                            " are not supported",
+                        "convert it to a numeric dtype with .astype()");
+  }
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    if (PyArray_DIM(array, axis) > ir::kMaxExtent) {
+      throw TypingFailure("an axis of the array is longer than 2**48");
+    }
+  }
+  return makeType({.kind = Kind::Array,
+                   .scalar = *element,
+                   .rank = PyArray_NDIM(array),
+                   .layout = layoutOf(PyArray_FLAGS(array)),
+                   .access = PyArray_ISWRITEABLE(array) ? Access::Writable : Access::ReadOnly,
+                   .isAligned = PyArray_ISALIGNED(array) != 0,
+                   .isSwapped = isSwapped(PyArray_DESCR(array))});
+}
+
+/// Gives int64 or uint64 and the bits, or nothing if the int fits neither.
+std::optional<Scalar> readInteger(PyObject* object, Word& word) {
+  int overflow = 0;
+  word = PyLong_AsLongAndOverflow(object, &overflow);
+  if (overflow == 0) [[likely]] {
+    return Scalar::Int64;
+  }
+  word = PyLong_AsUnsignedLong(object);
+  if (PyErr_Occurred() != nullptr) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  return Scalar::UInt64;
+}
+
+TypeRef typeOfNumber(PyObject* object) {
+  if (isNumPyScalar(object)) {
+    const auto scalar = scalarOfNumPyScalar(object);
+    return scalar ? scalarType(*scalar) : nullptr;
+  }
+  if (PyBool_Check(object)) {
+    return scalarType(Scalar::Bool, Mark::Weak);
+  }
+  if (PyLong_Check(object)) {
+    Word word = 0;
+    if (const auto scalar = readInteger(object, word)) {
+      return scalarType(*scalar, Mark::Weak);
+    }
+    PyErr_SetString(PyExc_OverflowError, "the int does not fit in 64 bits");
+    throw nb::python_error();
+  }
+  if (PyFloat_Check(object) || PyComplex_Check(object)) {
+    return scalarType(PyFloat_Check(object) ? Scalar::Float64 : Scalar::Complex128, Mark::Weak);
+  }
+  return nullptr;
+}
+
+std::array<PyObject*, 3> boundsOf(PyObject* slice) {
+  const auto* bounds = reinterpret_cast<PySliceObject*>(slice);
+  return {bounds->start, bounds->stop, bounds->step};
+}
+
+TypeRef typeOfSlice(PyObject* slice) {
+  Types items;
+  for (PyObject* bound : boundsOf(slice)) {
+    if (bound != Py_None && PyIndex_Check(bound) == 0) {
+      throw TypingFailure("slice bounds must be integers or None");
+    }
+    items.push_back(bound == Py_None ? makeType(Kind::None)
+                                     : scalarType(Scalar::Int64, Mark::Weak));
+  }
+  return makeType(Kind::Slice, std::move(items));
+}
+
+/// Null for an object that is only known by its identity. Tuples are left to the caller.
+TypeRef typeOfValue(PyObject* object) {
+  if (PyArray_Check(object)) {
+    return typeOfArray(reinterpret_cast<PyArrayObject*>(object));
+  }
+  if (object == Py_None || PyRange_Check(object)) {
+    return makeType(object == Py_None ? Kind::None : Kind::Range);
+  }
+  if (PyUnicode_Check(object)) {
+    return stringType(nb::cast<std::string>(nb::handle(object)));
+  }
+  if (PySlice_Check(object)) {
+    return typeOfSlice(object);
+  }
+  if (PyArray_DescrCheck(object)) {
+    const auto* dtype = reinterpret_cast<PyArray_Descr*>(object);
+    const auto scalar = scalarOfNumber(dtype->type_num);
+    return scalar
+               ? makeType({.kind = Kind::DType, .scalar = *scalar, .isSwapped = isSwapped(dtype)})
+               : nullptr;
+  }
+  return typeOfNumber(object);
+}
+
+void checkNesting(int depth) {
+  if (depth > kDeepestTuple) {
+    throw TypingFailure("tuples are nested more than " + std::to_string(kDeepestTuple) + " deep");
+  }
+}
+
+TypeRef typeOfArgument(nb::handle object, int depth) {
+  checkNesting(depth);
+  if (PyTuple_Check(object.ptr())) {
+    Types items;
+    for (const nb::handle item : nb::borrow<nb::tuple>(object)) {
+      items.push_back(typeOfArgument(item, depth + 1));
+    }
+    return makeType(Kind::Tuple, std::move(items));
+  }
+  if (TypeRef type = typeOfValue(object.ptr())) {
+    return type;
+  }
+  // Other objects' attributes would be frozen at the first call, and later changes missed.
+  if (nb::cast<bool>(packageAttribute("mulga._host", "is_static")(object))) {
+    return objectType(wrap(object));
+  }
+  throw TypingFailure(
+      std::string("a ") + Py_TYPE(object.ptr())->tp_name + " cannot be passed to compiled code",
+      nb::hasattr(object, "__len__") ? "pass an array, such as np.asarray(x), or a tuple"
+                                     : "pass the numbers or arrays that it holds");
+}
+
+Word* unboxNumPyScalar(const Type& type, PyObject* object, Word* words) {
+  if (Py_TYPE(object) != dtypeFor(type.scalar)->typeobj &&
+      !(isNumPyScalar(object) && scalarOfNumPyScalar(object) == type.scalar)) {
+    return nullptr;
+  }
+  const char* bytes = reinterpret_cast<const char*>(object) + sizeof(PyObject);
+  const int size = itemSize(realPart(type.scalar));
+  for (std::size_t part = 0; part < type.leaves.size(); ++part) {
+    *words = 0;
+    std::memcpy(words++, bytes + (part * size), size);
+  }
+  return words;
+}
+
+Word* unboxPythonNumber(Scalar scalar, PyObject* object, Word* words) {
+  switch (scalar) {
+  case Scalar::Float64:
+    if (!PyFloat_CheckExact(object) && (!PyFloat_Check(object) || isNumPyScalar(object))) {
+      return nullptr;
+    }
+    *words = std::bit_cast<Word>(PyFloat_AS_DOUBLE(object));
+    return words + 1;
+  case Scalar::Bool:
+    *words = object == Py_True ? 1 : 0;
+    return PyBool_Check(object) ? words + 1 : nullptr;
+  case Scalar::Complex128:
+    if (!PyComplex_CheckExact(object) && (!PyComplex_Check(object) || isNumPyScalar(object))) {
+      return nullptr;
+    }
+    std::memcpy(words, &reinterpret_cast<PyComplexObject*>(object)->cval, 2 * sizeof(Word));
+    return words + 2;
+  default:
+    return PyLong_Check(object) && !PyBool_Check(object) && readInteger(object, *words) == scalar
+               ? words + 1
+               : nullptr;
+  }
+}
+
+Word* unboxArray(const Type& type, PyObject* object, Word* words) {
+  if (!PyArray_CheckExact(object) &&
+      (!PyArray_Check(object) || changesArithmetic(Py_TYPE(object)))) {
+    return nullptr;
+  }
+  auto* array = reinterpret_cast<PyArrayObject*>(object);
+  const int flags = PyArray_FLAGS(array);
+  const int rank = type.rank;
+  if (PyArray_NDIM(array) != rank || layoutOf(flags) != type.layout ||
+      ((flags & NPY_ARRAY_WRITEABLE) != 0) != (type.access == Access::Writable) ||
+      ((flags & NPY_ARRAY_ALIGNED) != 0) != type.isAligned ||
+      isSwapped(PyArray_DESCR(array)) != type.isSwapped ||
+      scalarOfNumber(PyArray_TYPE(array)) != type.scalar) {
+    return nullptr;
+  }
+  *words++ = reinterpret_cast<Word>(object) | runtime::kBorrowedOwnerBit;
+  *words++ = reinterpret_cast<Word>(PyArray_DATA(array));
+  for (int axis = 0; axis < rank; ++axis) {
+    if (PyArray_DIM(array, axis) > ir::kMaxExtent) {
+      return nullptr;
+    }
+    *words++ = PyArray_DIM(array, axis);
+  }
+  if (type.layout == Layout::Any) {
+    words = std::copy_n(PyArray_STRIDES(array), rank, words);
+  }
+  return words;
+}
+
+Word* unboxTuple(const Type& type, PyObject* object, Word* words) {
+  if (!PyTuple_Check(object) || PyTuple_GET_SIZE(object) != std::ssize(type.items)) {
+    return nullptr;
+  }
+  for (Py_ssize_t i = 0; words != nullptr && i < std::ssize(type.items); ++i) {
+    words = unbox(*type.items[i], PyTuple_GET_ITEM(object, i), words);
+  }
+  return words;
+}
+
+Word* unboxSlice(const Type& type, PyObject* object, Word* words) {
+  for (int i = 0; i < 3; ++i) {
+    PyObject* bound = boundsOf(object)[i];
+    if (type.items[i]->is(Kind::None) != (bound == Py_None)) {
+      return nullptr;
+    }
+    // As for any slice, a bound that is too large is clamped.
+    if (bound != Py_None) {
+      *words++ = PyNumber_AsSsize_t(bound, nullptr);
+    }
+    if (PyErr_Occurred() != nullptr) {
+      PyErr_Clear();
+      return nullptr;
+    }
+  }
+  return words;
+}
+
+Word* unboxRange(PyObject* object, Word* words) {
+  for (const char* name : {"start", "stop", "step"}) {
+    if (readInteger(nb::getattr(object, name).ptr(), *words++) != Scalar::Int64) {
+      return nullptr;
+    }
+  }
+  return words;
+}
+
+[[gnu::noinline]] Word* unboxRare(const Type& type, PyObject* object, Word* words) {
+  switch (type.kind) {
+  case Kind::Object: return object == type.object->identity ? words : nullptr;
+  case Kind::Slice: return PySlice_Check(object) ? unboxSlice(type, object, words) : nullptr;
+  case Kind::Range: return PyRange_Check(object) ? unboxRange(object, words) : nullptr;
+  case Kind::String: {
+    std::string_view text;
+    return PyUnicode_Check(object) && nb::try_cast(nb::handle(object), text) && text == type.text
+               ? words
+               : nullptr;
+  }
+  case Kind::DType: {
+    const auto* dtype = reinterpret_cast<PyArray_Descr*>(object);
+    const bool matches = PyArray_DescrCheck(object) &&
+                         scalarOfNumber(dtype->type_num) == type.scalar &&
+                         isSwapped(dtype) == type.isSwapped;
+    return matches ? words : nullptr;
+  }
+  default: return nullptr;
+  }
+}
+
+void freezeArray(const Type& original, PyArrayObject* array, Constant& constant) {
+  Type type = original;
+  type.layout = original.layout == Layout::F ? Layout::F : Layout::C;
+  type.access = Access::Frozen;
+  type.isAligned = true;
+  constant.type = makeType(type);
+  const nb::object bytes =
+      checked(PyArray_ToString(array, type.layout == Layout::F ? NPY_FORTRANORDER : NPY_CORDER));
+  auto blob = std::make_shared<ir::BlobDetail>();
+  blob->bytes.assign(PyBytes_AS_STRING(bytes.ptr()), PyBytes_GET_SIZE(bytes.ptr()));
+  constant.blobs.push_back(std::move(blob));
+  constant.bits = {0, 0};
+  constant.bits.insert(constant.bits.end(), PyArray_DIMS(array), PyArray_DIMS(array) + type.rank);
+}
+
+Constant freezeNested(nb::handle object, int depth) {
+  checkNesting(depth);
+  Constant constant;
+  // The compiler turns `x in {1, 2}` into a constant frozenset.
+  if (PyTuple_Check(object.ptr()) || PyFrozenSet_CheckExact(object.ptr())) {
+    Types items;
+    for (const nb::handle item : object) {
+      const Constant part = freezeNested(item, depth + 1);
+      items.push_back(part.type);
+      constant.bits.insert(constant.bits.end(), part.bits.begin(), part.bits.end());
+      constant.blobs.insert(constant.blobs.end(), part.blobs.begin(), part.blobs.end());
+    }
+    constant.type = makeType(Kind::Tuple, std::move(items));
+    return constant;
+  }
+  const TypeRef type = typeOfValue(object.ptr());
+  if (!type) {
+    return {.type = objectType(wrap(object))};
+  }
+  if (type->is(Kind::Array)) {
+    freezeArray(*type, reinterpret_cast<PyArrayObject*>(object.ptr()), constant);
+    return constant;
+  }
+  std::array<Word, 3> words{};
+  if (unbox(*type, object.ptr(), words.data()) == nullptr) {
+    throw TypingFailure("this " + nameOf(*type) + " does not fit in 64-bit integers");
+  }
+  for (std::size_t i = 0; i < type->leaves.size(); ++i) {
+    constant.bits.push_back(constantBits(type->leaves[i], words[i]));
+  }
+  const bool isNatural = type->is(Kind::Scalar) && type->isWeak() &&
+                         type->scalar == Scalar::Int64 && constant.bits[0] >= 0;
+  constant.type = isNatural ? scalarType(Scalar::Int64, Mark::Natural) : type;
+  return constant;
+}
+
+} // namespace
+
+TypeRef typeOf(nb::handle object) {
+  return typeOfArgument(object, 0);
+}
+
+Word* unbox(const Type& type, PyObject* object, Word* words) {
+  switch (type.kind) {
+  case Kind::Scalar:
+    return type.isWeak() ? unboxPythonNumber(type.scalar, object, words)
+                         : unboxNumPyScalar(type, object, words);
+  case Kind::Array: return unboxArray(type, object, words);
+  case Kind::Tuple: return unboxTuple(type, object, words);
+  case Kind::None: return object == Py_None ? words : nullptr;
+  default: return unboxRare(type, object, words);
+  }
+}
+
+Constant freeze(nb::handle object) {
+  return freezeNested(object, 0);
+}
+
+} // namespace mulga::python
