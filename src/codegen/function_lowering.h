@@ -36,7 +36,7 @@ private:
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);
   Block* addBlock();
   void branchLikely(Value* condition, Block* likely, Block* unlikely);
-  [[nodiscard]] bool isCold(ir::BlockId block) const;
+  
 
   // lower_arithmetic.cpp: operations that only compute
   Value* lowerArithmetic(const ir::Instr& instr);

@@ -180,9 +180,10 @@ void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
       annotateLoop(jump, successors[0]);
     }
   } else if (instr.op == Op::Branch) {
-    if ((isCold(successors[1]) && !isCold(successors[0])) ||
-        fn_[instr.args[0]].op == Op::FitsDouble) {
+    if (instr.imm > 0 || fn_[instr.args[0]].op == Op::FitsDouble) {
       branchLikely(operand(instr, 0), blocks_[successors[0]], blocks_[successors[1]]);
+    } else if (instr.imm < 0) {
+      branchLikely(b_.CreateNot(operand(instr, 0)), blocks_[successors[1]], blocks_[successors[0]]);
     } else {
       b_.CreateCondBr(operand(instr, 0), blocks_[successors[0]], blocks_[successors[1]]);
     }
@@ -193,19 +194,6 @@ void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
   } else {
     b_.CreateUnreachable();
   }
-}
-
-/// Whether the block only leads into a loop's checked copy.
-bool FunctionLowering::isCold(ir::BlockId block) const {
-  constexpr int kMostJumps = 3;
-  for (int jumps = 0; jumps < kMostJumps && fn_.blocks[block].successors.size() == 1; ++jumps) {
-    const ir::BlockId next = fn_.blocks[block].successors[0];
-    if ((fn_.blocks[next].hints & ir::Cold) != 0) {
-      return !graph_.dominates(next, block);
-    }
-    block = next;
-  }
-  return false;
 }
 
 void FunctionLowering::lowerReturn(const ir::Instr& instr) {
@@ -296,7 +284,7 @@ llvm::Function* declareMathFunction(llvm::Module& module, const std::string& nam
   function->setDoesNotAccessMemory();
   function->setDoesNotThrow();
   function->setWillReturn();
-  function->setSpeculatable();
+  
   function->addFnAttr(llvm::Attribute::NonLazyBind);
   return function;
 }

@@ -18,6 +18,8 @@ struct MathCall {
   llvm::Type* type;
   bool allowsApproximation;
   bool isInLoop;
+  /// The loop may be vectorised.
+  bool isInVectorLoop;
   /// The same for all the copies of one call in the source.
   const void* place;
 

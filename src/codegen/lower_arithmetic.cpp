@@ -9,7 +9,8 @@ using ir::Op;
 namespace Intrinsic = llvm::Intrinsic;
 
 llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
-  if (instr.args.size() == 1 && instr.op != Op::Math) {
+  constexpr std::int64_t kWidestItem = 1024;
+ if (instr.args.size() == 1 && instr.op != Op::Math) {
     return lowerConversion(instr);
   }
   const std::vector<Value*> v = operandsOf(instr);
@@ -58,7 +59,12 @@ llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
   case Op::RangeLength: return lowerRangeLength(instr);
   case Op::RangeItem: return b_.CreateAdd(v[1], b_.CreateMul(v[0], v[3]));
   case Op::WrapIndex: return wrapIndex(v[0], v[1]);
-  case Op::Offset: return b_.CreateInBoundsPtrAdd(v[0], b_.CreateNSWMul(v[1], v[2]));
+  case Op::Offset:
+    // With the stride in the type, LLVM can tell that `a[i - 1]` is the last iteration's `a[i]`.
+    if (const std::int64_t stride = fn_.intValue(instr.args[2]).value_or(0); stride > 0 && stride <= kWidestItem) {
+      return b_.CreateInBoundsGEP(llvm::ArrayType::get(b_.getInt8Ty(), stride), v[0], v[1]);
+    }
+    return b_.CreateInBoundsPtrAdd(v[0], b_.CreateNSWMul(v[1], v[2]));
   case Op::GpuIndex: return lowerGpuIndex(instr);
   default: throw std::logic_error("cannot lower " + std::string(ir::infoOf(instr.op).name));
   }
@@ -149,11 +155,12 @@ llvm::Value* FunctionLowering::lowerMath(const ir::Instr& instr) {
     return b_.CreateCall(Intrinsic::getOrInsertDeclaration(&module_.target, id, {type}),
                          operandsOf(instr));
   }
-  llvm::Function* callee =
-      module_.rules.math({.function = function,
+  const int loop = graph_.loopOf(instr.block);
+ const bool mayBeVectorized = loop >= 0 && graph_.loops()[loop].isInnermost && (fn_.blocks[graph_.loops()[loop].header].hints & (ir::Cold | ir::ScalarLoop)) == 0;
+ llvm::Function* callee = module_.rules.math({.function = function,
                           .type = type,
                           .allowsApproximation = (instr.flags & ir::ApproxFunctions) != 0,
-                          .isInLoop = graph_.loopOf(instr.block) >= 0,
+                          .isInLoop = loop >= 0, .isInVectorLoop = mayBeVectorized,
                           .place = instr.location.get()});
   llvm::CallInst* call = b_.CreateCall(callee, operandsOf(instr));
   if (const llvm::Attribute variants = callee->getFnAttribute("vector-function-abi-variant");

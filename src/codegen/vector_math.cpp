@@ -44,8 +44,16 @@ llvm::Function* VectorMath::declare(const MathCall& call) {
   if (call.function.kind == ir::MathKind::Scalar || !call.isInLoop) {
     return declareScalar(call);
   }
-  for (const Place& place : places_) {
-    if (place.call.place == call.place && place.call.type == call.type &&
+  llvm::Function* function = declarePlace(call);
+  // Vectors must be free to make a call for lanes that branch around it. Scalar code must not.
+  if (call.isInVectorLoop) {
+    function->setSpeculatable();
+  }
+  return function;
+}
+
+llvm::Function* VectorMath::declarePlace(const MathCall& call) {
+  for (const Place& place : places_) { if (place.call.place == call.place && place.call.type == call.type &&
         place.call.function.name == call.function.name) {
       return place.scalar;
     }

@@ -33,6 +33,7 @@ private:
   };
 
   [[nodiscard]] std::string sleefName(const MathCall& call, int lanes) const;
+  llvm::Function* declarePlace(const MathCall& call);
   llvm::Function* declareScalar(const MathCall& call);
 
   llvm::Module& module_;

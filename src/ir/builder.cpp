@@ -59,8 +59,9 @@ void Builder::jump(BlockId target, Values args) {
   fn.blocks[block].successors = {target};
 }
 
-std::pair<BlockId, BlockId> Builder::branch(ValueId condition) {
-  terminate(Op::Branch, {condition});
+std::pair<BlockId, BlockId> Builder::branch(ValueId condition, bool isLikely) {
+ terminate(Op::Branch, {condition});
+ fn.terminator(block).imm = isLikely ? 1 : 0;
   const BlockId ifTrue = fn.addBlock();
   const BlockId ifFalse = fn.addBlock();
   fn.blocks[block].successors = {ifTrue, ifFalse};

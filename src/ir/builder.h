@@ -42,7 +42,7 @@ public:
   // These replace the block's terminator, if it has one.
   void jump(BlockId target, Values args = {});
   /// Makes and returns the two successors.
-  std::pair<BlockId, BlockId> branch(ValueId condition);
+  std::pair<BlockId, BlockId> branch(ValueId condition, bool isLikely = false);
   void terminate(Op op, Values args = {}, DetailPtr detail = nullptr);
 
   [[nodiscard]] Type typeOf(ValueId value) const { return fn[value].type; }

@@ -70,11 +70,11 @@ struct Instr {
   LocationPtr location;
 };
 
-/// Hints on a loop's header, or for `Cold` on any block.
+/// Hints on a loop's header.
 enum Hint : std::uint8_t {
   /// A `prange` loop that is still to be handed to the thread pool.
   ParallelLoop = 1 << 0,
-  /// Rarely runs. A cold loop is the checked copy of another, and is left as it is.
+  /// A plain copy of another loop that runs rarely or briefly, and is left as it is.
   Cold = 1 << 1,
   /// Its trip count is small enough to need no poll.
   ShortLoop = 1 << 2,

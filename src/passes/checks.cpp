@@ -51,30 +51,81 @@ void checkUnsigned(Function& fn, ValueId id) {
   forward(fn[id], index.args[0]);
 }
 
-/// The cheaper instruction that intervals alone justify, if any.
-std::optional<Instr> narrowByRanges(Function& fn, const FunctionFacts& facts, ValueId id) {
-  Instr instr = fn[id];
-  Ranges ranges(facts, id);
-  const auto operand = [&](int i) { return ranges.of(instr.args[i]); };
-  if (instr.op == Op::FloorDiv || instr.op == Op::FloorMod) {
-    Prover prover(facts, id);
-    if ((prover.isAtLeast(instr.args[0], 0) & prover.isAtLeast(instr.args[1], 0)).isAlways()) {
-      instr.op = instr.op == Op::FloorDiv ? Op::UDiv : Op::URem;
-      return instr;
-    }
-  } else if (instr.op == Op::SExt && fn[instr.args[0]].op == Op::Trunc) {
-    const Instr& narrow = fn[instr.args[0]];
-    if (fn[narrow.args[0]].type == instr.type &&
-        ranges.of(narrow.args[0]).isWithin(Interval::ofWidth(bitWidth(narrow.type)))) {
-      forward(instr, narrow.args[0]);
-      return instr;
-    }
-  } else if (instr.op == Op::SLt && fn.intValue(instr.args[1]) == 0 && operand(0).low >= 0 &&
-             !facts.graph.isHeader(instr.block)) {
-    forward(instr, fn.constant(Type::I1, 0));
-    return instr;
+/// The value of a comparison, if it is always the same.
+std::optional<bool> decide(Prover& prover, const Instr& test) {
+  const ValueId left = test.args[0];
+  const ValueId right = test.args[1];
+  if (test.op == Op::Eq || test.op == Op::Ne) {
+    const bool differ = prover.isAtMost(left, right, 1).isAlways() || prover.isAtMost(right, left, 1).isAlways();
+    return differ ? std::optional(test.op == Op::Ne) : std::nullopt;
   }
-  return std::nullopt;
+  const Wide gap = test.op == Op::SLt ? 1 : 0;
+  if (prover.isAtMost(left, right, gap).isAlways()) {
+    return true;
+  }
+  return prover.isAtMost(right, left, 1 - gap).isAlways() ? std::optional(false) : std::nullopt;
+}
+
+/// Returns whether it changed the instruction.
+bool narrowDivision(Prover& prover, Instr& instr) {
+  const bool isQuotient = instr.op == Op::FloorDiv;
+  if (!prover.isAtLeast(instr.args[0], 0).isAlways()) {
+    return false;
+  }
+  if (!isQuotient && prover.isAtMost(instr.args[0], instr.args[1], 1).isAlways()) {
+    forward(instr, instr.args[0]);
+    return true;
+  }
+  if (instr.op == Op::URem || !prover.isAtLeast(instr.args[1], 0).isAlways()) {
+    return false;
+  }
+  instr.op = isQuotient ? Op::UDiv : Op::URem;
+  return true;
+}
+
+/// Returns whether it made the instruction cheaper.
+bool narrow(Function& fn, const FunctionFacts& facts, ValueId id, Instr& instr) {
+  Prover prover(facts, id);
+  if (instr.op == Op::FloorDiv || instr.op == Op::FloorMod || instr.op == Op::URem) {
+    return narrowDivision(prover, instr);
+  }
+  if (instr.op == Op::SExt) {
+    const ValueId wide = fn[instr.args[0]].args[0];
+    const Interval fits = Interval::ofWidth(bitWidth(fn[instr.args[0]].type));
+    forward(instr, wide);
+    return fn[wide].type == instr.type && prover.ranges().of(wide).isWithin(fits);
+  }
+  if (instr.op == Op::SMin || instr.op == Op::SMax) {
+    const bool isOrdered = prover.isAtMost(instr.args[0], instr.args[1]).isAlways();
+    const bool isDecided = isOrdered || prover.isAtMost(instr.args[1], instr.args[0]).isAlways();
+    forward(instr, instr.args[isOrdered == (instr.op == Op::SMin) ? 0 : 1]);
+    return isDecided;
+  }
+  const std::optional<bool> outcome = decide(prover, instr);
+  if (outcome) {
+    forward(instr, fn.constant(Type::I1, *outcome ? 1 : 0));
+  }
+  return outcome.has_value();
+}
+
+bool mayNarrow(const FunctionFacts& facts, const Instr& instr) {
+  switch (instr.op) {
+  case Op::SExt: return facts.fn[instr.args[0]].op == Op::Trunc;
+  case Op::FloorDiv:
+  case Op::FloorMod:
+  case Op::URem:
+  case Op::SMin:
+  case Op::SMax: return instr.type == Type::I64;
+  // A loop's own test stays as it is, so that the loop stays recognisable.
+  case Op::SLt:
+  case Op::SLe:
+  case Op::Eq:
+  case Op::Ne: {
+    const Instr& left = facts.fn[instr.args[0]];
+    return left.type == Type::I64 && (left.block != instr.block || facts.loopIndexedBy(instr.args[0]) == nullptr);
+  }
+  default: return false;
+  }
 }
 
 } // namespace
@@ -129,14 +180,14 @@ void dropProvenChecks(Function& fn) {
   std::vector<std::pair<ValueId, Instr>> narrowed;
   const FunctionFacts facts(fn);
   forEachInstr(fn, [&](ValueId id) {
-    const Op op = fn[id].op;
+    
     if (isRelaxable(fn, fn[id])) {
       if (auto relaxation = findRelaxation(facts, id, -1)) {
         relaxations.push_back(std::move(*relaxation));
       }
-    } else if (op == Op::FloorDiv || op == Op::FloorMod || op == Op::SExt || op == Op::SLt) {
-      if (auto instr = narrowByRanges(fn, facts, id)) {
-        narrowed.emplace_back(id, std::move(*instr));
+    } else if (mayNarrow(facts, fn[id])) {
+      if (Instr instr = fn[id]; narrow(fn, facts, id, instr)) {
+        narrowed.emplace_back(id, std::move(instr));
       }
     }
   });

@@ -1,3 +1,4 @@
+#include "ir/builder.h"
 #include "ir/edit.h"
 #include "ir/loops.h"
 #include "passes/passes.h"
@@ -23,6 +24,16 @@ int outermostInvariantLoop(const Function& fn, const Graph& graph, const Instr& 
   return outermost;
 }
 
+bool isDivision(Op op) { return op == Op::FloorDiv || op == Op::FloorMod || op == Op::UDiv || op == Op::URem; }
+
+/// Ahead of the loop, the check of the divisor has not been made yet.
+void avoidZeroDivisor(Function& fn, ValueId division, BlockId preheader) {
+  Builder b(fn, preheader);
+  const ValueId divisor = fn[division].args[1];
+  const ValueId nonZero = b.binary(Op::UMax, divisor, fn.constant(fn[divisor].type, 1));
+  fn[division].args[1] = nonZero;
+}
+
 } // namespace
 
 void hoistInvariants(Function& fn) {
@@ -30,9 +41,13 @@ void hoistInvariants(Function& fn) {
   bool changed = false;
   for (const BlockId block : graph.order()) {
     std::erase_if(fn.blocks[block].instrs, [&](ValueId id) {
-      const int loop = isSpeculatable(fn, fn[id]) ? outermostInvariantLoop(fn, graph, fn[id]) : -1;
+      const bool isSafe = isSpeculatable(fn, fn[id]);
+      const int loop = isSafe || isDivision(fn[id].op) ? outermostInvariantLoop(fn, graph, fn[id]) : -1;
       if (loop >= 0) {
         fn[id].block = edgesOf(graph, loop).preheader;
+        if (!isSafe) {
+          avoidZeroDivisor(fn, id, fn[id].block);
+        }
         Values& instrs = fn.blocks[fn[id].block].instrs;
         instrs.insert(instrs.end() - 1, id);
         changed = true;

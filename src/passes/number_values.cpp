@@ -89,7 +89,8 @@ private:
     if (has(fn_[id].op, Writes)) {
       epoch_ = ++lastEpoch_;
     }
-    if (replacement == kNone && !has(fn_[id].op, Writes | Effect | Terminates)) {
+    // The thread changes on entering a `prange` loop.
+ if (replacement == kNone && !has(fn_[id].op, Writes | Effect | Terminates) && fn_[id].op != Op::ThreadId) {
       replacement = findEqual(id);
     }
     if (replacement != kNone) {

@@ -1,7 +1,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "passes/passes.h"
-#include "passes/reductions.h"
+#include "passes/profit.h"
 #include "passes/strips.h"
 
 namespace mulga::passes {
@@ -13,9 +13,47 @@ using namespace ir;
 constexpr std::int64_t kStripLength = 1 << 16;
 /// A loop with a constant trip count that runs fewer instructions counts as straight-line code.
 constexpr std::int64_t kShortWork = 1 << 11;
-/// The library's short loops go over the bits of an integer.
+/// Short loops go over the bits of an integer.
 constexpr std::int64_t kTripsOfShortLoop = 64;
 constexpr std::int64_t kUnbounded = std::int64_t{1} << 40;
+
+/// Whether the value has fewer bits than the header's parameter that it replaces, if that is positive.
+bool losesBits(const Function& fn, ValueId value, ValueId param) {
+  const Instr& step = fn[value];
+  if (step.args.size() != 2 || step.args[0] != param) {
+    return false;
+  }
+  const Instr& other = fn[step.args[1]];
+  switch (step.op) {
+  case Op::And: return other.op == Op::Sub && other.args[0] == param && fn.intValue(other.args[1]) == 1;
+  case Op::LShr:
+  case Op::AShr: return fn.intValue(step.args[1]) > 0;
+  case Op::UDiv:
+  case Op::FloorDiv: return fn.intValue(step.args[1]) > 1;
+  default: return false;
+  }
+}
+
+/// Matches a loop over the bits or digits of a number, such as `while n > 0: n //= 10`.
+bool runsOutOfBits(const Function& fn, const Graph& graph, int loop) {
+  const BlockId latch = edgesOf(graph, loop).latch;
+  const Values& params = fn.blocks[graph.loops()[loop].header].params;
+  const BlockId tester = graph.dominator(latch);
+  if (fn.terminator(tester).op != Op::Branch || fn.blocks[tester].successors[0] != latch) {
+    return false;
+  }
+  const Instr& test = fn[fn.terminator(tester).args[0]];
+  for (std::size_t i = 0; i < params.size(); ++i) {
+    const ValueId next = fn.terminator(latch).args[i];
+    const auto compares = [&](int position) { return test.args[position] == next && fn.intValue(test.args[1 - position]) == 0; };
+    const bool staysNegative = fn[next].op == Op::AShr || fn[next].op == Op::FloorDiv;
+    if (losesBits(fn, next, params[i]) && (((test.op == Op::SLt || test.op == Op::ULt) && compares(1)) ||
+                                           (test.op == Op::Ne && !staysNegative && compares(0)))) {
+      return true;
+    }
+  }
+  return false;
+}
 
 /// The instructions that one iteration of each loop runs, if the loops inside it are short.
 std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
@@ -31,8 +69,9 @@ std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
   }
   for (int loop = static_cast<int>(work.size()) - 1; loop >= 0; --loop) {
     std::uint8_t& hints = fn.blocks[graph.loops()[loop].header].hints;
-    const auto counted = matchCountedLoop(fn, graph, loop);
-    const std::int64_t trips =
+    hints |= work[loop] <= kShortWork && runsOutOfBits(fn, graph, loop) ? ShortLoop : 0;
+ const auto counted = matchCountedLoop(fn, graph, loop);
+ const std::int64_t trips =
         counted ? constantTripCount(fn, *counted).value_or(kUnbounded) : kUnbounded;
     std::int64_t total = (hints & ShortLoop) != 0 ? kTripsOfShortLoop * work[loop] : kUnbounded;
     if (trips <= kShortWork && trips * work[loop] <= kShortWork) {

@@ -21,7 +21,7 @@ void append(std::vector<Guard>& to, const std::vector<Guard>& from) {
 
 Prover::Prover(const FunctionFacts& facts, ValueId viewpoint, int region)
     : facts_(facts), fn_(facts.fn), viewpoint_(viewpoint), region_(region),
-      ranges_(facts, viewpoint), known_(facts.before(viewpoint)) {}
+      ranges_(facts, viewpoint) {}
 
 bool Prover::varies(ValueId value) const {
   return region_ < 0 || facts_.graph.isInLoop(fn_[value].block, region_);
@@ -83,21 +83,20 @@ const std::vector<Prover::Form>& Prover::inequalities() {
     return *inequalities_;
   }
   std::vector<Form> forms;
-  for (const Fact& fact : known_) {
-    const Instr& test = fn_[fact.condition];
-    const bool isStrict = test.op == Op::SLt || test.op == Op::ULt;
-    const bool isSigned = test.op == Op::SLt || test.op == Op::SLe;
+  for (const Fact& fact : ranges_.facts()) {
+    const bool isStrict = fact.op == Op::SLt || fact.op == Op::ULt;
+    const bool isSigned = fact.op == Op::SLt || fact.op == Op::SLe;
     // A loop's own test is covered by the bounds of its index.
-    if ((!isStrict && !isSigned && test.op != Op::ULe) || fn_[test.args[0]].type != Type::I64 ||
-        (facts_.loopIndexedBy(test.args[0]) != nullptr && fn_[test.args[0]].block == fact.block)) {
+    if ((!isStrict && !isSigned && fact.op != Op::ULe) ||
+        (facts_.loopIndexedBy(fact.left) != nullptr && fn_[fact.left].block == fact.block)) {
       continue;
     }
     if (isSigned && !fact.holds) {
-      forms.push_back(difference(test.args[0], test.args[1], isStrict ? 0 : -1));
-    } else if (isSigned || (fact.holds && ranges_.of(test.args[1]).low >= 0)) {
-      forms.push_back(difference(test.args[1], test.args[0], isStrict ? -1 : 0));
+      forms.push_back(difference(fact.left, fact.right, isStrict ? 0 : -1));
+    } else if (isSigned || (fact.holds && ranges_.of(fact.right).low >= 0)) {
+      forms.push_back(difference(fact.right, fact.left, isStrict ? -1 : 0));
       if (!isSigned) {
-        forms.push_back(formOf(test.args[0]));
+        forms.push_back(formOf(fact.left));
       }
     }
   }
@@ -167,9 +166,9 @@ Condition Prover::isTrue(ValueId flag) {
 
 Condition Prover::isSkipped() const {
   Condition skipped = Condition::never();
-  for (const Fact& fact : known_) {
-    if (fact.isBranch && facts_.graph.isInLoop(fact.block, region_) && !varies(fact.condition)) {
-      skipped = std::move(skipped) | Condition::is(fact.condition, !fact.holds);
+  for (const Fact& fact : ranges_.facts()) {
+    if (fact.branchedOn != kNone && facts_.graph.isInLoop(fact.block, region_) && !varies(fact.branchedOn)) {
+      skipped = std::move(skipped) | Condition::is(fact.branchedOn, !fact.holds);
     }
   }
   return skipped;
@@ -177,14 +176,12 @@ Condition Prover::isSkipped() const {
 
 bool Prover::isGuardedByEquality(ValueId value) {
   const Values used = formOf(value).polynomial.variables();
-  return std::ranges::any_of(known_, [&](const Fact& fact) {
-    const Instr& test = fn_[fact.condition];
-    if (!fact.isBranch || (test.op != Op::Eq && test.op != Op::Ne) ||
-        fn_[test.args[0]].type != Type::I64) {
+  return std::ranges::any_of(ranges_.facts(), [&](const Fact& fact) {
+    if (fact.branchedOn == kNone || (fact.op != Op::Eq && fact.op != Op::Ne)) {
       return false;
     }
     // Two indices that are compared with each other, as in `i != j`, are no edge case.
-    Values tested = difference(test.args[0], test.args[1], 0).polynomial.variables();
+    Values tested = difference(fact.left, fact.right, 0).polynomial.variables();
     std::erase_if(tested, [&](ValueId variable) { return !varies(variable); });
     const bool isPlainIndex = used.size() == 1 && used[0] == value;
     return tested.size() == 1 && !isPlainIndex && std::ranges::count(used, tested[0]) > 0;
@@ -228,16 +225,17 @@ Condition Prover::prove(const Polynomial& goal, bool mayTest) {
 Condition Prover::asTest(const Polynomial& goal) {
   // The positive and the negative terms are summed apart, and then compared.
   const auto guards = findGuards([&](Ranges& ranges) {
-    Interval sum{0, 0};
+    std::array<Interval, 2> sides{};
     for (const auto& [monomial, coefficient] : goal.terms()) {
-      Interval term{coefficient, coefficient};
+      const Wide size = coefficient < 0 ? -coefficient : coefficient;
+      Interval term{size, size};
       for (const ValueId factor : monomial) {
         term = term * ranges.of(factor);
       }
-      const Wide size = std::max(term.high, -term.low - 1);
-      sum = sum + (coefficient > 0 ? Interval{0, size} : Interval{-std::min(size, -term.low), 0});
+      Interval& side = sides[coefficient < 0 ? 1 : 0];
+      side = side + term;
     }
-    return sum;
+    return hull(sides[0], sides[1]);
   });
   return guards ? Condition::nonNegative(goal) & Condition::keeps(*guards) : Condition::never();
 }
@@ -298,8 +296,15 @@ Condition Prover::substituteBounds(const Polynomial& goal, ValueId variable,
   if (loop != nullptr && facts_.graph.dominates(loop->body, fn_[viewpoint_].block)) {
     return useLower ? at(loop->begin) : at(loop->end, -1);
   }
-  switch (instr.op) {
-  case Op::Extent: return at(args[0]);
+  if (facts_.directionOf(variable) == (useLower ? Direction::Rises : Direction::Falls)) {
+    const ValueId first = facts_.incoming(variable, facts_.graph.predecessors(instr.block).front());
+    const Wide reach = useLower ? FunctionFacts::kCounterReach : -FunctionFacts::kCounterReach;
+    const auto guards = findGuards([&](Ranges& ranges) { return ranges.of(first) + Interval{reach, reach}; });
+    if (guards && (mayTest || guards->empty())) {
+      return at(first) & Condition::keeps(*guards);
+    }
+  }
+  switch (instr.op) { case Op::Extent: return at(args[0]);
   case Op::SMin: return useLower ? atBoth(args[0], args[1]) : atEither(args[0], args[1]);
   case Op::SMax: return useLower ? atEither(args[0], args[1]) : atBoth(args[0], args[1]);
   case Op::Select: return atBoth(args[1], args[2]);

@@ -36,6 +36,7 @@ public:
   /// the one iteration that is out of range, and a test of the whole range would then always fail.
   bool isGuardedByEquality(ir::ValueId value);
 
+  Polynomial polynomialOf(ir::ValueId value) { return formOf(value).polynomial; }
   Ranges& ranges() { return ranges_; }
 
 private:
@@ -66,7 +67,7 @@ private:
   ir::ValueId viewpoint_;
   int region_;
   Ranges ranges_;
-  std::vector<Fact> known_;
+  
   /// The known facts as polynomials that are not negative.
   std::optional<std::vector<Form>> inequalities_;
   int stepsLeft_ = 0;

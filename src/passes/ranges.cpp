@@ -7,9 +7,10 @@ namespace {
 
 using namespace ir;
 
-/// These two keep each query's cost independent of the function's size.
+/// Keeps each query's cost independent of the function's size.
 constexpr int kDeepestOperand = 16;
-constexpr std::size_t kMostFacts = 32;
+/// How far into a loop's last iteration a carried value is followed.
+constexpr int kDeepestCarried = 4;
 
 /// The least number of the form 2^k - 1 that is not below the value.
 Wide fillLowBits(Wide value) {
@@ -21,69 +22,6 @@ Wide fillLowBits(Wide value) {
 }
 
 } // namespace
-
-FunctionFacts::FunctionFacts(const Function& fn)
-    : fn(fn), graph(fn), nearest_(fn.values.size(), -1) {
-  for (int loop = 0; loop < std::ssize(graph.loops()); ++loop) {
-    if (const auto counted = matchCountedLoop(fn, graph, loop)) {
-      countedLoops_.emplace(counted->index, *counted);
-    }
-  }
-  for (const BlockId block : graph.order()) {
-    const BlockId above = graph.dominator(block);
-    int link = block == 0 ? -1 : nearest_[fn.blocks[above].instrs.back()];
-    const Instr& edge = fn.terminator(above);
-    if (block != 0 && edge.op == Op::Branch && graph.predecessors(block).size() == 1) {
-      link = push(link, {edge.args[0], fn.blocks[above].successors[0] == block, above, true});
-    }
-    for (const ValueId id : fn.blocks[block].instrs) {
-      nearest_[id] = link;
-      if (fn[id].op != Op::Check) {
-        continue;
-      }
-      const Instr& test = fn[fn[id].args[0]];
-      if (test.op == Op::ULe && fn.intValue(test.args[1]) == kMaxExtent) {
-        extentChecks_.emplace(test.args[0], id);
-      } else {
-        link = push(link, {fn[id].args[0], true, block, false});
-      }
-    }
-  }
-}
-
-int FunctionFacts::push(int previous, const Fact& fact) {
-  const Instr& test = fn[fact.condition];
-  if (test.op == (fact.holds ? Op::And : Op::Or)) {
-    for (const ValueId part : test.args) {
-      previous = push(previous, {part, fact.holds, fact.block, fact.isBranch});
-    }
-    return previous;
-  }
-  links_.push_back({fact, previous});
-  return static_cast<int>(links_.size()) - 1;
-}
-
-const CountedLoop* FunctionFacts::loopIndexedBy(ValueId value) const {
-  const auto found = countedLoops_.find(value);
-  return found != countedLoops_.end() ? &found->second : nullptr;
-}
-
-std::vector<Fact> FunctionFacts::before(ValueId instr) const {
-  std::vector<Fact> facts;
-  for (int link = nearest_[instr]; link >= 0 && facts.size() < kMostFacts;
-       link = links_[link].previous) {
-    facts.push_back(links_[link].fact);
-  }
-  return facts;
-}
-
-bool FunctionFacts::isExtentBefore(ValueId value, ValueId instr) const {
-  const auto [first, last] = extentChecks_.equal_range(value);
-  return std::any_of(first, last, [&](const auto& entry) {
-    // Values are numbered in order, since the function is compact.
-    return entry.second < instr && graph.dominates(fn[entry.second].block, fn[instr].block);
-  });
-}
 
 Interval Ranges::of(ValueId value) {
   if (const auto constant = fn_.intValue(value)) {
@@ -107,11 +45,24 @@ Interval Ranges::of(ValueId value) {
     const Interval computed = compute(value, range);
     range = computed.isWithin(range) ? computed : range;
     --depth_;
-    if (facts_.isExtentBefore(value, viewpoint_)) {
-      range = intersect(range, {0, kMaxExtent});
-    }
+    range = refine(value, range);
   }
   return known_[value] = range;
+}
+
+/// Narrows by the comparisons of the value with constants.
+Interval Ranges::refine(ValueId value, Interval range) const {
+  for (const Fact& fact : nearby_) {
+    if ((fact.op != Op::SLt && fact.op != Op::SLe) || (fact.left != value && fact.right != value)) {
+      continue;
+    }
+    const Wide gap = (fact.op == Op::SLt) == fact.holds ? 1 : 0;
+    const bool isBelow = (fact.left == value) == fact.holds;
+    if (const auto bound = fn_.intValue(fact.left == value ? fact.right : fact.left)) {
+      range = intersect(range, isBelow ? Interval{range.low, *bound - gap} : Interval{*bound + gap, range.high});
+    }
+  }
+  return facts_.isExtentBefore(value, viewpoint_) ? intersect(range, {0, kMaxExtent}) : range;
 }
 
 Interval Ranges::unwrapped(const Instr& instr) {
@@ -185,15 +136,30 @@ Interval Ranges::ofParam(ValueId value, const Interval& full) {
             isInBody ? std::max(begin.low, end.high - 1) : std::max(begin.high, end.high)};
   }
   if (block == 0 || facts_.graph.isHeader(block)) {
-    return full;
+    return block == 0 ? full : ofCarried(value, full);
   }
-  const Values& params = fn_.blocks[block].params;
-  const auto position = std::ranges::find(params, value) - params.begin();
   Interval range{full.high, full.low};
   for (const BlockId predecessor : facts_.graph.predecessors(block)) {
-    range = hull(range, of(fn_.terminator(predecessor).args[position]));
+    range = hull(range, of(facts_.incoming(value, predecessor)));
   }
   return range;
+}
+
+Interval Ranges::ofCarried(ValueId value, const Interval& full) {
+  const LoopEdges edges = edgesOf(facts_.graph, facts_.graph.loopOf(fn_[value].block));
+  const Interval first = of(facts_.incoming(value, edges.preheader));
+  if (const Direction direction = facts_.directionOf(value); direction != Direction::Unknown) {
+    const Wide reach = FunctionFacts::kCounterReach;
+    return first + (direction == Direction::Rises ? Interval{0, reach} : Interval{-reach, 0});
+  }
+  if (full.isWithin(first) || depth_ >= kDeepestOperand - kDeepestCarried) {
+    return full;
+  }
+  // The next value belongs to an earlier iteration, of which the facts here say nothing.
+  Ranges earlier(facts_, fn_.blocks[edges.latch].instrs.back());
+  earlier.known_[value] = full;
+  earlier.depth_ = kDeepestOperand - kDeepestCarried;
+  return hull(first, earlier.of(facts_.incoming(value, edges.latch)));
 }
 
 Interval Ranges::ofDivision(const Instr& instr, const Interval& full) {

@@ -129,25 +129,4 @@ std::optional<Reduction> matchReduction(const Function& fn, const CountedLoop& l
   return ReductionMatcher(fn, loop, blocks, param).run();
 }
 
-bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoop& loop) {
-  const Loop& blocks = graph.loops()[loop.loop];
-  bool isCostly = false;
-  forEachInstr(fn, blocks, [&](ValueId id) { isCostly = isCostly || has(fn[id].op, Costly); });
-  const Values& params = fn.blocks[loop.header].params;
-  return std::ranges::all_of(params, [&](ValueId param) {
-    if (!isFloat(fn[param].type)) {
-      return true;
-    }
-    const auto reduction = matchReduction(fn, loop, blocks.blocks, param);
-    if (!reduction) {
-      // It may just be the last iteration's value, which vectors can pass along.
-      const ValueId next =
-          fn.terminator(loop.latch).args[std::ranges::find(params, param) - params.begin()];
-      return fn[next].op == Op::Load;
-    }
-    return isCostly || reduction->combine == Op::FLt ||
-           (fn[reduction->steps[0]].flags & AllowReassociate) != 0;
-  });
-}
-
 } // namespace mulga::passes

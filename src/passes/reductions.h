@@ -22,9 +22,4 @@ struct Reduction {
 std::optional<Reduction> matchReduction(const ir::Function& fn, const ir::CountedLoop& loop,
                                         std::span<const ir::BlockId> blocks, ir::ValueId param);
 
-/// False if the innermost loop's carried floats must be computed in order, and it has no slow
-/// operation that vectors could still speed up.
-bool mayGainFromVectors(const ir::Function& fn, const ir::Graph& graph,
-                        const ir::CountedLoop& loop);
-
 } // namespace mulga::passes

@@ -1,6 +1,6 @@
 #include "passes/speculate.h"
 
-#include "passes/reductions.h"
+#include "passes/profit.h"
 #include "passes/simplify.h"
 #include "passes/strips.h"
 
@@ -69,6 +69,14 @@ private:
     return test.op == Op::Const || test.op == Op::Ne || infoOf(test.op).operands == "FF";
   }
 
+  [[nodiscard]] bool variesThroughout(ValueId condition) const {
+    const Instr& test = fn_[condition];
+    if (test.op == Op::And || test.op == Op::Or || test.op == Op::Xor) {
+      return variesThroughout(test.args[0]) && variesThroughout(test.args[1]);
+    }
+    return test.op == Op::Const || varies(condition);
+  }
+
   /// Saving a store's old values reads all that the strip could write, which must then be in range.
   [[nodiscard]] bool coversValidRange(const Instr& store) const {
     if (graph_.dominates(store.block, loop_.latch)) {
@@ -77,7 +85,7 @@ private:
     for (BlockId block = store.block; block != loop_.body; block = graph_.dominator(block)) {
       const Instr& edge = fn_.terminator(graph_.dominator(block));
       const bool isGuard = edge.op == Op::Branch && graph_.predecessors(block).size() == 1;
-      if (isGuard && !(varies(edge.args[0]) && isAboutData(edge.args[0]))) {
+      if (isGuard && !(variesThroughout(edge.args[0]) && isAboutData(edge.args[0]))) {
         return false;
       }
     }
@@ -120,7 +128,7 @@ public:
     }
     Values first = fn_.terminator(strip_.preheader).args;
     Builder b(fn_, strip_.preheader);
-    const auto [fast, slow] = b.branch(canRunFast);
+    const auto [fast, slow] = b.branch(canRunFast, true);
     Builder(fn_, slow).jump(checked);
 
     b.block = fast;
@@ -131,10 +139,10 @@ public:
 
     b.block = fn_.blocks[strip_.header].successors[1];
     const Values results = fn_.terminator(b.block).args;
-    const auto [passed, failed] = b.branch(allPassed);
+    const auto [passed, failed] = b.branch(allPassed, true);
     Builder(fn_, passed).jump(strip_.exit, results);
     b.block = failed;
-    fn_.blocks[failed].hints |= Cold;
+    
     for (const Saved& saved : saved_) {
       copy(b, saved.first, saved.stride, saved.buffer, saved.size, saved.size);
     }
@@ -172,11 +180,25 @@ private:
            std::make_shared<Detail>("mulga_copy_strided"));
   }
 
+  /// A strip is only replayed to raise, and then nobody sees a buffer that this function allocated. So
+  /// unless the loop itself reads the buffer, its old contents don't matter.
+  [[nodiscard]] bool isDisposable(ValueId owner) const {
+    bool isRead = false;
+    forEachInstr(fn_, graph_.loops()[loop_], [&](ValueId id) {
+      if (fn_[id].op == Op::Load) {
+        const Instr& source = fn_[fn_[id].args[0]];
+        const bool isArgument = source.op == Op::Param && source.block == 0;
+        isRead = isRead || fn_[id].args[0] == owner || (source.op != Op::Allocate && source.op != Op::Const && !isArgument);
+      }
+    });
+    return fn_[owner].op == Op::Allocate && !isRead;
+  }
+
   void saveStores(Builder& b) {
     count_ = b.select(b.binary(Op::SLt, strip_.begin, strip_.end), b.sub(strip_.end, strip_.begin),
                       b.i64(0));
     forEachInstr(fn_, graph_.loops()[loop_], [&](ValueId id) {
-      if (fn_[id].op != Op::Store ||
+      if (fn_[id].op != Op::Store || isDisposable(fn_[id].args[0]) ||
           std::ranges::count(saved_, fn_[id].args[1], &Saved::address) > 0) {
         return;
       }
@@ -243,7 +265,7 @@ BlockId addCheckedCopy(Function& fn, const Graph& graph, int loop) {
     }
   }
   const BlockId entry = fn.addBlock();
-  fn.blocks[entry].hints |= Cold;
+  
   Builder(fn, entry).jump(copy.blocks.at(graph.loops()[loop].header),
                           fn.terminator(edgesOf(graph, loop).preheader).args);
   return entry;

@@ -69,7 +69,8 @@ private:
   [[nodiscard]] Plan planFor(int loop) const {
     Plan plan{.header = graph_.loops()[loop].header};
     forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) {
-      if (isRelaxable(fn_, fn_[id])) {
+      const BlockId header = graph_.loops()[graph_.loopOf(fn_[id].block)].header;
+ if (isRelaxable(fn_, fn_[id]) && (fn_.blocks[header].hints & Cold) == 0) {
         if (auto relaxation = findRelaxation(facts_, id, loop)) {
           plan.relaxations.push_back(std::move(*relaxation));
         }
@@ -127,7 +128,7 @@ void version(Function& fn, const Graph& graph, const Plan& plan) {
   const BlockId checked = addCheckedCopy(fn, graph, loop);
   const Values first = fn.terminator(preheader).args;
   const ValueId canRunFast = plan.emitTest(fn, preheader);
-  const auto [fast, slow] = Builder(fn, preheader).branch(canRunFast);
+  const auto [fast, slow] = Builder(fn, preheader).branch(canRunFast, true);
   Builder(fn, fast).jump(plan.header, first);
   Builder(fn, slow).jump(checked);
   for (const Relaxation& relaxation : plan.relaxations) {

@@ -1,0 +1,69 @@
+#include "passes/profit.h"
+
+#include "ir/math_functions.h"
+#include "passes/reductions.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+/// Vectors make every call for every element, so a call that is rarely reached would dominate. They
+/// only pay if each path through the body makes at least half of the calls.
+bool mostlySkipsCalls(const Function& fn, const Graph& graph, const CountedLoop& loop) {
+  std::unordered_map<BlockId, int> fewest;
+  int total = 0;
+  for (const BlockId block : graph.loops()[loop.loop].blocks) {
+    const auto calls = static_cast<int>(std::ranges::count_if(fn.blocks[block].instrs, [&](ValueId id) {
+      return fn[id].op == Op::Math && mathFunctions()[fn[id].imm].kind != MathKind::Instruction;
+    }));
+    int before = block == loop.header ? 0 : std::numeric_limits<int>::max();
+    for (const BlockId predecessor : graph.predecessors(block)) {
+      before = block == loop.header ? 0 : std::min(before, fewest[predecessor]);
+    }
+    fewest[block] = before + calls;
+    total += calls;
+  }
+  return 2 * fewest[loop.latch] < total;
+}
+
+/// Whether the value is an exact float sum of one that the loop loads from that address.
+bool addsToItself(const Function& fn, ValueId value, ValueId address) {
+  const Instr& sum = fn[value];
+  return (sum.op == Op::FAdd || sum.op == Op::FSub) && (sum.flags & AllowReassociate) == 0 &&
+         std::ranges::any_of(sum.args, [&](ValueId arg) { return fn[arg].op == Op::Load && fn[arg].args[1] == address; });
+}
+
+} // namespace
+
+bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoop& loop) {
+  const Loop& blocks = graph.loops()[loop.loop];
+  // An exact float sum is added one lane at a time, so vectors only help what feeds it.
+  bool isCostly = false;
+  bool sumsInOrder = false;
+  forEachInstr(fn, blocks, [&](ValueId id) {
+    const Instr& instr = fn[id];
+    isCostly = isCostly || has(instr.op, Costly);
+    sumsInOrder = sumsInOrder || (instr.op == Op::Store && !graph.isInLoop(fn[instr.args[1]].block, loop.loop) &&
+                                  addsToItself(fn, instr.args[2], instr.args[1]));
+  });
+  const Values& params = fn.blocks[loop.header].params;
+  for (std::size_t i = 0; i < params.size(); ++i) {
+    // The last iteration's element can be passed along in vectors.
+    if (!isFloat(fn[params[i]].type) || fn[fn.terminator(loop.latch).args[i]].op == Op::Load) {
+      continue;
+    }
+    const auto reduction = matchReduction(fn, loop, blocks.blocks, params[i]);
+    if (!reduction) {
+      return false;
+    }
+    sumsInOrder = sumsInOrder || (reduction->combine != Op::FLt && (fn[reduction->steps[0]].flags & AllowReassociate) == 0);
+  }
+  return (isCostly || !sumsInOrder) && !mostlySkipsCalls(fn, graph, loop);
+}
+
+} // namespace mulga::passes
