@@ -2,17 +2,14 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NoReturn
-
-import numpy as np
-from numpy.typing import NDArray
 
 from mulga import _core
 from mulga._decorators import Function, require_function, split_target
 from mulga._dispatcher import Dispatcher
 from mulga._options import settings_for, unknown_option
-from mulga.cuda._arrays import DeviceArray, to_device
+from mulga.cuda._host_copies import HostCopies
 from mulga.types import Type
 
 _OPTIONS = ("device", "fastmath", "cache", "inline")
@@ -56,9 +53,7 @@ class Kernel:
         return f"<kernel {self.__name__}>"
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
-        raise ValueError(
-            f"the kernel was called without a launch shape: use {self.__name__}[blocks, threads](...)"
-        )
+        raise ValueError(f"a kernel needs a launch shape: {self.__name__}[blocks, threads](...)")
 
     def __getitem__(self, shape: object) -> Callable[..., None]:
         if not isinstance(shape, tuple) or not 2 <= len(shape) <= 4:
@@ -73,43 +68,9 @@ class Kernel:
         return self._dispatcher.signatures
 
     def _launch(self, grid: tuple[int, ...], block: tuple[int, ...], *args: object) -> None:
-        copies = _HostCopies()
+        copies = HostCopies(args)
         written = _core.launch(self._dispatcher, grid, block, copies.place(args))
         copies.copy_back(tuple(written))
-
-
-class _HostCopies:
-    """The NumPy arguments of one launch, copied to the device."""
-
-    def __init__(self) -> None:
-        self._copies: dict[int, tuple[NDArray[Any], DeviceArray]] = {}
-
-    def place(self, value: Any) -> Any:
-        """The argument as the kernel takes it. An array that is passed twice is copied once."""
-        if isinstance(value, tuple):
-            return tuple(map(self.place, value))
-        if isinstance(value, np.ndarray):
-            if id(value) not in self._copies:
-                self._copies[id(value)] = value, to_device(value)
-            memory = self._copies[id(value)][1]._memory
-            memory.flags.writeable = value.flags.writeable
-            return memory
-        return value._memory if isinstance(value, DeviceArray) else value
-
-    def copy_back(self, written: tuple[Any, ...]) -> None:
-        """Updates the arrays among these placed arguments."""
-        changed = set(map(id, _flatten(written)))
-        for host, device in self._copies.values():
-            if id(device._memory) in changed and host.flags.writeable:
-                device.copy_to_host(host)
-
-
-def _flatten(value: object) -> Iterator[object]:
-    if isinstance(value, tuple):
-        for item in value:
-            yield from _flatten(item)
-    else:
-        yield value
 
 
 def _sizes(written: Any, what: str) -> tuple[int, ...]:

@@ -23,7 +23,7 @@ _DEFAULT = (7, 5)
 def compile_ptx(
     pyfunc: Any, sig: object, *, fastmath: Any = False, cc: tuple[int, int] | None = None
 ) -> tuple[str, types.Type]:
-    """Returns a kernel's PTX for the compute capability `cc`, and its result type, which is void."""
+    """Returns a kernel's PTX for the compute capability `cc`, and its result type, void."""
     capability = _capability(_DEFAULT if cc is None else cc)
     function = require_function(getattr(pyfunc, "py_func", pyfunc))
     dispatcher = Dispatcher(function, kernel_settings({"fastmath": fastmath}), [sig])
