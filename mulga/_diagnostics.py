@@ -9,7 +9,7 @@ from typing import Any
 
 from mulga.errors import TypingError
 
-_DEFAULT_HINT = "change this expression, or compute it outside the compiled function"
+_DEFAULT_HINT = "check the types involved, or compute it outside the compiled function"
 _MOST_CALLERS = 3
 
 Place = tuple[CodeType, int]

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from types import CodeType
 from typing import IO, Any
 
 from mulga import _core, types
@@ -40,6 +41,14 @@ class Dispatcher(_core.Dispatcher):
     def __reduce__(self) -> str:
         # By name, as a plain function is.
         return self.__qualname__
+
+    @property
+    def __code__(self) -> CodeType:
+        return self.py_func.__code__
+
+    @property
+    def __defaults__(self) -> tuple[Any, ...] | None:
+        return self.py_func.__defaults__
 
     @property
     def signatures(self) -> list[tuple[Type, ...]]:

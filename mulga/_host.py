@@ -19,7 +19,9 @@ _STATIC = (FunctionType, BuiltinFunctionType, ModuleType, type, np.ufunc, Type, 
 
 def is_static(value: object) -> bool:
     """Whether an argument can be compiled for by its identity."""
-    return isinstance(value, _STATIC) or value is Ellipsis or registry.is_registered(value)
+    if isinstance(value, _STATIC) or value is Ellipsis:
+        return True
+    return callable(value) and registry.is_registered(value)
 
 
 def classify(callee: object) -> tuple[str, str]:

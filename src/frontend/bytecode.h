@@ -70,7 +70,7 @@ enum class Opcode : std::uint8_t {
   JumpIfFalse,
   Return,
   Raise,
-  /// `text` names the construct.
+  /// `text` says which construct, and `hint` what to write instead.
   Unsupported,
 };
 
@@ -118,6 +118,7 @@ struct Instruction {
   /// Where CPython's instruction is in `co_code`.
   int offset = 0;
   std::string_view text;
+  std::string_view hint;
 };
 
 constexpr bool isJump(Opcode opcode) {

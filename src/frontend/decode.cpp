@@ -2,10 +2,13 @@
 // between versions mention a version.
 #include "frontend/bytecode.h"
 
+#include "frontend/unsupported.h"
+
 #include <algorithm>
 #include <array>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 namespace mulga::frontend {
 namespace {
@@ -46,18 +49,22 @@ std::vector<Raw> split(const Dialect& dialect, std::string_view code) {
   return raws;
 }
 
-/// The offsets at which a range that has an exception handler begins.
+/// The offsets of all the instructions that have an exception handler.
 std::set<int> guardedOffsets(std::string_view table) {
-  constexpr unsigned kStartsEntry = 0x80;
   constexpr unsigned kContinues = 0x40;
+  std::vector<int> numbers;
+  int number = 0;
+  for (const char byte : table) {
+    number = number << 6 | (byte & 0x3f);
+    if ((byte & kContinues) == 0) {
+      numbers.push_back(std::exchange(number, 0));
+    }
+  }
+  // An entry is a start, a length, a handler and a stack depth.
   std::set<int> offsets;
-  for (std::size_t i = 0; i < table.size(); ++i) {
-    if ((table[i] & kStartsEntry) != 0) {
-      int units = table[i] & 0x3f;
-      while ((table[i] & kContinues) != 0 && ++i < table.size()) {
-        units = units << 6 | (table[i] & 0x3f);
-      }
-      offsets.insert(2 * units);
+  for (std::size_t entry = 0; entry + 1 < numbers.size(); entry += 4) {
+    for (int unit = 0; unit < numbers[entry + 1]; ++unit) {
+      offsets.insert(2 * (numbers[entry] + unit));
     }
   }
   return offsets;
@@ -70,7 +77,6 @@ const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
       {"RESUME", Nop},
       {"PRECALL", Nop},
       {"NOT_TAKEN", Nop},
-      {"MAKE_CELL", Nop},
       {"COPY_FREE_VARS", Nop},
       {"POP_TOP", Pop},
       {"POP_ITER", Pop},
@@ -79,9 +85,6 @@ const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
       {"PUSH_NULL", PushNull},
       {"LOAD_CONST", LoadConstant},
       {"LOAD_SMALL_INT", LoadInteger},
-      {"LOAD_FAST", LoadVariable},
-      {"LOAD_FAST_CHECK", LoadVariable},
-      {"LOAD_FAST_BORROW", LoadVariable},
       {"LOAD_DEREF", LoadVariable},
       {"STORE_FAST", StoreVariable},
       {"STORE_DEREF", StoreVariable},
@@ -108,33 +111,6 @@ const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
   return table;
 }
 
-std::string_view describeUnsupported(std::string_view name) {
-  static constexpr auto kConstructs = std::to_array<std::array<std::string_view, 2>>({
-      {"GENERATOR", "a generator or coroutine"},
-      {"YIELD", "a generator"},
-      {"MAKE_FUNCTION", "an inner function, lambda or comprehension"},
-      {"LOAD_CLOSURE", "an inner function, lambda or comprehension"},
-      {"AND_CLEAR", "a comprehension"},
-      {"MATCH", "this pattern of a `match` statement"},
-      {"_SET", "a set"},
-      {"MAP", "a dict"},
-      {"DICT", "a dict"},
-      {"WITH", "a `with` statement"},
-      {"LOAD_SPECIAL", "a `with` statement"},
-      {"IMPORT", "an `import` inside a function"},
-      {"_GLOBAL", "changing a global variable"},
-      {"_ATTR", "changing an attribute"},
-      {"DELETE_SUBSCR", "deleting an item"},
-      {"CLASS", "a class definition"},
-  });
-  for (const auto& [fragment, description] : kConstructs) {
-    if (name.find(fragment) != std::string_view::npos) {
-      return description;
-    }
-  }
-  return "this construct";
-}
-
 class Decoder {
 public:
   Decoder(int version, std::vector<Raw> raws) : version_(version), raws_(std::move(raws)) {}
@@ -144,15 +120,16 @@ public:
     emit(Nop);
     std::vector<int> firstEmitted;
     for (const Raw& raw : raws_) {
-      raw_ = raw;
+      const Raw previous = std::exchange(raw_, raw);
       firstEmitted.push_back(static_cast<int>(out_.size()));
       if (guarded.contains(raw.start)) {
-        unsupported("a `try` statement");
+        // A no-op before the body carries the position of the keyword.
+        unsupported("TRY", previous.name == "NOP" ? previous.offset : raw.offset);
       }
       translate();
     }
     firstEmitted.push_back(static_cast<int>(out_.size()));
-    unsupported("this construct");
+    unsupported("", raw_.offset);
     for (Instruction& instruction : out_) {
       if (isJump(instruction.opcode)) {
         instruction.arg = firstEmitted[std::min<std::size_t>(instruction.arg, raws_.size())];
@@ -166,7 +143,10 @@ private:
     out_.push_back({.opcode = opcode, .arg = arg, .offset = raw_.offset, .text = text});
   }
   void emit(Opcode opcode, Operator op) { emit(opcode, static_cast<int>(op)); }
-  void unsupported(std::string_view construct) { emit(Unsupported, 0, construct); }
+  void unsupported(std::string_view name, int offset) {
+    const auto [message, hint] = explainUnsupported(name);
+    out_.push_back({.opcode = Unsupported, .offset = offset, .text = message, .hint = hint});
+  }
   [[nodiscard]] bool is(std::string_view name) const { return raw_.name == name; }
   [[nodiscard]] bool mentions(std::string_view fragment) const {
     return raw_.name.find(fragment) != std::string_view::npos;
@@ -175,10 +155,36 @@ private:
   void translate() {
     if (const auto direct = directOpcodes().find(raw_.name); direct != directOpcodes().end()) {
       emit(direct->second, raw_.arg);
-    } else if (!translateLoad() && !translateOperator() && !translateCall() && !translateFormat() &&
-               !translateControl()) {
-      unsupported(describeUnsupported(raw_.name));
+    } else if (!translateVariable() && !translateLoad() && !translateOperator() &&
+               !translateCall() && !translateFormat() && !translateControl()) {
+      unsupported(raw_.name, raw_.offset);
     }
+  }
+
+  /// From 3.13 on, the cells that make up a closure are loaded as if they were plain variables.
+  void loadFast(int variable) {
+    if (cells_.contains(variable)) {
+      unsupported("LOAD_CLOSURE", raw_.offset);
+    } else {
+      emit(LoadVariable, variable);
+    }
+  }
+
+  bool translateVariable() {
+    if (is("MAKE_CELL")) {
+      cells_.insert(raw_.arg);
+    } else if (is("LOAD_FAST") || is("LOAD_FAST_CHECK") || is("LOAD_FAST_BORROW")) {
+      loadFast(raw_.arg);
+    } else if (mentions("_LOAD_FAST") || mentions("_STORE_FAST")) {
+      const auto access = [&](bool loads, int variable) {
+        loads ? loadFast(variable) : emit(StoreVariable, variable);
+      };
+      access(raw_.name.starts_with("LOAD"), raw_.arg >> 4);
+      access(mentions("_LOAD_FAST"), raw_.arg & 15);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   bool translateLoad() {
@@ -195,9 +201,6 @@ private:
       emit(LoadBuiltin, 0, kCommonConstants[0]);
     } else if (is("LOAD_COMMON_CONSTANT") && arg < static_cast<int>(kCommonConstants.size())) {
       emit(LoadBuiltin, 0, kCommonConstants[arg]);
-    } else if (mentions("_LOAD_FAST") || mentions("_STORE_FAST")) {
-      emit(raw_.name.starts_with("LOAD") ? LoadVariable : StoreVariable, arg >> 4);
-      emit(mentions("_LOAD_FAST") ? LoadVariable : StoreVariable, arg & 15);
     } else {
       return false;
     }
@@ -319,8 +322,9 @@ private:
       emit(Return);
     } else if (is("RAISE_VARARGS") && raw_.arg == 1) {
       emit(Raise);
-    } else if (is("RAISE_VARARGS")) {
-      unsupported(raw_.arg == 0 ? "a bare `raise`" : "`raise ... from`");
+    } else if (is("RETURN_GENERATOR")) {
+      const auto yield = std::ranges::find(raws_, std::string_view("YIELD_VALUE"), &Raw::name);
+      unsupported(raw_.name, yield != raws_.end() ? yield->offset : raw_.offset);
     } else {
       return false;
     }
@@ -331,6 +335,7 @@ private:
   std::vector<Raw> raws_;
   Raw raw_;
   std::vector<Instruction> out_;
+  std::set<int> cells_;
   bool hasKeywordNames_ = false;
 };
 

@@ -63,7 +63,8 @@ void Flow::findLifetimes(int variableCount) {
     block.live = VariableSet(variableCount);
     block.assigned = VariableSet(variableCount);
     for (int i = block.begin; i < block.end; ++i) {
-      const auto [opcode, variable, offset, text] = instructions_[i];
+      const Opcode opcode = instructions_[i].opcode;
+      const int variable = instructions_[i].arg;
       // `del` reads too: it raises if the variable is unbound.
       const bool reads = opcode == Opcode::LoadVariable || opcode == Opcode::DeleteVariable;
       if (reads && !block.assigned.contains(variable)) {

@@ -51,6 +51,9 @@ std::optional<Value> scalarAttribute(Emitter& e, const Value& scalar, const std:
   if (name != "real" && name != "imag") {
     return elementAttribute(e, *scalar.type, name);
   }
+  if (scalar.type->scalar == Scalar::Bool && scalar.type->isWeak()) {
+    return scalarAttribute(e, cast(e, scalar, Scalar::Int64, Mark::Weak), name);
+  }
   const Scalar part = realPart(scalar.type->scalar);
   ir::ValueId leaf = scalar.leaf();
   if (name == "imag") {
@@ -79,6 +82,16 @@ std::optional<Value> builtinAttribute(Emitter& e, const Value& owner, const std:
   }
 }
 
+const char* hintForMissingAttribute(Kind owner) {
+  switch (owner) {
+  case Kind::None: return "test for None first, with `is None`";
+  case Kind::Tuple: return "a named tuple counts as a plain one so far: index or unpack it";
+  case Kind::String:
+  case Kind::Format: return kStringHint;
+  default: return "check the spelling, or write the operation as a loop";
+  }
+}
+
 } // namespace
 
 Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
@@ -98,9 +111,7 @@ Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
   }
   refuseLists(*value.type);
   throw TypingFailure(nameOf(*value.type) + " has no attribute '" + name + "' in compiled code",
-                      value.is(Kind::None)
-                          ? "test for None first, with `is None`"
-                          : "check the spelling, or write the operation as a loop");
+                      hintForMissingAttribute(value.type->kind));
 }
 
 } // namespace mulga::infer

@@ -13,8 +13,10 @@ Binding bind(const Code& code, int count, const std::vector<std::string>& keywor
                         "name each parameter");
   }
   if (positional > code.positionalCount && !code.hasStarArgs) {
-    throw TypingFailure(code.name + "() takes " + std::to_string(code.positionalCount) +
-                        " positional arguments but " + std::to_string(positional) + " were given");
+    throw TypingFailure(
+        code.name + "() takes " + counted(code.positionalCount, "positional argument") + " but " +
+            std::to_string(positional) + (positional == 1 ? " was" : " were") + " given",
+        kBindingHint);
   }
   Binding binding{.sources = std::vector(code.parameterCount(), Binding::kDefault),
                   .starBegin = std::min(positional, code.positionalCount),
@@ -32,11 +34,13 @@ Binding bind(const Code& code, int count, const std::vector<std::string>& keywor
   for (const std::string& keyword : keywords) {
     const auto parameter = std::find(first, last, keyword);
     if (parameter == last) {
-      throw TypingFailure(code.name + "() got an unexpected keyword argument '" + keyword + "'");
+      throw TypingFailure(code.name + "() got an unexpected keyword argument '" + keyword + "'",
+                          kBindingHint);
     }
     int& source = binding.sources[parameter - code.variables.begin()];
     if (source != Binding::kDefault) {
-      throw TypingFailure(code.name + "() got multiple values for argument '" + keyword + "'");
+      throw TypingFailure(code.name + "() got multiple values for argument '" + keyword + "'",
+                          kBindingHint);
     }
     source = argument++;
   }

@@ -20,6 +20,8 @@ struct Binding {
 /// words. Whether a default exists is left to the caller, who then throws `missingArgument`.
 Binding bind(const Code& code, int count, const std::vector<std::string>& keywords);
 
+constexpr const char* kBindingHint = "compare the call with the function's parameters";
+
 std::string missingArgument(const Code& code, int parameter);
 
 } // namespace mulga::infer

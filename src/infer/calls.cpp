@@ -29,7 +29,7 @@ Values bindValues(Emitter& e, const Object& function, const Code& code,
     } else if (const auto fallback = e.host.defaultOf(function, code, parameter)) {
       bound.push_back(e.materialize(*fallback));
     } else {
-      throw TypingFailure(missingArgument(code, parameter));
+      throw TypingFailure(missingArgument(code, parameter), kBindingHint);
     }
   }
   return bound;
@@ -101,8 +101,12 @@ std::optional<Value> tryOverload(Emitter& e, const Resolver& resolve, const Argu
 
 Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolve,
                      Arguments arguments, std::size_t hiddenArguments = 0) {
-  // The library only reads its sequences, so a list display serves as a tuple.
+  // The library only reads its sequences, so a list display serves as a tuple unless that shows.
+  const bool showsType = name == "print" || name == "isinstance" || name == "type";
   for (Value& value : arguments.values) {
+    if (showsType) {
+      refuseLists(*value.type);
+    }
     if (value.is(Kind::List)) {
       value = tupleOf(value.items());
     }
@@ -141,12 +145,21 @@ Value callCompiled(Emitter& e, const Object& function, JitFunction& jitted,
   return callSpecialization(e, *callee, bound);
 }
 
+/// NumPy refuses this for a Python complex, and only warns for one of its own.
+void refuseDroppingImaginary(const Type& source, Scalar target) {
+  if (isComplex(source.scalar) && source.isWeak() && !isComplex(target) && target != Scalar::Bool) {
+    throw TypingFailure("cannot convert " + nameOf(source) + " to " + std::string(nameOf(target)),
+                        "take its .real or abs()");
+  }
+}
+
 Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
   const Scalar target = e.host.asDType(callee.type)->scalar;
   if (arguments.keywords.empty() && arguments.values.size() <= 1) {
     const Value value =
         arguments.values.empty() ? e.integer(0) : unwrapScalar(e, arguments.values[0]);
     if (value.is(Kind::Scalar)) {
+      refuseDroppingImaginary(*value.type, target);
       return cast(e, value, target);
     }
     if (value.is(Kind::String)) {
@@ -187,7 +200,9 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
   }
   default:
     throw TypingFailure(object->name + " cannot be called from compiled code",
-                        "call it outside, and pass the result as an argument");
+                        object->name == "str"
+                            ? kStringHint
+                            : "call it outside, and pass the result as an argument");
   }
 }
 
@@ -201,8 +216,11 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   if (target.is(Kind::Object)) {
     return callObject(e, target, std::move(arguments));
   }
-  throw TypingFailure(nameOf(*target.type) + " is not callable",
-                      target.is(Kind::Array) ? "index an array with square brackets" : "");
+  throw TypingFailure(
+      nameOf(*target.type) + " is not callable",
+      target.is(Kind::Array)
+          ? "index an array with square brackets"
+          : "remove the parentheses, or check for a variable that hides a function");
 }
 
 Value callSpecialization(Emitter& e, const Specialization& callee, const Values& arguments) {

@@ -40,7 +40,7 @@ struct Emitter {
   [[noreturn]] void raise(const char* className, std::string message);
 };
 
-/// A list display may be spread, iterated or given to the library, but not kept.
+/// A list display is a value here, so it may only be read, by its own function or by the library.
 void refuseLists(const Type& type);
 
 /// Refuses a type that has no form in the interpreter. `use` is "printed", for example.

@@ -22,4 +22,19 @@ struct TypingFailure : std::exception {
   std::string function;
 };
 
+constexpr const char* kStringHint =
+    "strings are constants so far: to show a value, use an f-string";
+
+/// "1 item", "2 items".
+inline std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+/// The library words a refusal as "what is wrong: what to do", or gives only the first part.
+inline TypingFailure libraryRefusal(const std::string& text) {
+  const std::size_t colon = text.find(": ");
+  return colon == std::string::npos ? TypingFailure(text)
+                                    : TypingFailure(text.substr(0, colon), text.substr(colon + 2));
+}
+
 } // namespace mulga::infer

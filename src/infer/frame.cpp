@@ -20,6 +20,14 @@ Value emptyValue(Kind kind) {
   return {makeType(kind), {}};
 }
 
+/// An f-string is only formatted when it is used, and by then the array may have changed.
+void refuseFormattedArrays(const Type& type) {
+  if (type.is(Kind::Format) && containsKind(type, Kind::Array)) {
+    throw TypingFailure("an f-string that shows an array cannot be kept in a variable",
+                        "print or raise it where it is written");
+  }
+}
+
 class Step {
 public:
   Step(Emitter& e, const Activation& activation, Frame& frame, int offset)
@@ -40,8 +48,7 @@ public:
     case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
     case Opcode::Raise: raise(frame_.pop());
     case Opcode::Unsupported:
-      throw TypingFailure(std::string(instruction.text) + " is not supported yet",
-                          "move it out of the compiled function");
+      throw TypingFailure(std::string(instruction.text), std::string(instruction.hint));
     default: frame_.push(evaluate(instruction));
     }
   }
@@ -53,7 +60,7 @@ public:
                               "': closure variables are frozen when compiling",
                           "return the new value instead");
     }
-    refuseLists(*value.type);
+    refuseFormattedArrays(*value.type);
     if (activation_.specialization != nullptr) {
       value = applyDeclaredType(name, value);
       activation_.specialization->assignments[{offset_, variable}] = value.type;
@@ -193,15 +200,15 @@ private:
     frame_.slots.insert(frame_.slots.end(), values.rbegin(), values.rend());
   }
 
-  /// The starred name would be a list. A tuple serves for all that can be done with it here.
   void unpackStar(int before, int after) {
     const Values items = spread(e_, frame_.pop());
     if (std::ssize(items) < before + after) {
-      throw TypingFailure("cannot unpack " + std::to_string(items.size()) +
-                          " items into at least " + std::to_string(before + after) + " variables");
+      throw TypingFailure("cannot unpack " + counted(items.size(), "item") + " into at least " +
+                              counted(before + after, "variable"),
+                          "unpack into fewer variables");
     }
     pushReversed({items.end() - after, items.end()});
-    frame_.push(tupleOf({items.begin() + before, items.end() - after}));
+    frame_.push(compose({.kind = Kind::List}, {items.begin() + before, items.end() - after}));
     pushReversed({items.begin(), items.begin() + before});
   }
 

@@ -14,6 +14,9 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
+/// A shorter tuple of constants is indexed by a chain of selections, which needs no memory.
+constexpr std::size_t kShortestTable = 9;
+
 /// The positions that a slice selects on an axis.
 struct Span {
   ValueId start;
@@ -136,9 +139,9 @@ private:
     const auto used = std::ranges::count_if(
         parts_, [](const Value& part) { return isPosition(part) || part.is(Kind::Slice); });
     if (used > source_.type.rank) {
-      throw TypingFailure("too many indices: the array is " + nameOf(source_.type) + ", with " +
-                              std::to_string(source_.type.rank) + " axes, but " +
-                              std::to_string(used) + " were indexed",
+      throw TypingFailure("too many indices: " + nameOf(source_.type) + " is " +
+                              std::to_string(source_.type.rank) + "-dimensional, but is given " +
+                              std::to_string(used),
                           "pass an array with more axes, or drop an index");
     }
     if (std::ranges::count_if(parts_, isEllipsis) > 1) {
@@ -211,26 +214,46 @@ Value sliceTuple(Emitter& e, const Value& tuple, const Value& slice) {
   for (std::int64_t i = 0; i < *length; ++i) {
     selected.push_back(items[*start + (i * *step)]);
   }
-  return tupleOf(selected);
+  return compose({.kind = tuple.type->kind}, selected);
 }
 
 Value indexTuple(Emitter& e, const Value& tuple, const Value& index) {
   const auto length = std::ssize(tuple.type->items);
   const auto known = e.constantInteger(index);
-  if (length == 0 || (known && (*known < -length || *known >= length))) {
-    e.raise("IndexError", "tuple index out of range");
+  const std::int64_t lowest = isSigned(index.type->scalar) ? -length : 0;
+  const std::string message =
+      (tuple.is(Kind::List) ? "list" : "tuple") + std::string(" index out of range");
+  if (length == 0 || (known && (*known < lowest || *known >= length))) {
+    e.raise("IndexError", message);
   }
-  const ValueId position =
-      resolvePosition(e, index, e.b.i64(length), true, "tuple index out of range");
+  const ValueId position = resolvePosition(e, index, e.b.i64(length), true, message);
   return tupleItemAt(e, tuple, position);
 }
 
+/// Reads one of the constants from a table in memory.
+Value lookUp(Emitter& e, const Values& constants, const TypeRef& common, ValueId position) {
+  // The IR holds a constant as an int64 or a float64, so the table does too.
+  Scalar wide = isIntegral(common->scalar) ? Scalar::Int64 : Scalar::Float64;
+  wide = isComplex(common->scalar) ? Scalar::Complex128 : wide;
+  auto table = std::make_shared<ir::BlobDetail>();
+  for (const Value& constant : constants) {
+    for (const std::int64_t bits : e.freeze(cast(e, convert(e, constant, common), wide)).bits) {
+      table->bytes.append(reinterpret_cast<const char*>(&bits), sizeof bits);
+    }
+  }
+  const Value array = e.materialize({.type = arrayType(wide, 1, Layout::C),
+                                     .bits = {0, 0, std::ssize(constants)},
+                                     .blobs = {std::move(table)}});
+  return cast(e, arrayItemAt(e, array, position), common->scalar, common->mark);
+}
+
 [[noreturn]] void refuseSubscript(const Value& container, const Value& index) {
+  refuseLists(*container.type);
   if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range)) {
     throw TypingFailure(nameOf(*container.type) + " cannot be indexed",
                         container.is(Kind::Scalar)
                             ? "it is a single number: check the array's number of axes"
-                            : "only arrays, tuples and ranges can");
+                            : "use an array or a tuple");
   }
   throw TypingFailure("cannot index " + nameOf(*container.type) + " with " + nameOf(*index.type),
                       "use integers and slices; int(x) and // give integers");
@@ -245,7 +268,7 @@ Value getItem(Emitter& e, const Value& container, const Value& index) {
       const ArrayView view = basic.apply();
       return basic.selectsElement() ? loadElement(e, view) : closeArray(view);
     }
-  } else if (base.is(Kind::Tuple)) {
+  } else if (base.is(Kind::Tuple) || base.is(Kind::List)) {
     const Value key = unwrapScalar(e, index);
     if (key.is(Kind::Slice)) {
       return sliceTuple(e, base, key);
@@ -318,10 +341,13 @@ Value tupleItemAt(Emitter& e, const Value& tuple, ValueId position) {
   for (const Value& item : items) {
     common = join(common, item.type);
     if (!common) {
-      throw TypingFailure("the tuple " + nameOf(*tuple.type) +
+      throw TypingFailure(nameOf(*tuple.type) +
                               " has items of different types, so its index must be a constant",
-                          "loop over the tuple itself, or unpack it");
+                          "loop over its items, or unpack it");
     }
+  }
+  if (common->is(Kind::Scalar) && items.size() >= kShortestTable && e.isConstant(tuple)) {
+    return lookUp(e, items, common, position);
   }
   Value result = convert(e, items[0], common);
   for (int i = 1; i < std::ssize(items); ++i) {

@@ -1,6 +1,7 @@
 #include "infer/intrinsics.h"
 
 #include "infer/arrays.h"
+#include "infer/calls.h"
 #include "infer/convert.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
@@ -87,9 +88,18 @@ Value evaluate(Emitter& e, Args args) {
       throw TypingFailure("this argument must be known when compiling, but is a run-time " +
                           nameOf(*args[i].type));
     }
+    requireBoxable(*args[i].type, "an argument here");
     constants.push_back(e.freeze(args[i]));
   }
   return e.materialize(e.host.evaluate(args[0].type->object, constants));
+}
+
+/// Calls a function whose algorithm relies on exact rounding, whatever `fastmath` says.
+Value strictly(Emitter& e, Args args) {
+  const std::uint16_t fastMath = std::exchange(e.b.fastMath, 0);
+  Value result = call(e, args[0], {.values = {args.begin() + 1, args.end()}});
+  e.b.fastMath = fastMath;
+  return result;
 }
 
 // Scalars
@@ -242,11 +252,12 @@ struct Intrinsic {
 
 const std::unordered_map<std::string, Intrinsic>& intrinsics() {
   static const std::unordered_map<std::string, Intrinsic> table = {
-      {"refuse", {1, [](Emitter&, Args a) -> Value { throw TypingFailure(textOf(a[0])); }}},
+      {"refuse", {1, [](Emitter&, Args a) -> Value { throw libraryRefusal(textOf(a[0])); }}},
       {"is_constant", {1, [](Emitter& e, Args a) { return e.boolean(e.isConstant(a[0])); }}},
       {"type_of",
        {1, [](Emitter& e, Args a) { return e.materialize(e.host.typeObject(a[0].type)); }}},
       {"evaluate", {1, evaluate}},
+      {"strictly", {1, strictly}},
       {"checks_division",
        {0, [](Emitter& e, Args) { return e.boolean(e.options.checksDivision); }}},
       {"cast",

@@ -163,8 +163,8 @@ Values unpack(Emitter& e, const Value& value, int count) {
   if (const auto limit = lengthLimit(*sequence.type);
       limit && (*limit < count || (sequence.is(Kind::Tuple) && *limit > count))) {
     throw TypingFailure("cannot unpack " + nameOf(*sequence.type) + " into " +
-                            std::to_string(count) + " variables",
-                        "it has " + std::to_string(*limit) + " items");
+                            counted(count, "variable"),
+                        "it has " + counted(*limit, "item"));
   }
   e.check(e.b.binary(Op::SLe, e.b.i64(count), length), "ValueError",
           "not enough values to unpack " + expected, {length});
@@ -184,7 +184,8 @@ Values spread(Emitter& e, const Value& value) {
   const Value content = unwrap(e, value);
   if (!content.is(Kind::Tuple) && !content.is(Kind::List)) {
     throw TypingFailure("`*` needs a tuple, whose length is known when compiling, not " +
-                        nameOf(*content.type));
+                            nameOf(*content.type),
+                        "write out the items: a[0], a[1]");
   }
   return content.items();
 }

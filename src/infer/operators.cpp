@@ -5,6 +5,7 @@
 #include "infer/indexing.h"
 #include "infer/iteration.h"
 #include "infer/merge.h"
+#include "infer/promotion.h"
 #include "infer/scalars.h"
 
 #include <unordered_map>
@@ -27,20 +28,35 @@ bool isStatic(const Value& value) {
 Value evaluateOperator(Emitter& e, std::string_view name, const Values& operands) {
   std::vector<Constant> constants;
   for (const Value& operand : operands) {
+    requireBoxable(*operand.type, "an operand");
     constants.push_back(e.freeze(operand));
   }
   return e.materialize(e.host.evaluate(e.host.operatorFunction(name), constants));
 }
 
+const char* usualHint(Operator op) {
+  switch (op) {
+  case Operator::And:
+  case Operator::Or:
+  case Operator::Invert: return "it takes integers; for conditions use `and`, `or` and `not`";
+  case Operator::Xor: return "it takes integers; a power is written x ** y";
+  case Operator::LeftShift:
+  case Operator::RightShift: return "it takes integers; int(x) and // give integers";
+  default: return "convert one of them, or check that both are what you expect";
+  }
+}
+
 [[noreturn]] void refuseOperands(Operator op, const Values& operands) {
   std::string types;
-  std::string hint = "convert one of them, or check that both are what you expect";
+  std::string hint = usualHint(op);
   for (const Value& operand : operands) {
     types += (types.empty() ? "" : " and ") + nameOf(*operand.type);
     if (operand.is(Kind::Array)) {
       hint = "operators do not take whole arrays yet: loop over the elements";
     } else if (operand.is(Kind::None)) {
       hint = "test for None first, with `is None`";
+    } else if (operand.is(Kind::String) || operand.is(Kind::Format)) {
+      hint = kStringHint;
     } else if (operand.is(Kind::List)) {
       refuseLists(*operand.type);
     }
@@ -92,6 +108,43 @@ std::optional<Value> looseEquality(Emitter& e, Operator op, const Value& left, c
 
 bool isEquality(Operator op) {
   return op == Operator::Equal || op == Operator::NotEqual;
+}
+
+ValueId haveSameBits(Emitter& e, const ir::Values& left, const ir::Values& right) {
+  const auto bitsOf = [&](ValueId leaf) {
+    const ir::Type type = e.b.typeOf(leaf);
+    return type == ir::Type::I1
+               ? leaf
+               : e.b.convert(Op::Bitcast, leaf, ir::integerOfWidth(ir::bitWidth(type)));
+  };
+  ValueId same = e.b.boolean(true);
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    const ValueId bits = bitsOf(left[i]);
+    same = e.b.binary(Op::And, same, e.b.binary(Op::Eq, bits, bitsOf(right[i])));
+  }
+  return same;
+}
+
+/// One array may have two types, of which one has forgotten its layout.
+ValueId isSameArray(Emitter& e, const Value& left, const Value& right) {
+  const TypeRef common = join(left.type, right.type);
+  if (!common) {
+    return e.b.boolean(false);
+  }
+  const Value converted = convert(e, left, common);
+  return haveSameBits(e, converted.leaves, convert(e, right, common).leaves);
+}
+
+ValueId haveSameItems(Emitter& e, const Value& left, const Value& right) {
+  const std::size_t count = left.type->items.size();
+  if (count != right.type->items.size()) {
+    return e.b.boolean(false);
+  }
+  ValueId same = e.b.boolean(true);
+  for (std::size_t i = 0; i < count; ++i) {
+    same = e.b.binary(Op::And, same, isSame(e, left.item(i), right.item(i)));
+  }
+  return same;
 }
 
 using OperatorFunction = std::pair<std::size_t, std::function<Value(Emitter&, const Values&)>>;
@@ -197,35 +250,27 @@ Value contains(Emitter& e, const Value& container, const Value& item) {
 
 ValueId isSame(Emitter& e, const Value& left, const Value& right) {
   if (right.is(Kind::Optional) && !left.is(Kind::Optional)) {
-    return isSame(e, right, left); // NOLINT(readability-suspicious-call-argument)
+    return isSame(e, right, left);
   }
   if (left.is(Kind::Optional)) {
     const ValueId ifPresent = isSame(e, left.item(0), right);
     return e.b.select(left.leaf(), ifPresent, isSame(e, noneValue(), right));
   }
-  const bool haveOneType = equal(*left.type, *right.type);
   if (isStatic(left) || isStatic(right) || left.type->kind != right.type->kind) {
-    return e.b.boolean(haveOneType);
+    return e.b.boolean(equal(*left.type, *right.type));
   }
-  const auto isBool = [](const Value& value) {
-    return value.is(Kind::Scalar) && value.type->scalar == Scalar::Bool;
-  };
-  if (isBool(left) || isBool(right)) {
-    return isBool(left) && isBool(right) ? e.b.binary(Op::Eq, left.leaf(), right.leaf())
-                                         : e.b.boolean(false);
-  }
-  if (!left.is(Kind::Array)) {
+  // Python may share equal immutable values, and compiled code always does.
+  switch (left.type->kind) {
+  case Kind::Scalar:
+    return left.type->scalar == right.type->scalar ? haveSameBits(e, left.leaves, right.leaves)
+                                                   : e.b.boolean(false);
+  case Kind::Tuple: return haveSameItems(e, left, right);
+  case Kind::Array: return isSameArray(e, left, right);
+  default:
     throw TypingFailure("`is` cannot compare " + nameOf(*left.type) + " with " +
                             nameOf(*right.type) + ": they have no identity in compiled code",
                         "use ==");
   }
-  ValueId same = e.b.boolean(haveOneType);
-  for (std::size_t i = 0; haveOneType && i < left.leaves.size(); ++i) {
-    const ValueId l = e.b.convert(Op::Bitcast, left.leaves[i], ir::Type::I64);
-    const ValueId r = e.b.convert(Op::Bitcast, right.leaves[i], ir::Type::I64);
-    same = e.b.binary(Op::And, same, e.b.binary(Op::Eq, l, r));
-  }
-  return same;
 }
 
 ValueId truth(Emitter& e, const Value& value) {
@@ -247,7 +292,8 @@ ValueId truth(Emitter& e, const Value& value) {
   if (const auto result = tryOperatorOverload(e, "truth", {value})) {
     return result->leaf();
   }
-  throw TypingFailure(nameOf(*value.type) + " cannot be used as a condition");
+  throw TypingFailure(nameOf(*value.type) + " cannot be used as a condition",
+                      value.is(Kind::Method) ? "call the method" : "compare it with something");
 }
 
 bool isOperatorFunction(std::string_view name) {
@@ -257,8 +303,8 @@ bool isOperatorFunction(std::string_view name) {
 Value callOperatorFunction(Emitter& e, std::string_view name, const Values& operands) {
   const auto& [arity, apply] = operatorFunctions().at(std::string(name));
   if (operands.size() != arity) {
-    throw TypingFailure("operator." + std::string(name) + "() takes " + std::to_string(arity) +
-                        " arguments, not " + std::to_string(operands.size()));
+    throw TypingFailure("operator." + std::string(name) + "() takes " + counted(arity, "argument") +
+                        ", not " + std::to_string(operands.size()));
   }
   return apply(e, operands);
 }

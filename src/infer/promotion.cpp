@@ -156,6 +156,10 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
   if (asScalar(a) && asScalar(b)) {
     return joinScalars(*asScalar(a), *asScalar(b));
   }
+  // Promoting what an f-string shows would change its text.
+  if (a->is(Kind::Format) && !equal(*generalize(a, Mark::Strong), *generalize(b, Mark::Strong))) {
+    return nullptr;
+  }
   return haveSameShape(*a, *b) ? joinItems(*a, *b) : nullptr;
 }
 

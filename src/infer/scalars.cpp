@@ -19,6 +19,8 @@ using enum Operator;
 /// ulp of error, so larger powers call `pow`. The library's `float_int_power` has the same limit.
 constexpr std::int64_t kLargestMultipliedPower = 16;
 
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 bool isWide(Scalar scalar) {
   return scalar == Scalar::Int64 || scalar == Scalar::UInt64;
 }
@@ -128,6 +130,17 @@ private:
     return b_.boolean(true);
   }
 
+  /// A uint64 with a Python int gives a uint64, which cannot hold a negative quotient or remainder.
+  void checkFitsUnsigned(ValueId exact) {
+    const Value& other = l_ == Scalar::UInt64 ? right_ : left_;
+    const bool setsSign = op_ == FloorDivide || l_ == Scalar::UInt64;
+    if (integerType() == Scalar::UInt64 && setsSign && e_.options.checksDivision) {
+      const ValueId isNatural = b_.binary(Op::SLe, b_.i64(0), other.leaf());
+      e_.check(b_.binary(Op::Or, isNatural, b_.binary(Op::Eq, exact, b_.i64(0))), "OverflowError",
+               "Python integer {0} out of bounds for uint64", {other.leaf()});
+    }
+  }
+
   ValueId divideIntegers() {
     const bool isQuotient = op_ == FloorDivide;
     const Value dividend = widen(left_);
@@ -138,6 +151,7 @@ private:
     if (hasMixedSigns()) {
       exact = callArithmetic(e_, isQuotient ? "mixed_floordiv" : "mixed_mod", {dividend, divisor})
                   .leaf();
+      checkFitsUnsigned(exact);
     } else if (mayBeNegative(left_) || mayBeNegative(right_)) {
       exact = b_.binary(isQuotient ? Op::FloorDiv : Op::FloorMod, dividend.leaf(), divisor.leaf());
     } else {
@@ -190,7 +204,11 @@ private:
     const ValueId exponent = as(right_, type);
     const ValueId zero = b_.zero(machine);
     if (e_.options.checksDivision) {
-      const ValueId isNegative = b_.binary(Op::FLt, exponent, zero);
+      // CPython lets an infinite exponent through.
+      const ValueId isFinite =
+          b_.binary(Op::FNe, exponent, b_.fn.floatConstant(machine, -kInfinity));
+      const ValueId isNegative = b_.binary(Op::And, b_.binary(Op::FLt, exponent, zero),
+                                           isIntegral(r_) ? b_.boolean(true) : isFinite);
       const ValueId divides = b_.binary(Op::And, isNegative, b_.binary(Op::FEq, base, zero));
       e_.check(b_.negate(divides), "ZeroDivisionError", "zero to a negative power");
     }
@@ -215,7 +233,6 @@ private:
 
   /// Unlike `sqrt`, `pow` gives +0 for -0 and +inf for -inf.
   ValueId squareRootAsPower(ValueId base) {
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
     const ir::Type type = b_.typeOf(base);
     const ValueId root = callMath(b_, "fabs", {callMath(b_, "sqrt", {base})});
     const ValueId isMinusInfinity = b_.binary(Op::FEq, base, b_.fn.floatConstant(type, -kInfinity));

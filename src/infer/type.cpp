@@ -1,10 +1,16 @@
 #include "infer/type.h"
 
+#include "infer/failure.h"
+
 #include <algorithm>
 #include <array>
 
 namespace mulga::infer {
 namespace {
+
+/// Room for a table of 2**16 pairs, and for any tuple that is accepted as an argument.
+constexpr int kLargestType = 1 << 18;
+constexpr int kDeepestType = 80;
 
 struct ScalarInfo {
   std::string_view name;
@@ -94,7 +100,15 @@ TypeRef makeType(Type type) {
     type.layout = Layout::C;
   }
   type.leaves = ownLeaves(type);
+  type.size = 1;
+  type.depth = 0;
   for (const TypeRef& item : type.items) {
+    type.size += item->size;
+    type.depth = std::max(type.depth, item->depth + 1);
+    if (type.size > kLargestType || type.depth > kDeepestType) {
+      throw TypingFailure("this value is too large or too deeply nested to compile",
+                          "a tuple cannot grow in a loop or a recursion: use an array");
+    }
     type.leaves.insert(type.leaves.end(), item->leaves.begin(), item->leaves.end());
   }
   return std::make_shared<const Type>(std::move(type));

@@ -104,7 +104,7 @@ enum class Kind : std::uint8_t {
   /// An f-string that is only formatted if it is printed or raised. `text` is a pattern for
   /// `str.format`, and the items are its arguments.
   Format,
-  /// A list display, while it is still on the stack. Items.
+  /// A list display, which can be read but not changed or passed on. Items.
   List,
   /// A sequence and the first number.
   Enumerate,
@@ -144,8 +144,11 @@ struct Type {
   std::string text;
   Object object;
   Types items;
-  /// Set by `makeType`.
+  // Set by `makeType`.
   std::vector<ir::Type> leaves;
+  /// How many types it is made of, and how deep they nest.
+  int size = 1;
+  int depth = 0;
 
   [[nodiscard]] bool is(Kind other) const { return kind == other; }
   [[nodiscard]] bool isIntegral() const { return is(Kind::Scalar) && infer::isIntegral(scalar); }
@@ -153,6 +156,7 @@ struct Type {
   [[nodiscard]] bool isWeak() const { return mark != Mark::Strong; }
 };
 
+/// Throws `TypingFailure` if the type is too large, which ends a search for one that keeps growing.
 TypeRef makeType(Type type);
 /// For a kind that needs nothing but its items.
 TypeRef makeType(Kind kind, Types items = {});

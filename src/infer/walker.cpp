@@ -38,6 +38,19 @@ struct Edge {
   int serial = 0;
 };
 
+/// Two strings or two functions differ in type only here, which needs saying.
+const char* joinHint(const Type& first, const Type& second, const char* otherwise) {
+  if (first.is(Kind::List) || second.is(Kind::List)) {
+    return "lists that change are not supported yet: use an array";
+  }
+  const auto bothHold = [&](Kind kind) {
+    return containsKind(first, kind) && containsKind(second, kind);
+  };
+  return bothHold(Kind::String) || bothHold(Kind::Format) || bothHold(Kind::Object)
+             ? "strings and functions must be known when compiling: use each in its own branch"
+             : otherwise;
+}
+
 class Walker {
 public:
   Walker(Emitter& e, Activation activation)
@@ -131,17 +144,19 @@ private:
 
   [[noreturn]] void refuseJoin(std::size_t slot, const Type& first, const Frame& firstFrame,
                                const Edge& edge) {
-    const std::string other = nameOf(*edge.frame.slots[slot].type);
+    const Type& second = *edge.frame.slots[slot].type;
+    const std::string other = nameOf(second);
     if (slot >= firstFrame.assignedAt.size()) {
       moveTo(edge.offset);
       throw TypingFailure("this expression may be either " + nameOf(first) + " or " + other,
-                          "make both cases the same type");
+                          joinHint(first, second, "make both cases the same type"));
     }
     const int offset = edge.frame.assignedAt[slot];
     moveTo(offset);
-    throw TypingFailure("'" + code_.variables[slot] + "' is " + nameOf(first) +
-                            onLine(firstFrame.assignedAt[slot]) + " but " + other + onLine(offset),
-                        "give it one type on every path, or use two variables");
+    throw TypingFailure(
+        "'" + code_.variables[slot] + "' is " + nameOf(first) +
+            onLine(firstFrame.assignedAt[slot]) + " but " + other + onLine(offset),
+        joinHint(first, second, "give it one type on every path, or use two variables"));
   }
 
   /// Widens `types`, which describe `frame`, to hold what the edges bring. Returns whether it did.
@@ -228,7 +243,7 @@ private:
     }
     throw TypingFailure("this returns " + nameOf(returned) + ", but the function returns " +
                             nameOf(expected) + onLine(firstOffset),
-                        "return the same type on every path");
+                        joinHint(returned, expected, "return the same type on every path"));
   }
 
   // Blocks

@@ -2,6 +2,7 @@
 
 #include "cuda/written.h"
 #include "infer/emitter.h"
+#include "infer/promotion.h"
 #include "passes/passes.h"
 #include "python/errors.h"
 #include "python/host.h"
@@ -22,6 +23,23 @@ using passes::Target;
     message += "\n    (" + nameOf(signature.arguments) + ")";
   }
   throw nb::type_error(message.c_str());
+}
+
+/// Calls go on using the specialisation that exists, so the new result type would be ignored.
+void refuseAnotherResult(const infer::JitFunction& jitted, const infer::Signature& signature) {
+  const auto asDeclared = [](const infer::Types& types) {
+    return generalize(infer::makeType(infer::Kind::Tuple, types), infer::Mark::Strong);
+  };
+  for (const infer::SpecializationPtr& known : jitted.specializations) {
+    if (known->result && equal(*asDeclared(known->arguments), *asDeclared(signature.arguments))) {
+      const auto cost = infer::conversionCost(*known->result, *signature.result);
+      if (!cost || *cost >= infer::kLeastScalarConversionCost) {
+        throw TypingFailure("the function already returns " + nameOf(*known->result) + " for (" +
+                                nameOf(signature.arguments) + ")",
+                            "decorate its .py_func again, with the new signature");
+      }
+    }
+  }
 }
 
 /// Why an operation cannot run on the target, or null.
@@ -118,10 +136,13 @@ void declareSignature(nb::handle dispatcher, const infer::Signature& signature,
   Dispatcher& state = *asDispatcher(dispatcher);
   const infer::Code& code = codeOf(state);
   if (std::ssize(signature.arguments) != code.parameterCount()) {
-    throw TypingFailure("the signature has " + std::to_string(signature.arguments.size()) +
-                            " argument types, but " + code.name + "() has " +
-                            std::to_string(code.parameterCount()) + " parameters",
-                        "give one type for each parameter");
+    throw TypingFailure(
+        "the signature has " + infer::counted(signature.arguments.size(), "argument type") +
+            ", but " + code.name + "() has " + infer::counted(code.parameterCount(), "parameter"),
+        "give one type for each parameter");
+  }
+  if (!isBeingDecorated && signature.result) {
+    refuseAnotherResult(state.jitted, signature);
   }
   PythonHost host(isBeingDecorated ? dispatcher : nb::handle());
   const auto specialization =

@@ -23,7 +23,9 @@ nb::object ask(const char* name, Arguments&&... arguments) {
     if (!error.matches(packageAttribute("mulga.errors", "TypingError"))) {
       throw;
     }
-    throw TypingFailure(nb::str(error.value()).c_str());
+    const std::string text = nb::str(error.value()).c_str();
+    // What `evaluate` passes on was worded by Python.
+    throw std::string_view(name) == "evaluate" ? TypingFailure(text) : libraryRefusal(text);
   }
 }
 

@@ -126,7 +126,8 @@ TypeRef typeOfNumber(PyObject* object) {
     if (const auto scalar = readInteger(object, word)) {
       return scalarType(*scalar, Mark::Weak);
     }
-    PyErr_SetString(PyExc_OverflowError, "the int does not fit in 64 bits");
+    PyErr_Format(PyExc_OverflowError, "an int of %S bits does not fit in 64",
+                 nb::handle(object).attr("bit_length")().ptr());
     throw nb::python_error();
   }
   if (PyFloat_Check(object) || PyComplex_Check(object)) {
@@ -161,7 +162,11 @@ TypeRef typeOfValue(PyObject* object) {
     return makeType(object == Py_None ? Kind::None : Kind::Range);
   }
   if (PyUnicode_Check(object)) {
-    return stringType(nb::cast<std::string>(nb::handle(object)));
+    std::string text;
+    if (!nb::try_cast(nb::handle(object), text)) {
+      throw TypingFailure("a string with a lone surrogate is not supported");
+    }
+    return stringType(std::move(text));
   }
   if (PySlice_Check(object)) {
     return typeOfSlice(object);
@@ -198,10 +203,11 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
   if (nb::cast<bool>(packageAttribute("mulga._host", "is_static")(object))) {
     return objectType(wrap(object));
   }
-  throw TypingFailure(
-      std::string("a ") + Py_TYPE(object.ptr())->tp_name + " cannot be passed to compiled code",
-      nb::hasattr(object, "__len__") ? "pass an array, such as np.asarray(x), or a tuple"
-                                     : "pass the numbers or arrays that it holds");
+  throw TypingFailure(std::string("an object of type ") + Py_TYPE(object.ptr())->tp_name +
+                          " cannot be passed to compiled code",
+                      nb::hasattr(object, "__len__")
+                          ? "pass an array, such as np.asarray(x), or a tuple"
+                          : "pass the numbers or arrays that it holds");
 }
 
 Word* unboxNumPyScalar(const Type& type, PyObject* object, Word* words) {
@@ -348,7 +354,8 @@ void freezeArray(const Type& original, PyArrayObject* array, Constant& constant)
 Constant freezeNested(nb::handle object, int depth) {
   checkNesting(depth);
   Constant constant;
-  // The compiler turns `x in {1, 2}` into a constant frozenset.
+  // CPython turns `x in {1, 2}` into a constant frozenset. Like a list display, it can be read
+  // but not passed on.
   if (PyTuple_Check(object.ptr()) || PyFrozenSet_CheckExact(object.ptr())) {
     Types items;
     for (const nb::handle item : object) {
@@ -357,7 +364,8 @@ Constant freezeNested(nb::handle object, int depth) {
       constant.bits.insert(constant.bits.end(), part.bits.begin(), part.bits.end());
       constant.blobs.insert(constant.blobs.end(), part.blobs.begin(), part.blobs.end());
     }
-    constant.type = makeType(Kind::Tuple, std::move(items));
+    constant.type =
+        makeType(PyTuple_Check(object.ptr()) ? Kind::Tuple : Kind::List, std::move(items));
     return constant;
   }
   const TypeRef type = typeOfValue(object.ptr());
