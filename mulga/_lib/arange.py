@@ -18,9 +18,9 @@ _UFUNCS = (np.add, np.subtract, np.divide)
 
 
 @overload(np.arange)
-def choose_arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+def choose_arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
     bounds = [bound for bound in (start, stop, step) if not is_none(bound)]
-    if is_none(start) or not all(map(is_real, bounds)):
+    if (is_none(start) and is_none(stop)) or not all(map(is_real, bounds)):
         return None
     integers = all(map(is_integer, bounds))
     element = read_dtype(dtype, int64 if integers and uint64 not in bounds else float64)
@@ -40,11 +40,11 @@ def choose_arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = N
         count = _count(span, divide(span, step))
         return _progression(count, start, add(start, step), element)
 
-    def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+    def arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
         stride = 1 if step is None else step
         if stop is None:
             return between(0, start, stride)
-        return between(start, stop, stride)
+        return between(0 if start is None else start, stop, stride)
 
     return arange
 

@@ -28,14 +28,35 @@ _LARGEST_MULTIPLIED_POWER = 16
 
 def float_mod(a: Any, b: Any) -> Any:
     """`a % b` for two floats of one type: the result has the sign of `b`."""
-    rest = libm("fmod", a, b)
-    if rest == 0:
-        return libm("copysign", rest, b)
-    return select((rest < 0) != (b < 0), rest + b, rest)
+    _, rest, is_right = _estimate_divmod(a, b)
+    if not is_right:
+        rest = libm("fmod", a, b)
+        rest = select((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
+    return libm("copysign", rest, b)
 
 
 def float_floordiv(a: Any, b: Any) -> Any:
     """`a // b` for two floats of one type, consistent with `float_mod`."""
+    whole, _, is_right = _estimate_divmod(a, b)
+    # Beyond this, CPython's own rounding errors show in the quotient.
+    limit = cast(2.0**50 if type_of(a) == float64 else 2.0**21, type_of(a))
+    if is_right & (libm("fabs", whole) < limit):
+        return whole
+    return _floordiv_by_fmod(a, b)
+
+
+def _estimate_divmod(a: Any, b: Any) -> Any:
+    """The quotient and remainder without the slow `fmod`, and whether they are right.
+
+    They are if the remainder, which is rounded only once, lies between 0 and `b`.
+    """
+    whole = libm("floor", divide(a, b))
+    rest = libm("fma", -whole, b, a)
+    size = select(b < 0, -rest, rest)
+    return whole, rest, (size >= 0) & (size < libm("fabs", b))
+
+
+def _floordiv_by_fmod(a: Any, b: Any) -> Any:
     if b == 0:
         return divide(a, b)
     one = cast(1, type_of(a))

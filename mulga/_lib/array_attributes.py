@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import allocate, make_view, truth, type_of, weaken
-from mulga._lib.kinds import is_array, is_scalar
-from mulga._lib.registry import implements, overload_attribute, overload_method
+from mulga._lib.intrinsics import allocate, make_view, select, truth, type_of, weaken
+from mulga._lib.kinds import is_array, is_none, is_scalar
+from mulga._lib.registry import implements, overload, overload_attribute, overload_method
 from mulga._lib.shapes import product, transposed
-from mulga.errors import TypingError
 from mulga.types import Array, Integer
 
 
@@ -27,9 +26,18 @@ def ndim(a: Any) -> Any:
     return a.ndim if type_of(a)._kind == "array" else 0
 
 
-@implements(np.size, each=_has_shape)
-def size(a: Any) -> Any:
-    return weaken(product(shape(a)))
+@overload(np.size)
+def choose_np_size(a: Any, axis: Any = None) -> Any:
+    fits = _has_shape(a) if is_none(axis) else is_array(a) and isinstance(axis, Integer)
+    return _size if fits else None
+
+
+def _size(a: Any, axis: Any = None) -> Any:
+    if axis is None:
+        return weaken(product(shape(a)))
+    if a.ndim == 0 or (axis < -a.ndim) | (axis >= a.ndim):
+        raise np.exceptions.AxisError(axis, a.ndim)
+    return a.shape[select(axis < 0, axis + a.ndim, axis)]
 
 
 def _size_of_array(a: Any) -> Any:
@@ -55,14 +63,9 @@ def choose_transposed(a: Array) -> Any:
     return transposed
 
 
-def _check_real(a: Array) -> None:
-    if a.dtype._kind == "c":
-        raise TypingError("the parts of a complex array are not supported: take an element's")
-
-
+# The compiler itself makes the views of a complex array's parts.
 @overload_attribute(Array, "real")
 def choose_real(a: Array) -> Any:
-    _check_real(a)
     return _real
 
 
@@ -72,7 +75,6 @@ def _real(a: Any) -> Any:
 
 @overload_attribute(Array, "imag")
 def choose_imag(a: Array) -> Any:
-    _check_real(a)
     return _imag
 
 

@@ -35,17 +35,13 @@ def _is_basic_index(t: Any) -> bool:
     return isinstance(t, (types.Integer, types.SliceType)) or is_none(t)
 
 
-def _check_writable(a: types.Array) -> None:
-    if not a.mutable:
-        raise TypingError("the assignment's destination is a read-only array")
-
-
 @overload(operator.setitem)
 def choose_setitem(a: Any, index: Any, value: Any, /) -> Any:
     parts = index if isinstance(index, types.BaseTuple) else (index,)
     if not (is_array(a) and all(map(_is_basic_index, parts)) and is_assignable(value)):
         return None
-    _check_writable(a)
+    if is_array(value) and value.dtype._kind == "c" and a.dtype._kind not in "bc":
+        raise TypingError(f"cannot store {value.dtype} in an array of {a.dtype}: take its .real")
     return _setitem
 
 
@@ -61,8 +57,12 @@ def _setitem(a: Any, index: Any, value: Any) -> None:
 
 @overload_method(types.Array, "fill")
 def choose_fill(a: Any, value: Any) -> Any:
-    _check_writable(a)
-    return fill if is_scalar(value) else None
+    return _fill if is_scalar(value) else None
+
+
+def _fill(a: Any, value: Any) -> None:
+    # The compiler checks here that the array can be written.
+    a[...] = value
 
 
 def assign(target: Any, value: Any) -> None:

@@ -4,11 +4,12 @@ import cmath
 from typing import Any
 
 from mulga._lib import complex_functions
-from mulga._lib.complex_operators import ratio
-from mulga._lib.intrinsics import cast, libm, make_complex, select, type_of, weaken
+from mulga._lib.complex_operators import ratio, ratio_as_in_c
+from mulga._lib.intrinsics import cast, libm, make_complex, select, strictly, type_of, weaken
 from mulga._lib.kinds import is_real, is_scalar
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import INF, NAN, is_finite, is_inf
+from mulga._lib.versions import COMPLEX_FOLLOWS_C
 from mulga.types import complex64, complex128, float64
 
 _ELEMENTARY = (
@@ -19,7 +20,7 @@ _ELEMENTARY = (
 
 def _elementary(kernel: Any) -> Any:
     def function(z: Any, /) -> Any:
-        result = kernel(cast(z, complex128))
+        result = strictly(kernel, cast(z, complex128))
         if type_of(z) == complex64:
             return weaken(cast(result, complex64))
         return weaken(result)
@@ -50,7 +51,8 @@ def choose_log(z: Any, base: Any = None, /) -> Any:
 
 def _log_to_base(z: Any, base: Any) -> Any:
     numerator = complex_functions.log(cast(z, complex128))
-    return weaken(ratio(numerator, complex_functions.log(cast(base, complex128))))
+    divide = ratio_as_in_c if COMPLEX_FOLLOWS_C else ratio
+    return weaken(divide(numerator, complex_functions.log(cast(base, complex128))))
 
 
 @implements(cmath.phase, each=is_scalar)

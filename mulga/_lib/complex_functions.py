@@ -9,7 +9,8 @@ import sys
 from typing import Any
 
 from mulga._lib.intrinsics import divide, libm, make_complex, select
-from mulga._lib.scalars import INF, NAN, is_finite, is_inf
+from mulga._lib.scalars import INF, NAN, is_finite, is_inf, is_nan
+from mulga._lib.versions import COMPLEX_FOLLOWS_C
 
 _TINY = sys.float_info.min
 _LARGE = sys.float_info.max / 4.0
@@ -31,7 +32,7 @@ def isinf(z: Any) -> Any:
 
 
 def isnan(z: Any) -> Any:
-    return (z.real != z.real) | (z.imag != z.imag)
+    return is_nan(z.real) | is_nan(z.imag)
 
 
 def _is_large(z: Any) -> Any:
@@ -143,6 +144,8 @@ def tanh(z: Any) -> Any:
         return make_complex(libm("copysign", 1.0, x), 0.0)
     if x != x and y == 0:
         return z
+    if COMPLEX_FOLLOWS_C and x == 0 and not is_finite(y):
+        return make_complex(x, NAN)
     if abs(x) > _LOG_LARGE and is_finite(y):
         imag = 4.0 * libm("sin", y) * libm("cos", y) * libm("exp", -2.0 * abs(x))
         return make_complex(libm("copysign", 1.0, x), imag)
@@ -181,7 +184,8 @@ def acos(z: Any) -> Any:
 def acosh(z: Any) -> Any:
     x, y = z.real, z.imag
     if _is_large(z) or isnan(z):
-        return make_complex(_log_of_double(z), libm("atan2", y, x))
+        angle = select(COMPLEX_FOLLOWS_C & (x == 0) & (y != y), _HALF_PI, libm("atan2", y, x))
+        return make_complex(_log_of_double(z), angle)
     below = sqrt(make_complex(x - 1.0, y))
     above = sqrt(make_complex(x + 1.0, y))
     real = libm("asinh", below.real * above.real + below.imag * above.imag)

@@ -5,11 +5,17 @@ from typing import Any
 
 from mulga._lib import complex_functions
 from mulga._lib.complex_functions import isnan
-from mulga._lib.complex_operators import is_zero, power, ratio
-from mulga._lib.intrinsics import cast, divide, libm, make_complex, type_of
+from mulga._lib.complex_operators import (
+    MAX_MULTIPLIED_EXPONENT,
+    is_whole,
+    is_zero,
+    real_ratio,
+    whole_power,
+)
+from mulga._lib.intrinsics import cast, divide, libm, make_complex, strictly, type_of
 from mulga._lib.real_kernels import GENERAL_KERNELS
 from mulga._lib.scalars import NAN, is_inf
-from mulga.types import complex128
+from mulga.types import complex128, int64
 
 _LN2 = math.log(2.0)
 _LOG2_E = math.log2(math.e)
@@ -18,7 +24,7 @@ _INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 
 def _in_double(function: Any) -> Any:
     def kernel(z: Any) -> Any:
-        return function(cast(z, complex128))
+        return strictly(function, cast(z, complex128))
 
     return kernel
 
@@ -54,16 +60,31 @@ def _sign(z: Any) -> Any:
     return make_complex(divide(z.real, abs(z)), divide(z.imag, abs(z)))
 
 
-def _power(a: Any, b: Any) -> Any:
-    if is_zero(a) and not is_zero(b):
-        return cast(make_complex(0.0, 0.0) if b.real > 0 else make_complex(NAN, NAN), type_of(a))
-    return power(a, b)
+def _divide(a: Any, b: Any) -> Any:
+    """Smith's method as NumPy has it: it multiplies by a reciprocal where CPython divides."""
+    one = cast(1, type_of(b.real))
+    if is_zero(b):
+        return make_complex(divide(a.real, abs(b.real)), divide(a.imag, abs(b.real)))
+    if abs(b.real) >= abs(b.imag):
+        slope = divide(b.imag, b.real)
+        scale = divide(one, b.real + b.imag * slope)
+        return make_complex((a.real + a.imag * slope) * scale, (a.imag - a.real * slope) * scale)
+    slope = divide(b.real, b.imag)
+    scale = divide(one, b.imag + b.real * slope)
+    return make_complex((a.real * slope + a.imag) * scale, (a.imag * slope - a.real) * scale)
 
 
 def _reciprocal(z: Any) -> Any:
-    if is_zero(z):
-        return cast(make_complex(NAN, NAN), type_of(z))
-    return ratio(cast(1, type_of(z)), z)
+    return real_ratio(cast(1, type_of(z.real)), z)
+
+
+def _power(a: Any, b: Any) -> Any:
+    if is_zero(a) and not is_zero(b):
+        return cast(make_complex(0.0, 0.0) if b.real > 0 else make_complex(NAN, NAN), type_of(a))
+    if is_whole(b) & (abs(b.real) < MAX_MULTIPLIED_EXPONENT):
+        return whole_power(a, cast(b.real, int64), False)
+    exponent = cast(b, complex128) * complex_functions.log(cast(a, complex128))
+    return cast(complex_functions.exp(exponent), type_of(a))
 
 
 def _conjugate(z: Any) -> Any:
@@ -120,7 +141,7 @@ KERNELS: dict[str, Any] = {
     "log1p": _in_double(_log1p),
     "sign": _in_double(_sign),
     "absolute": abs,
-    "divide": ratio,
+    "divide": _divide,
     "reciprocal": _reciprocal,
     "power": _power,
     "float_power": _power,

@@ -83,7 +83,13 @@ def bool_(x: Any = False, /) -> Any:
 
 @overload(abs, operator.abs)
 def choose_abs(x: Any, /) -> Any:
+    if isinstance(x, Array) and x.ndim == 0:
+        return _abs_of_element
     return _ABS_BY_KIND.get(x._kind)
+
+
+def _abs_of_element(x: Any) -> Any:
+    return abs(x[()])
 
 
 def _abs_of_signed(x: Any) -> Any:

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import allocate, type_of
+from mulga._lib.intrinsics import type_of
 from mulga._lib.kinds import is_array, is_none, is_scalar
 from mulga._lib.loops import fill
 from mulga._lib.options import dtype_of, layout_like, read_dtype, read_order
+from mulga._lib.orders import allocate_like
 from mulga._lib.registry import overload
 from mulga._lib.shapes import as_shape, is_shape
 from mulga.errors import TypingError
@@ -20,25 +21,24 @@ from mulga.types import float64
 
 def _check_shape(shape: Any) -> None:
     if not is_shape(shape):
-        raise TypingError(f"a shape must be an integer or a tuple of integers, not {shape}")
+        problem = f"a shape must be an integer or a tuple of integers, not {shape}"
+        raise TypingError(f"{problem}: int(x) and // give integers")
 
 
 def _has_dtype(t: Any) -> bool:
     return is_array(t) or is_scalar(t)
 
 
-def _new(shape: Any, dtype: Any, layout: Any, value: Any) -> Any:
+def _new(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None) -> Any:
     """An array of the constant 0 or 1, or an uninitialised one for None."""
-    if value is None:
-        return allocate(shape, dtype, layout, False)
-    result = allocate(shape, dtype, layout, value == 0)
-    if value != 0:
+    result = allocate_like(shape, dtype, layout, value == 0, prototype)
+    if value == 1:
         fill(result, value)
     return result
 
 
-def _full(shape: Any, dtype: Any, layout: Any, value: Any) -> Any:
-    result = allocate(shape, dtype, layout, False)
+def _full(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None) -> Any:
+    result = allocate_like(shape, dtype, layout, False, prototype)
     if type_of(value)._kind == "array" or type_of(value)._kind == "tuple":
         result[...] = value
     else:
@@ -85,7 +85,7 @@ def _register(target: Any, target_like: Any, value: int | None) -> None:
         element, layout = _read_like(a, dtype, order, shape)
 
         def create(a: Any, dtype: Any = None, order: Any = None, *, shape: Any = None) -> Any:
-            return _new(_shape_like(a, shape), element, layout, value)
+            return _new(_shape_like(a, shape), element, layout, value, a)
 
         return create
 
@@ -118,6 +118,6 @@ def choose_full_like(
     def full_like(
         a: Any, fill_value: Any, dtype: Any = None, order: Any = None, *, shape: Any = None
     ) -> Any:
-        return _full(_shape_like(a, shape), element, layout, fill_value)
+        return _full(_shape_like(a, shape), element, layout, fill_value, a)
 
     return full_like

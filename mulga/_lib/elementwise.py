@@ -8,7 +8,7 @@ import numpy as np
 from mulga._lib.intrinsics import cast, make_complex, select, truth, type_of
 from mulga._lib.kinds import is_array, is_integer, is_none, is_real, is_scalar
 from mulga._lib.registry import implements, overload
-from mulga._lib.ufuncs import convert, refuse_arrays, scalar_type
+from mulga._lib.ufuncs import convert, element, scalar_operands, scalar_type
 from mulga.types import Type, boolean, float64, int64
 
 _PI = math.pi
@@ -25,20 +25,20 @@ def _common_type(*operands: Type) -> Type:
 
 @overload(np.where)
 def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
-    refuse_arrays("where", (condition, x, y))
+    condition, x, y = scalar_operands("where", condition, x, y)
     if not all(map(is_scalar, (condition, x, y))):
         return None
     common = _common_type(x, y)
 
     def where(condition: Any, x: Any, y: Any) -> Any:
-        return select(truth(condition), convert(x, common), convert(y, common))
+        return select(truth(condition), convert(element(x), common), convert(element(y), common))
 
     return where
 
 
 @overload(np.clip)
 def choose_clip(a: Any, a_min: Any, a_max: Any) -> Any:
-    refuse_arrays("clip", (a, a_min, a_max))
+    a, a_min, a_max = scalar_operands("clip", a, a_min, a_max)
     bounds = [bound for bound in (a_min, a_max) if not is_none(bound)]
     if not all(map(is_real, (a, *bounds))):
         return None
@@ -48,9 +48,9 @@ def choose_clip(a: Any, a_min: Any, a_max: Any) -> Any:
     def clip(a: Any, a_min: Any, a_max: Any) -> Any:
         result = cast(a, common)
         if a_min is not None:
-            result = np.maximum(result, _bound(a_min, common, True))
+            result = np.maximum(result, _bound(element(a_min), common, True))
         if a_max is not None:
-            result = np.minimum(result, _bound(a_max, common, False))
+            result = np.minimum(result, _bound(element(a_max), common, False))
         return result
 
     return clip
@@ -68,11 +68,12 @@ def _bound(bound: Any, common: Any, lower: Any) -> Any:
 
 @overload(np.round, np.around)
 def choose_round(a: Any, decimals: Any = int64) -> Any:
-    refuse_arrays("round", (a,))
+    (a,) = scalar_operands("round", a)
     return _round if is_scalar(a) and a != boolean and is_integer(decimals) else None
 
 
 def _round(a: Any, decimals: Any = 0) -> Any:
+    a = element(a)
     if type_of(a)._kind == "c":
         return make_complex(_round_float(a.real, decimals), _round_float(a.imag, decimals))
     if type_of(a)._kind == "f":
@@ -106,11 +107,12 @@ def imag(val: Any) -> Any:
 
 @overload(np.angle)
 def choose_angle(z: Any, deg: Any = boolean) -> Any:
-    refuse_arrays("angle", (z,))
+    (z,) = scalar_operands("angle", z)
     return _angle if is_scalar(z) and is_integer(deg) else None
 
 
 def _angle(z: Any, deg: Any = False) -> Any:
+    z = element(z)
     value = cast(z, type_of(z))
     radians = np.arctan2(value.imag if type_of(z)._kind == "c" else 0, value.real)
     return select(truth(deg), np.multiply(radians, _DEGREES_PER_RADIAN), radians)
@@ -118,7 +120,7 @@ def _angle(z: Any, deg: Any = False) -> Any:
 
 @overload(np.sinc)
 def choose_sinc(x: Any) -> Any:
-    refuse_arrays("sinc", (x,))
+    (x,) = scalar_operands("sinc", x)
     return _sinc if is_scalar(x) else None
 
 

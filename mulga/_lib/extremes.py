@@ -1,11 +1,13 @@
 """min and max. As in Python, the earlier value wins a tie or a comparison with NaN."""
 
+import operator
 from typing import Any
 
 from mulga import types
 from mulga._lib.intrinsics import length, promote, select, type_of
-from mulga._lib.kinds import is_iterable, is_real, is_tuple
+from mulga._lib.kinds import is_iterable, is_none, is_real, is_tuple
 from mulga._lib.registry import overload
+from mulga.errors import TypingError
 
 
 # The compiler recognises reductions by the exact form of these two.
@@ -19,75 +21,85 @@ def greater(a: Any, b: Any) -> Any:
     return select(b > a, b, a)
 
 
-def _lesser_item(a: Any, b: Any) -> Any:
+def _pick(beats: Any, a: Any, b: Any) -> Any:
     if type_of(a)._kind == "tuple":
-        return b if b < a else a
-    return lesser(a, b)
+        return b if beats(b, a) else a
+    return lesser(a, b) if beats is operator.lt else greater(a, b)
 
 
-def _greater_item(a: Any, b: Any) -> Any:
-    if type_of(a)._kind == "tuple":
-        return b if b > a else a
-    return greater(a, b)
-
-
-def _fold(pick: Any, best: Any, rest: Any) -> Any:
+def _fold(beats: Any, best: Any, rest: Any) -> Any:
     if length(rest) == 0:
         return best
-    return _fold(pick, pick(best, rest[0]), rest[1:])
+    return _fold(beats, _pick(beats, best, rest[0]), rest[1:])
 
 
-def _of_iterable(pick: Any, empty_message: str, iterable: types.Type) -> Any:
-    def of_tuple(items: Any) -> Any:
-        if length(items) == 0:
-            raise ValueError(empty_message)
-        return _fold(pick, items[0], items[1:])
-
-    def of_array(items: Any) -> Any:
-        if length(items) == 0:
-            raise ValueError(empty_message)
-        best = items[0]
-        for i in range(1, length(items)):
-            best = pick(best, items[i])
-        return best
-
-    def of_iterator(items: Any) -> Any:
-        empty = True
-        for item in items:
-            if empty:
-                best = item
-                empty = False
-            best = pick(best, item)
-        if empty:
-            raise ValueError(empty_message)
-        return best
-
-    if isinstance(iterable, types.Array):
-        return of_array if iterable.ndim == 1 else None
-    if is_tuple(iterable):
-        return of_tuple
-    return of_iterator if is_iterable(iterable) else None
+def _best(beats: Any, items: Any, key: Any) -> Any:
+    """The winner among items that are not empty."""
+    if key is not None:
+        return _best_by_key(beats, items, key)
+    if type_of(items)._kind == "tuple":
+        return _fold(beats, items[0], items[1:])
+    best = _first(items)
+    for item in items:
+        best = _pick(beats, best, item)
+    return best
 
 
-def _choose(name: str, pick_scalar: Any, pick_item: Any, values: tuple[Any, ...]) -> Any:
-    if len(values) == 1:
-        return _of_iterable(pick_item, f"{name}() iterable argument is empty", values[0])
-    scalars = all(map(is_real, values))
-    if scalars and len(values) == 2:
-        return pick_scalar
-    pick = pick_scalar if scalars else pick_item
-
-    def of_several(first: Any, *rest: Any) -> Any:
-        return _fold(pick, first, rest)
-
-    return of_several if scalars or all(map(is_tuple, values)) else None
+def _best_by_key(beats: Any, items: Any, key: Any) -> Any:
+    best = _first(items)
+    best_key = key(best)
+    for position, item in enumerate(items):
+        # The key may have effects, so it is called once for each item.
+        if position > 0:
+            item_key = key(item)
+            if beats(item_key, best_key):
+                best, best_key = item, item_key
+    return best
 
 
-@overload(min)
-def choose_min(first: Any, /, *rest: Any) -> Any:
-    return _choose("min", lesser, _lesser_item, (first, *rest))
+def _first(items: Any) -> Any:
+    for item in items:
+        return item
+    raise AssertionError("unreachable")
 
 
-@overload(max)
-def choose_max(first: Any, /, *rest: Any) -> Any:
-    return _choose("max", greater, _greater_item, (first, *rest))
+def _of_iterable(beats: Any, empty_message: str, has_default: bool) -> Any:
+    def extreme(items: Any, *, key: Any = None, default: Any = None) -> Any:
+        if length(items) != 0:
+            return _best(beats, items, key)
+        if has_default:
+            return default
+        raise ValueError(empty_message)
+
+    return extreme
+
+
+def _of_several(beats: Any) -> Any:
+    def extreme(*items: Any, key: Any = None) -> Any:
+        return _best(beats, items, key)
+
+    return extreme
+
+
+def _register(target: Any, beats: Any, of_two: Any) -> None:
+    name = target.__name__
+
+    @overload(target)
+    def choose(first: Any, /, *rest: Any, key: Any = None, default: Any = None) -> Any:
+        if not rest:
+            has_rows = isinstance(first, types.Array) and first.ndim > 1
+            if not is_iterable(first) or (has_rows and is_none(key)):
+                return None
+            return _of_iterable(beats, f"{name}() iterable argument is empty", default is not None)
+        if default is not None:
+            raise TypingError(f"{name}() takes a default only with a single iterable")
+        values = (first, *rest)
+        scalars = all(map(is_real, values))
+        if scalars and len(values) == 2 and key is None:
+            return of_two
+        comparable = scalars or all(map(is_tuple, values)) or not is_none(key)
+        return _of_several(beats) if comparable else None
+
+
+_register(min, operator.lt, lesser)
+_register(max, operator.gt, greater)

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from mulga._lib.arithmetic import float_floordiv, float_mod
-from mulga._lib.intrinsics import cast, divide, libm, select, type_of
+from mulga._lib.intrinsics import cast, divide, libm, select, strictly, type_of
 from mulga._lib.real_kernels import REAL_KERNELS
-from mulga._lib.scalars import INF, NAN, is_finite, is_inf
+from mulga._lib.scalars import INF, NAN, is_finite, is_inf, is_nan
 
 _PI = math.pi
 _LN2 = math.log(2.0)
@@ -41,8 +41,16 @@ def _reciprocal(x: Any) -> Any:
     return divide(cast(1, type_of(x)), x)
 
 
+def _floor_divide(a: Any, b: Any) -> Any:
+    return strictly(float_floordiv, a, b)
+
+
+def _remainder(a: Any, b: Any) -> Any:
+    return strictly(float_mod, a, b)
+
+
 def _divmod(a: Any, b: Any) -> Any:
-    return float_floordiv(a, b), float_mod(a, b)
+    return _floor_divide(a, b), _remainder(a, b)
 
 
 def _minimum(a: Any, b: Any) -> Any:
@@ -67,10 +75,6 @@ def _degrees(x: Any) -> Any:
 
 def _radians(x: Any) -> Any:
     return x * divide(cast(_PI, type_of(x)), cast(180, type_of(x)))
-
-
-def _isnan(x: Any) -> Any:
-    return x != x
 
 
 def _signbit(x: Any) -> Any:
@@ -110,8 +114,8 @@ KERNELS: dict[str, Any] = {
     "float_power": _binary("pow"),
     "divide": _divide,
     "reciprocal": _reciprocal,
-    "floor_divide": float_floordiv,
-    "remainder": float_mod,
+    "floor_divide": _floor_divide,
+    "remainder": _remainder,
     "divmod": _divmod,
     "minimum": _minimum,
     "maximum": _maximum,
@@ -121,7 +125,7 @@ KERNELS: dict[str, Any] = {
     "rad2deg": _degrees,
     "radians": _radians,
     "deg2rad": _radians,
-    "isnan": _isnan,
+    "isnan": is_nan,
     "isinf": is_inf,
     "isfinite": is_finite,
     "signbit": _signbit,

@@ -27,7 +27,7 @@ class _Register:
         return gpu_index(self._number, 2)
 
 
-threadIdx, blockIdx, blockDim, gridDim = map(_Register, range(4))  # noqa: N816
+threadIdx, blockIdx, blockDim, gridDim = map(_Register, range(4))
 
 
 def grid(ndim: int) -> Any:

@@ -21,7 +21,8 @@ FUNCTIONS = {
     },
     "math": {
         "math_integers": "gcd lcm isqrt factorial comb perm",
-        "math_parts": "frexp ldexp modf ulp isclose hypot",
+        "math_parts": "frexp ldexp modf ulp isclose",
+        "math_sums": "fsum prod sumprod hypot dist",
         "math_functions": "*",
     },
     "cmath": {"cmath_functions": "*"},
@@ -34,13 +35,14 @@ FUNCTIONS = {
         "array_attributes": "shape ndim size",
         "dtypes": "dtype iinfo finfo",
         "elementwise": "clip where round around real imag angle sinc",
+        "numpy_predicates": "isscalar isreal iscomplex isposinf isneginf isclose",
         "ufuncs": "*",
     },
     "numpy.random": {"numpy_random": "random random_sample ranf sample rand seed uniform"},
     "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
 }
 
-_SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item"}
+_SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item view astype"}
 
 #: By the `_kind` of the receiver's type.
 METHODS = {
@@ -50,6 +52,7 @@ METHODS = {
     "array": {
         "array_attributes": "item",
         "assignment": "fill",
+        "flags": "flags",
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
     },

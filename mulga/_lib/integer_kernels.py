@@ -1,11 +1,11 @@
 """The ufunc kernels for integers and bools. Division by zero gives 0."""
 
-import math
 import operator
 from typing import Any
 
 from mulga._lib.arithmetic import int_power
 from mulga._lib.intrinsics import cast, count_ones, quotient, remainder, select, type_of
+from mulga._lib.math_integers import common_divisor
 from mulga._lib.real_kernels import REAL_KERNELS, identity
 from mulga._lib.scalars import magnitude, negate_if, widen
 from mulga.types import int64, uint64
@@ -52,8 +52,12 @@ def _right_shift(a: Any, b: Any) -> Any:
     return a >> _shift_count(b)
 
 
+def _gcd(a: Any, b: Any) -> Any:
+    return common_divisor(magnitude(a), magnitude(b))
+
+
 def _lcm(a: Any, b: Any) -> Any:
-    divisor = cast(math.gcd(a, b), uint64)
+    divisor = _gcd(a, b)
     if divisor == 0:
         return divisor
     return quotient(magnitude(a), divisor) * magnitude(b)
@@ -85,7 +89,7 @@ KERNELS: dict[str, Any] = {
     "fmod": _fmod,
     "reciprocal": _reciprocal,
     "power": _power,
-    "gcd": math.gcd,
+    "gcd": _gcd,
     "lcm": _lcm,
     "bitwise_and": operator.and_,
     "bitwise_or": operator.or_,

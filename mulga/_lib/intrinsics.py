@@ -35,6 +35,9 @@ is_constant = Intrinsic("is_constant")
 type_of = Intrinsic("type_of")
 #: evaluate(function, *constants): calls a Python function while typing, and freezes its result.
 evaluate = Intrinsic("evaluate")
+#: strictly(function, *arguments): calls a library function that relies on exact rounding or on NaN,
+#: with `fastmath` off.
+strictly = Intrinsic("strictly")
 #: checks_division(): whether the calling function's error model is "python". A constant.
 checks_division = Intrinsic("checks_division")
 

@@ -4,13 +4,11 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.intrinsics import (
-    is_constant,
     length,
     make_enumerate,
     make_range,
     make_reversed,
     make_zip,
-    refuse,
     weaken,
 )
 from mulga._lib.kinds import is_integer, is_iterable, is_sequence
@@ -25,7 +23,7 @@ def range_implementation(bounds: tuple[types.Type, ...], parallel: bool) -> Any:
         raise TypingError(f"a range takes 1 to 3 arguments, not {len(bounds)}")
     for bound in bounds:
         if not is_integer(bound):
-            raise TypingError(f"a range takes integers, not {bound}")
+            raise TypingError(f"a range takes integers, not {bound}: int(x) and // give integers")
 
     def up_to(stop: Any) -> Any:
         return make_range(0, to_index(stop), 1, parallel)
@@ -64,18 +62,20 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
 def choose_zip(*iterables: Any, strict: Any = None) -> Any:
     if not iterables or not all(map(is_iterable, iterables)):
         return None
-    return _zip if strict is None else _zip_unless_strict
+    return _zip if strict is None or is_integer(strict) else None
 
 
-def _zip(*iterables: Any) -> Any:
+def _zip(*iterables: Any, strict: Any = False) -> Any:
+    # Python finds this out only when the shortest runs out, but an iterator here cannot raise.
+    if strict and not _equally_long(iterables):
+        raise ValueError("zip() arguments have different lengths")
     return make_zip(*iterables)
 
 
-def _zip_unless_strict(*iterables: Any, strict: Any) -> Any:
-    # Python raises only once the shortest runs out, so a check up front would be too early.
-    if not is_constant(strict) or strict:
-        refuse("zip(strict=True) is not supported: compare the lengths before the loop")
-    return make_zip(*iterables)
+def _equally_long(iterables: Any) -> Any:
+    if length(iterables) == 1:
+        return True
+    return (length(iterables[0]) == length(iterables[1])) & _equally_long(iterables[1:])
 
 
 @implements(reversed, each=is_sequence)

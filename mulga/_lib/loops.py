@@ -4,7 +4,6 @@ from typing import Any
 
 from mulga._lib.intrinsics import (
     address,
-    allocate,
     call_runtime,
     cast,
     keep_alive,
@@ -12,6 +11,7 @@ from mulga._lib.intrinsics import (
     select,
     type_of,
 )
+from mulga._lib.orders import allocate_like
 from mulga._lib.shapes import flat, product, transposed
 
 
@@ -65,11 +65,11 @@ def copy_elements(target: Any, source: Any, broadcasts: Any) -> None:
 
 
 def copy_as(a: Any, dtype: Any, layout: Any) -> Any:
-    """A new array with the same elements."""
-    result = allocate(a.shape, dtype, layout, False)
+    """A new array with the same elements, in a layout that `allocate_like` takes."""
+    result = allocate_like(a.shape, dtype, layout, False, a)
     if same_format(result, a):
         copy_bytes(result, a)
-    elif type_of(result).layout == type_of(a).layout:
+    elif type_of(result).layout == type_of(a).layout != "A":
         copy_elements(flat(result), flat(a), False)
     elif layout == "F":
         copy_elements(transposed(result), transposed(a), False)

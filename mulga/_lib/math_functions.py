@@ -6,7 +6,7 @@ from typing import Any
 from mulga._lib.intrinsics import cast, libm, type_of, weaken
 from mulga._lib.kinds import is_real
 from mulga._lib.registry import implements, overload
-from mulga._lib.scalars import float_to_int, is_finite, is_inf, to_float, to_floats, widen
+from mulga._lib.scalars import float_to_int, is_finite, is_inf, is_nan, to_float, to_floats, widen
 from mulga.types import float64
 
 _UNARY = (
@@ -90,7 +90,7 @@ def radians(x: Any, /) -> Any:
 
 @implements(math.isnan, each=is_real)
 def isnan(x: Any, /) -> Any:
-    return weaken(x != x)
+    return weaken(is_nan(x))
 
 
 @implements(math.isinf, each=is_real)

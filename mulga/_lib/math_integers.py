@@ -3,7 +3,15 @@
 import math
 from typing import Any
 
-from mulga._lib.intrinsics import cast, length, libm, quotient, remainder, type_of, weaken
+from mulga._lib.intrinsics import (
+    cast,
+    count_ones,
+    length,
+    libm,
+    quotient,
+    type_of,
+    weaken,
+)
 from mulga._lib.kinds import is_integer, is_none
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import INT64_MAX, magnitude, to_index
@@ -14,9 +22,20 @@ _LARGEST_ROOT = 2**32 - 1
 
 def common_divisor(a: Any, b: Any) -> Any:
     """The greatest common divisor of two uint64 values."""
-    while b != 0:
-        a, b = b, remainder(a, b)
-    return a
+    if a == 0 or b == 0:
+        return a | b
+    # Stein's algorithm: a shift and a subtraction take a fraction of the time of a division.
+    twos = _trailing_zeros(a | b)
+    a >>= _trailing_zeros(a)
+    b >>= _trailing_zeros(b)
+    while a != b:
+        a, b = min(a, b), (max(a, b) - min(a, b)) >> _trailing_zeros(a - b)
+    return a << twos
+
+
+def _trailing_zeros(bits: Any) -> Any:
+    """Of a uint64 that is not 0. LLVM knows this form, and the mask spares the shifts a test."""
+    return cast(count_ones(~bits & (bits - cast(1, uint64))) & 63, uint64)
 
 
 def _multiply(a: Any, b: Any) -> Any:
@@ -30,11 +49,22 @@ def _multiply(a: Any, b: Any) -> Any:
 def gcd(*integers: Any) -> Any:
     if length(integers) == 0:
         return 0
-    rest = gcd(*integers[1:])
-    divisor = common_divisor(magnitude(integers[0]), cast(rest, uint64))
-    if type_of(integers[0]) == uint64 or type_of(rest) == uint64:
+    divisor = _divisor_of_all(integers)
+    if _has_uint64(integers):
         return weaken(divisor)
+    if divisor > INT64_MAX:
+        raise OverflowError("the result does not fit a 64-bit integer")
     return weaken(cast(divisor, int64))
+
+
+def _divisor_of_all(integers: Any) -> Any:
+    if length(integers) == 1:
+        return magnitude(integers[0])
+    return common_divisor(magnitude(integers[0]), _divisor_of_all(integers[1:]))
+
+
+def _has_uint64(integers: Any) -> Any:
+    return length(integers) > 0 and (type_of(integers[0]) == uint64 or _has_uint64(integers[1:]))
 
 
 @implements(math.lcm, each=is_integer)

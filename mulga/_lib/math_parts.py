@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from mulga._lib.intrinsics import bitcast, cast, divide, length, libm, select, type_of, weaken
+from mulga._lib.intrinsics import bitcast, cast, libm, select, strictly, type_of, weaken
 from mulga._lib.kinds import is_integer, is_real
 from mulga._lib.registry import implements, overload
-from mulga._lib.scalars import INF, is_finite, is_inf, power_of_two, to_float, to_floats
+from mulga._lib.scalars import INF, is_finite, is_inf, power_of_two, to_float
 from mulga.types import float64, int64
 
 _SMALLEST_NORMAL = 2.0**-1022
@@ -39,8 +39,12 @@ def ldexp(x: Any, i: Any) -> Any:
     # The first factor is exact, so a subnormal result is rounded once.
     total = min(max(exponent + shift, -2000), 2000)
     half = total >> 1
-    scaled = fraction * power_of_two(half) * power_of_two(total - half)
+    scaled = strictly(_scale_twice, fraction, half, total - half)
     return weaken(cast(scaled, type_of(to_float(x))))
+
+
+def _scale_twice(x: Any, first: Any, second: Any) -> Any:
+    return x * power_of_two(first) * power_of_two(second)
 
 
 @implements(math.modf, each=is_real)
@@ -71,35 +75,3 @@ def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-09, abs_tol: Any = 0.0) -> Any:
     gap = libm("fabs", x - y)
     near = (gap <= libm("fabs", rel_tol * x)) | (gap <= libm("fabs", rel_tol * y))
     return weaken((x == y) | (is_finite(x) & is_finite(y) & (near | (gap <= abs_tol))))
-
-
-@implements(math.hypot, each=is_real)
-def hypot(*coordinates: Any) -> Any:
-    if length(coordinates) == 0:
-        return 0.0
-    if length(coordinates) == 2:
-        x, y = to_floats(coordinates[0], coordinates[1])
-        return weaken(libm("hypot", x, y))
-    return weaken(_norm(coordinates))
-
-
-def _norm(coordinates: Any) -> Any:
-    """Sums the scaled squares in twice the precision, so that the root is within an ulp."""
-    largest = 0.0
-    for coordinate in coordinates:
-        largest = max(largest, libm("fabs", cast(coordinate, float64)))
-    if largest == INF:
-        return INF
-    scale = select(largest > 2.0**400, 2.0**-600, select(largest < 2.0**-400, 2.0**600, 1.0))
-    total = 0.0
-    error = 0.0
-    for coordinate in coordinates:
-        x = cast(coordinate, float64) * scale
-        square = x * x
-        rounded = total + square
-        error += libm("fma", x, x, -square) + (max(total, square) - rounded + min(total, square))
-        total = rounded
-    root = libm("sqrt", total)
-    if root > 0:
-        root += divide(libm("fma", -root, root, total) + error, 2.0 * root)
-    return divide(root, scale)

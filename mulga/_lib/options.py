@@ -31,7 +31,10 @@ def read_dtype(argument: Any, default: Any) -> Any:
         element = element_of(argument.literal_value)
         if element is not None:
             return _dtype_value(*element)
-    raise TypingError(f"dtype must be a constant that names a numeric or bool type, not {argument}")
+    problem = f"dtype must be a constant that names a numeric or bool type, not {argument}"
+    if isinstance(argument, types.Integer):
+        raise TypingError(f"{problem}: write a shape as a tuple, as in np.zeros((3, 4))")
+    raise TypingError(f"{problem}: use one such as np.float64, or an array's .dtype")
 
 
 def read_order(argument: Any, default: str, allowed: str) -> str:
@@ -46,8 +49,16 @@ def read_order(argument: Any, default: str, allowed: str) -> str:
 
 
 def layout_like(a: Any, order: Any, default: str) -> str:
-    """The layout of a new array whose `order` may refer to the array type `a`."""
+    """The layout of a new array whose `order` may refer to the array type `a`.
+
+    It is "K" or "A" if only the strides can tell, and the program spelled that order out. By
+    default a strided array gives "C", as in Numba: loops over it vectorise, and it fits `::1`.
+    """
     letter = read_order(order, default, "CFAK")
     if letter in "CF":
         return letter
-    return "F" if isinstance(a, types.Array) and a.layout == "F" else "C"
+    if not isinstance(a, types.Array) or a.ndim < 2:
+        return "C"
+    if a.layout != "A":
+        return a.layout
+    return "C" if is_none(order) else letter

@@ -9,6 +9,7 @@ from mulga._lib.intrinsics import length, make_view, quotient, remainder, select
 from mulga._lib.kinds import is_array, is_none
 from mulga._lib.loops import copy_as
 from mulga._lib.options import read_order
+from mulga._lib.orders import in_memory_order, is_fortran
 from mulga._lib.registry import overload, overload_method
 from mulga._lib.shapes import as_shape, flat, is_shape, product, transposed
 from mulga.types import Array, Integer
@@ -23,7 +24,7 @@ def _is_spread_shape(parts: tuple[Any, ...]) -> bool:
 
 @overload_method(Array, "reshape")
 def choose_reshape_method(a: Any, *shape: Any, order: Any = None) -> Any:
-    layout = read_order(order, "C", "CF")
+    layout = read_order(order, "C", "CFA")
 
     def reshape(a: Any, *shape: Any, order: Any = None) -> Any:
         return _reshape(a, as_shape(shape[0] if length(shape) == 1 else shape), layout)
@@ -33,7 +34,7 @@ def choose_reshape_method(a: Any, *shape: Any, order: Any = None) -> Any:
 
 @overload(np.reshape)
 def choose_reshape(a: Any, shape: Any, order: Any = None) -> Any:
-    layout = read_order(order, "C", "CF")
+    layout = read_order(order, "C", "CFA")
 
     def reshape(a: Any, shape: Any, order: Any = None) -> Any:
         return _reshape(a, as_shape(shape), layout)
@@ -43,7 +44,7 @@ def choose_reshape(a: Any, shape: Any, order: Any = None) -> Any:
 
 def _reshape(a: Any, requested: Any, layout: Any) -> Any:
     shape = _complete(requested, product(a.shape))
-    if layout == "F":
+    if layout == "F" or (layout == "A" and is_fortran(a)):
         return transposed(_reshape_in_c_order(transposed(a), shape[::-1]))
     return _reshape_in_c_order(a, shape)
 
@@ -122,23 +123,36 @@ def _byte_offset(shape: Any, strides: Any, position: Any) -> Any:
     return outer + remainder(position, shape[-1]) * strides[-1]
 
 
+def _in_order(a: Any, order: Any) -> Any:
+    """A view whose C order is this constant order of the array."""
+    if order == "C" or a.ndim < 2:
+        return a
+    if order == "F":
+        return transposed(a)
+    if type_of(a).layout != "A":
+        return flat(a)
+    if order == "K":
+        return in_memory_order(a)
+    return transposed(a) if is_fortran(a) else a
+
+
 @overload(np.ravel)
 @overload_method(Array, "ravel")
 def choose_ravel(a: Any, order: Any = None) -> Any:
-    layout = read_order(order, "C", "CF")
+    letter = read_order(order, "C", "CFAK")
 
     def ravel(a: Any, order: Any = None) -> Any:
-        return flat(contiguous(a if layout == "C" else transposed(a), "C"))
+        return flat(contiguous(_in_order(a, letter), "C"))
 
     return ravel if is_array(a) else None
 
 
 @overload_method(Array, "flatten")
 def choose_flatten(a: Any, order: Any = None) -> Any:
-    layout = read_order(order, "C", "CF")
+    letter = read_order(order, "C", "CFAK")
 
     def flatten(a: Any, order: Any = None) -> Any:
-        return flat(copy_as(a, a.dtype, layout))
+        return flat(copy_as(_in_order(a, letter), a.dtype, "C"))
 
     return flatten
 

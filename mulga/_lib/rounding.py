@@ -2,14 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from mulga._lib.arithmetic import int_power
 from mulga._lib.intrinsics import (
     call_runtime,
     cast,
+    divide,
+    evaluate,
+    is_constant,
     libm,
     quotient,
     remainder,
     select,
+    strictly,
     type_of,
     weaken,
 )
@@ -31,6 +37,8 @@ from mulga.types import float64, uint64
 
 # 10**19 is the largest power of ten in a uint64.
 _MAX_PLACES = 19
+# 10**22 is the largest that a float64 holds exactly.
+_MAX_EXACT_PLACES = 22
 
 
 @overload(round)
@@ -41,7 +49,14 @@ def choose_round(number: Any, ndigits: Any = None) -> Any:
         return _round_to_int
     if not is_integer(ndigits):
         return None
-    return round_integer if is_integer(number) else _round_float
+    if is_integer(number):
+        return round_integer
+    # A strong float64 may be a declared argument, and so a Python float. These can only be NumPy's.
+    return _round_float if number == float64 or number._weak else _round_as_numpy
+
+
+def _round_as_numpy(number: Any, ndigits: Any) -> Any:
+    return np.round(number, ndigits)
 
 
 def _round_to_int(number: Any, ndigits: Any = None) -> Any:
@@ -52,10 +67,28 @@ def _round_to_int(number: Any, ndigits: Any = None) -> Any:
 
 def _round_float(number: Any, ndigits: Any) -> Any:
     x = cast(number, float64)
+    if is_constant(ndigits) and 0 <= ndigits <= _MAX_EXACT_PLACES:
+        return like(strictly(_round_by_scaling, x, evaluate(_power_of_ten, ndigits)), number)
     rounded = call_runtime("mulga_round_decimal", float64, x, to_index(ndigits))
     if is_inf(rounded) & is_finite(x):
         raise OverflowError("rounded value too large to represent")
     return like(rounded, number)
+
+
+def _power_of_ten(exponent: int) -> float:
+    return float(10 ** int(exponent))
+
+
+def _round_by_scaling(x: Any, power: Any) -> Any:
+    """CPython's result without a branch, for a power of ten that a float64 holds exactly."""
+    scaled = x * power
+    whole = libm("rint", scaled)
+    # The product's rounding can only mislead by landing on a tie.
+    error = libm("fma", x, power, -scaled)
+    false_tie = (libm("fabs", whole - scaled) == 0.5) & (error != 0)
+    whole = select(false_tie, scaled + libm("copysign", 0.5, error), whole)
+    # From 2**53 on, the last place kept is finer than the gap between floats.
+    return select(libm("fabs", scaled) < 2.0**53, libm("copysign", divide(whole, power), x), x)
 
 
 def round_integer(number: Any, ndigits: Any) -> Any:

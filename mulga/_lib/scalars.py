@@ -1,8 +1,9 @@
 """Small compiled functions on scalars that the rest of the library shares."""
 
+import operator
 from typing import Any
 
-from mulga._lib.intrinsics import bitcast, cast, libm, select, type_of, weaken
+from mulga._lib.intrinsics import bitcast, cast, libm, select, strictly, type_of, weaken
 from mulga.types import float32, float64, int64, uint64
 
 INF = float("inf")
@@ -53,10 +54,15 @@ def to_floats(x: Any, y: Any) -> Any:
 
 def float_to_int(x: Any) -> Any:
     """Python's `int` of a float32 or float64."""
+    return strictly(_checked_truncation, x)
+
+
+def _checked_truncation(x: Any) -> Any:
     limit = cast(9223372036854775808.0, type_of(x))
     if x != x:
         raise ValueError("cannot convert float NaN to integer")
-    if (x >= limit) | (x < -limit):
+    # Written so that it fails for NaN too, which lets a vector loop drop the test above.
+    if not (x >= -limit) & (x < limit):
         raise OverflowError("cannot convert an infinite or too large float to a 64-bit integer")
     return weaken(cast(x, int64))
 
@@ -76,9 +82,24 @@ def power_of_two(exponent: Any) -> Any:
     return bitcast((exponent + 1023) << 52, float64)
 
 
+def two_sum(a: Any, b: Any) -> Any:
+    """The rounded sum of two floats of one type, and exactly what the rounding lost."""
+    total = a + b
+    return total, select(libm("fabs", a) >= libm("fabs", b), (a - total) + b, (b - total) + a)
+
+
+# These three are strict, since `fastmath` would let the compiler answer them without looking.
+def is_nan(x: Any) -> Any:
+    return strictly(operator.ne, x, x)
+
+
 def is_inf(x: Any) -> Any:
-    return libm("fabs", x) == cast(INF, type_of(x))
+    return strictly(_compare_with_inf, operator.eq, x)
 
 
 def is_finite(x: Any) -> Any:
-    return libm("fabs", x) < cast(INF, type_of(x))
+    return strictly(_compare_with_inf, operator.lt, x)
+
+
+def _compare_with_inf(op: Any, x: Any) -> Any:
+    return op(libm("fabs", x), cast(INF, type_of(x)))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from mulga import types
-from mulga._lib.intrinsics import length, make_view, type_of
-from mulga._lib.scalars import to_index
+from mulga._lib.intrinsics import cast, length, make_view, type_of
+from mulga._lib.scalars import INT64_MAX
 
 
 def is_shape(t: object) -> bool:
@@ -17,10 +17,17 @@ def is_shape(t: object) -> bool:
 def as_shape(shape: Any) -> Any:
     """An integer or a tuple of them, as a tuple of int64 values."""
     if type_of(shape)._kind != "tuple":
-        return (to_index(shape),)
+        return (_as_length(shape),)
     if length(shape) == 0:
         return ()
-    return (to_index(shape[0]),) + as_shape(shape[1:])
+    return (_as_length(shape[0]),) + as_shape(shape[1:])
+
+
+def _as_length(count: Any) -> Any:
+    """A uint64 that no int64 holds becomes the largest that does: no array is that long either."""
+    if type_of(count) == types.uint64:
+        return cast(min(count, cast(INT64_MAX, types.uint64)), types.int64)
+    return cast(count, types.int64)
 
 
 def product(shape: Any) -> Any:

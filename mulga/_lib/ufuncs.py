@@ -11,6 +11,7 @@ import numpy as np
 
 from mulga import types
 from mulga._descriptions import element_of
+from mulga._lib.half_kernels import KERNELS as HALF_KERNELS
 from mulga._lib.intrinsics import cast, length, type_of
 from mulga._lib.kinds import is_array, is_integer, is_scalar
 from mulga._lib.registry import overload
@@ -24,8 +25,8 @@ _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_
 
 def find_kernel(name: str, operand: Type) -> Any:
     """The kernel of a ufunc whose loop's first operand has this type, or None."""
-    if operand == float16 and name in ("nextafter", "spacing"):
-        return None
+    if operand == float16 and name in HALF_KERNELS:
+        return HALF_KERNELS[name]
     module = "mulga._lib." + _KERNEL_MODULES.get(operand._kind, "integer_kernels")
     __import__(module)
     return sys.modules[module].KERNELS.get(name)
@@ -33,10 +34,10 @@ def find_kernel(name: str, operand: Type) -> Any:
 
 def scalar_type(dtype: Any) -> Type:
     """The type for a NumPy dtype."""
-    element = element_of(dtype)
-    if element is None:
+    described = element_of(dtype)
+    if described is None:
         raise TypingError(f"NumPy would compute this in {dtype}, which is not supported")
-    return types._scalar(element[0])
+    return types._scalar(described[0])
 
 
 def resolve_loop(ufunc: Any, operands: tuple[Type, ...]) -> tuple[Type, ...]:
@@ -62,9 +63,16 @@ def _stored_name(t: Type) -> str:
     return t.name
 
 
-def refuse_arrays(name: str, operands: tuple[Any, ...]) -> None:
-    if any(map(is_array, operands)):
+def scalar_operands(name: str, *operands: Any) -> tuple[Any, ...]:
+    """The operands' types, with a 0-d array's element in its place."""
+    if any(is_array(t) and t.ndim > 0 for t in operands):
         raise TypingError(f"np.{name}() takes only scalars so far: loop over the array's elements")
+    return tuple(t.dtype if is_array(t) else t for t in operands)
+
+
+def element(x: Any) -> Any:
+    """A scalar, or the only element of a 0-d array."""
+    return x[()] if type_of(x)._kind == "array" else x
 
 
 def convert(x: Any, loop_type: Any) -> Any:
@@ -77,7 +85,7 @@ def convert(x: Any, loop_type: Any) -> Any:
 def _operand(x: Any, loop_type: Any) -> Any:
     if loop_type == float16:
         return cast(cast(x, float16), float32)
-    return convert(x, loop_type)
+    return convert(element(x), loop_type)
 
 
 def _check_fits(i: Any, loop_type: Any) -> None:
@@ -93,7 +101,7 @@ def _results(values: Any, outputs: Any) -> Any:
 
 def _implement(ufunc: Any, operands: tuple[Type, ...]) -> Any:
     name = ufunc.__name__
-    refuse_arrays(name, operands)
+    operands = scalar_operands(name, *operands)
     if len(operands) != ufunc.nin:
         raise TypingError(f"np.{name}() takes {ufunc.nin} argument(s), not {len(operands)}")
     if not all(map(is_scalar, operands)):
