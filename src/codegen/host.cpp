@@ -21,19 +21,25 @@ namespace {
 /// nothing and only cost time. What is left is tidying, loop optimisation and vectorisation.
 constexpr const char* kStraightPasses =
     "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>)";
+/// `gvn` comes before `instcombine`, whose form of addresses hides that a load is the last store.
 constexpr const char* kLoopPasses =
-    "function(simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
-    "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),"
+    "function(simplifycfg,early-cse,loop-mssa(loop-rotate,licm<allowspeculation>),gvn,"
+    "instcombine<no-verify-fixpoint>,"
+    "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),"
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
-    "gvn,simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop-vectorize,loop-unroll<O2>,instcombine<no-verify-fixpoint>,simplifycfg)";
+    "simplifycfg<hoist-common-insts;sink-common-insts>,"
+    "loop-vectorize,instcombine<no-verify-fixpoint>,loop-unroll<O2>,"
+    "loop-mssa(licm<allowspeculation>),early-cse,simplifycfg)";
 
 void setOptions() {
   std::vector<const char*> arguments = {
       "mulga",
       // Lets a loop with an exact float sum be vectorised, by adding the lanes one at a time.
       "-force-ordered-reductions",
-      "-enable-epilogue-vectorization=false",
+      // Loops that keep a check have several exits, and gain as much from unrolling as any.
+      "-unroll-runtime-multi-exit",
+      "-unroll-runtime-epilog",
+      "-unroll-max-count=4",
   };
   static std::vector<std::string> extra; // TUNE
   if (const char* t = getenv("_T_OPTS")) {

@@ -17,7 +17,12 @@ llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
   const bool noWrap = (instr.flags & ir::NoSignedWrap) != 0;
   switch (instr.op) {
   case Op::Add: return b_.CreateAdd(v[0], v[1], "", false, noWrap);
-  case Op::Sub: return b_.CreateSub(v[0], v[1], "", false, noWrap);
+  case Op::Sub:
+    // LLVM follows an address from one iteration to the last through `add`, but not through `sub`.
+    if (fn_.intValue(instr.args[1])) {
+      return b_.CreateAdd(v[0], b_.CreateNeg(v[1]));
+    }
+    return b_.CreateSub(v[0], v[1], "", false, noWrap);
   case Op::Mul: return b_.CreateMul(v[0], v[1], "", false, noWrap);
   case Op::SDiv: return b_.CreateSDiv(v[0], v[1]);
   case Op::SRem: return b_.CreateSRem(v[0], v[1]);

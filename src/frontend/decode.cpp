@@ -1,6 +1,7 @@
 // Translates CPython's bytecode. Opcodes are matched by name, so only those whose meaning differs
 // between versions mention a version.
 #include "frontend/bytecode.h"
+#include "frontend/unrotate.h"
 
 #include "frontend/unsupported.h"
 
@@ -343,7 +344,10 @@ private:
 
 std::vector<Instruction> decode(const Dialect& dialect, std::string_view code,
                                 std::string_view exceptionTable) {
-  return Decoder(dialect.minorVersion, split(dialect, code)).run(guardedOffsets(exceptionTable));
+  std::vector<Instruction> instructions =
+      Decoder(dialect.minorVersion, split(dialect, code)).run(guardedOffsets(exceptionTable));
+  unrotateLoops(instructions);
+  return instructions;
 }
 
 } // namespace mulga::frontend

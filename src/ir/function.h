@@ -80,8 +80,10 @@ enum Hint : std::uint8_t {
   ShortLoop = 1 << 2,
   /// Vectorising it would gain nothing.
   ScalarLoop = 1 << 3,
+  /// It needs no poll of its own, but may be long enough that the loop around it does.
+  BoundedLoop = 1 << 4,
 };
-constexpr int kHintCount = 4;
+constexpr int kHintCount = 5;
 
 struct Block {
   Values params;

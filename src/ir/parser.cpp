@@ -1,6 +1,7 @@
 #include "ir/text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <stdexcept>
 #include <unordered_map>
@@ -196,6 +197,19 @@ private:
     }
   }
 
+  /// Numbers the blocks in the order of their labels, which are the lines that are not indented.
+  void declareBlocks() {
+    const std::string_view body = rest_;
+    while (!rest_.empty() && !rest_.starts_with('}')) {
+      if (std::isalpha(static_cast<unsigned char>(rest_.front())) != 0) {
+        namedBlock();
+      }
+      take(rest_.find('\n'));
+      take(1);
+    }
+    rest_ = body;
+  }
+
   Function function() {
     fn_ = {};
     values_.clear();
@@ -211,7 +225,8 @@ private:
     }
     expect("{");
     skipLineEnds();
-    while (!accept("}")) {
+ declareBlocks();
+ while (!accept("}")) {
       block();
     }
     return std::move(fn_);

@@ -1,5 +1,6 @@
 #include "passes/checks.h"
 
+#include "passes/float_ranges.h"
 #include "passes/passes.h"
 
 #include <algorithm>
@@ -101,7 +102,7 @@ bool narrow(Function& fn, const FunctionFacts& facts, ValueId id, Instr& instr) 
     forward(instr, instr.args[isOrdered == (instr.op == Op::SMin) ? 0 : 1]);
     return isDecided;
   }
-  const std::optional<bool> outcome = decide(prover, instr);
+  const std::optional<bool> outcome = isFloat(fn[instr.args[0]].type) ? decideFloatComparison(fn, prover.ranges(), instr) : decide(prover, instr);
   if (outcome) {
     forward(instr, fn.constant(Type::I1, *outcome ? 1 : 0));
   }
@@ -116,6 +117,10 @@ bool mayNarrow(const FunctionFacts& facts, const Instr& instr) {
   case Op::URem:
   case Op::SMin:
   case Op::SMax: return instr.type == Type::I64;
+ case Op::FEq:
+ case Op::FNe:
+ case Op::FLt:
+ case Op::FLe: return true;
   // A loop's own test stays as it is, so that the loop stays recognisable.
   case Op::SLt:
   case Op::SLe:
@@ -165,7 +170,8 @@ void apply(Function& fn, const Relaxation& relaxation) {
   switch (relaxation.action) {
   case Action::Drop:
   case Action::TakeBranch: instr.args[0] = yes; return;
-  case Action::UseIndex: forward(instr, instr.args[0]); return;
+  case Action::BoundLoop: fn.blocks[instr.block].hints |= BoundedLoop; return;
+ case Action::UseIndex: forward(instr, instr.args[0]); return;
   case Action::CheckUnsigned: checkUnsigned(fn, relaxation.instr); return;
   case Action::AddExtent: instr.op = Op::Add; break;
   case Action::Wrap: instr.op = Op::WrapIndex; break;

@@ -20,6 +20,8 @@ struct Relaxation {
     CheckUnsigned,
     /// A branch on `fitsdouble` is taken.
     TakeBranch,
+    /// The counted loop whose test this is has few enough trips to need no poll.
+    BoundLoop,
   };
 
   ir::ValueId instr;

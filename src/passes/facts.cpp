@@ -64,7 +64,7 @@ FunctionFacts::FunctionFacts(const Function& fn) : fn(fn), graph(fn), nearest_(f
   }
   for (const BlockId block : graph.order()) {
     int link = block == 0 ? -1 : nearest_[fn.blocks[graph.dominator(block)].instrs.back()];
-    link = graph.isHeader(block) ? pushLoopCondition(link, block) : pushEdge(link, block);
+    link = pushEdge(link, block);
     for (const ValueId id : fn.blocks[block].instrs) {
       const Instr& instr = fn[id];
       nearest_[id] = link;
@@ -109,55 +109,6 @@ int FunctionFacts::pushEdge(int previous, BlockId block) {
     return previous;
   }
   return pushCondition(previous, edge.args[0], fn.blocks[above].successors[0] == block, above, true);
-}
-
-/// CPython tests a `while` loop's condition once before the loop and again at its end. What both tests
-/// find holds at the header, of its parameters.
-int FunctionFacts::pushLoopCondition(int previous, BlockId header) {
-  const int loop = graph.loopOf(header);
-  const LoopEdges edges = edgesOf(graph, loop);
-  const Values& next = fn.terminator(edges.latch).args;
-  const auto atHeader = [&](ValueId value) {
-    if (!graph.isInLoop(fn[value].block, loop)) {
-      return value;
-    }
-    const auto found = std::ranges::find(next, value);
-    return found != next.end() ? fn.blocks[header].params[found - next.begin()] : kNone;
-  };
-  const auto onEntry = [&](ValueId value) { return fn[value].block == header ? incoming(value, edges.preheader) : value; };
-
-  int atLatch = -1;
-  for (BlockId block = edges.latch; block != header; block = graph.dominator(block)) {
-    atLatch = pushEdge(atLatch, block);
-  }
-  int result = previous;
-  for (; atLatch >= 0; atLatch = links_[atLatch].previous) {
-    const Fact fact = links_[atLatch].fact;
-    if (fact.op != Op::SLt && fact.op != Op::SLe) {
-      continue;
-    }
-    const Fact lifted{fact.op, atHeader(fact.left), atHeader(fact.right), fact.holds, edges.preheader};
-    if (lifted.left != kNone && lifted.right != kNone &&
-        isKnown(previous, {fact.op, onEntry(lifted.left), onEntry(lifted.right), fact.holds, kNone})) {
-      result = push(result, lifted);
-    }
-  }
-  return result;
-}
-
-bool FunctionFacts::isKnown(int link, const Fact& fact) const {
-  const auto left = fn.intValue(fact.left);
-  const auto right = fn.intValue(fact.right);
-  if (left && right) {
-    return (fact.op == Op::SLt ? *left < *right : *left <= *right) == fact.holds;
-  }
-  for (std::size_t count = 0; link >= 0 && count < kMostFacts; link = links_[link].previous, ++count) {
-    const Fact& known = links_[link].fact;
-    if (known.op == fact.op && known.left == fact.left && known.right == fact.right && known.holds == fact.holds) {
-      return true;
-    }
-  }
-  return false;
 }
 
 const CountedLoop* FunctionFacts::loopIndexedBy(ValueId value) const {

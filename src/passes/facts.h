@@ -54,10 +54,8 @@ private:
   int push(int previous, const Fact& fact);
   int pushCondition(int previous, ir::ValueId condition, bool holds, ir::BlockId block, bool isBranch);
   int pushEdge(int previous, ir::BlockId block);
-  int pushLoopCondition(int previous, ir::BlockId header);
-  [[nodiscard]] bool isKnown(int link, const Fact& fact) const;
-
-  std::unordered_map<ir::ValueId, ir::CountedLoop> countedLoops_;
+  
+std::unordered_map<ir::ValueId, ir::CountedLoop> countedLoops_;
   std::vector<Link> links_;
   /// By instruction, the nearest link.
   std::vector<int> nearest_;

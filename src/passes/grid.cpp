@@ -85,7 +85,7 @@ private:
       at(GpuRegister::ThreadIdx)[axis] = index;
       loopOverThreads(axis - 1);
     });
-    fn_.blocks[header].hints |= ShortLoop;
+    fn_.blocks[header].hints |= BoundedLoop;
   }
 
   void replaceRegisters() {

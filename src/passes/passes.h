@@ -16,6 +16,9 @@ void inlineCalls(ir::Module& module, bool inlinesEverything);
 /// become `select`, and a branch to a bare `raise` becomes `check`.
 void simplify(ir::Function& fn);
 
+/// Gives a `while` loop that steps a counter toward a limit the form of a `for` loop over a range.
+void countWhileLoops(ir::Function& fn);
+
 /// Writes out the iterations of an inner loop that has a few, a constant number.
 void unrollTinyLoops(ir::Function& fn);
 

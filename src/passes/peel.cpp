@@ -123,7 +123,14 @@ void peelFront(Function& fn, BlockId header, std::int64_t count) {
   fn.blocks[twins.loop.preheader].successors = {twins.copy};
   Values carried = fn.blocks[twins.copy].params;
   carried[twins.loop.position] = middle;
-  twins.after(twins.copy).jump(header, std::move(carried));
+  // A loop that is shorter than its front is over, with the index where the copy left it.
+  Builder after = twins.after(twins.copy);
+  const Values results = fn.terminator(after.block).args;
+  const BlockId exit = fn.blocks[after.block].successors[0];
+  const ValueId reached = fn.blocks[twins.copy].params[twins.loop.position];
+  const auto [isOver, goesOn] = after.branch(after.binary(Op::SLt, reached, middle));
+  Builder(fn, isOver).jump(exit, results);
+  Builder(fn, goesOn).jump(header, std::move(carried));
 }
 
 void peelBack(Function& fn, BlockId header, std::int64_t count) {

@@ -30,7 +30,8 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"inline", [](ir::Module& module) { inlineCalls(module, false); }},
     {"inline-all", [](ir::Module& module) { inlineCalls(module, true); }},
     {"simplify", onEachFunction<simplify>},
-    {"unroll", onEachFunction<unrollTinyLoops>},
+    {"count", onEachFunction<countWhileLoops>},
+{"unroll", onEachFunction<unrollTinyLoops>},
 {"peel", onEachFunction<peelEdges>},
 {"hoist", onEachFunction<hoistInvariants>},
     {"prove", onEachFunction<dropProvenChecks>},
@@ -87,7 +88,8 @@ void optimize(ir::Module& module, Target target) {
     passes.run("grid");
   }
   passes.run("simplify");
-  passes.run("unroll"); // which makes offsets constant, for the prover
+  passes.run("count");
+ passes.run("unroll"); // which makes offsets constant, for the prover
   passes.run("prove"); // while a parallel loop's bounds are still beside its arrays
   if (target == Target::GpuKernel) {
     passes.run("uncheck");

@@ -36,16 +36,15 @@ bool losesBits(const Function& fn, ValueId value, ValueId param) {
 
 /// Matches a loop over the bits or digits of a number, such as `while n > 0: n //= 10`.
 bool runsOutOfBits(const Function& fn, const Graph& graph, int loop) {
-  const BlockId latch = edgesOf(graph, loop).latch;
-  const Values& params = fn.blocks[graph.loops()[loop].header].params;
-  const BlockId tester = graph.dominator(latch);
-  if (fn.terminator(tester).op != Op::Branch || fn.blocks[tester].successors[0] != latch) {
+  const BlockId header = graph.loops()[loop].header;
+  const Values& params = fn.blocks[header].params;
+  if (fn.terminator(header).op != Op::Branch || graph.isInLoop(fn.blocks[header].successors[1], loop)) {
     return false;
   }
-  const Instr& test = fn[fn.terminator(tester).args[0]];
+  const Instr& test = fn[fn.terminator(header).args[0]];
   for (std::size_t i = 0; i < params.size(); ++i) {
-    const ValueId next = fn.terminator(latch).args[i];
-    const auto compares = [&](int position) { return test.args[position] == next && fn.intValue(test.args[1 - position]) == 0; };
+    const ValueId next = fn.terminator(edgesOf(graph, loop).latch).args[i];
+    const auto compares = [&](int position) { return test.args[position] == params[i] && fn.intValue(test.args[1 - position]) == 0; };
     const bool staysNegative = fn[next].op == Op::AShr || fn[next].op == Op::FloorDiv;
     if (losesBits(fn, next, params[i]) && (((test.op == Op::SLt || test.op == Op::ULt) && compares(1)) ||
                                            (test.op == Op::Ne && !staysNegative && compares(0)))) {
@@ -97,8 +96,7 @@ void insertPolls(Function& fn) {
     if (graph.loops()[loop].isInnermost && !(counted && mayGainFromVectors(fn, graph, *counted))) {
       hints |= ScalarLoop;
     }
-    if ((hints & ShortLoop) != 0) {
-      continue;
+    if ((hints & (ShortLoop | BoundedLoop)) != 0) { continue;
     }
     if (counted && (hints & Cold) == 0 && work[loop] <= kShortWork) {
       toCut.push_back(*counted);

@@ -71,7 +71,7 @@ Interval Ranges::unwrapped(const Instr& instr) {
   switch (instr.op) {
   case Op::Add: return left + right;
   case Op::Sub: return left - right;
-  case Op::Mul: return left * right;
+  case Op::Mul: return instr.args[0] == instr.args[1] ? intersect(left * right, {0, (left * right).high}) : left * right;
   default: {
     const Interval count = intersect(right, {0, 63});
     return left * Interval{Wide{1} << std::min<Wide>(count.low, 63),

@@ -2,6 +2,7 @@
 // only doubled once. The checked copy keeps every check, so an exception comes at the same
 // iteration, after the same stores, as without this pass.
 #include "passes/passes.h"
+#include "passes/profit.h"
 #include "passes/speculate.h"
 
 #include <algorithm>
@@ -15,6 +16,10 @@ using namespace ir;
 /// checks.
 constexpr std::int64_t kFewTrips = 8;
 
+/// This many trips of a body this small take some tens of milliseconds at most.
+constexpr std::int64_t kMostUnpolledTrips = 1 << 20;
+constexpr int kCheapBody = 64;
+
 struct Plan {
   BlockId header = kNone;
   std::vector<Relaxation> relaxations;
@@ -22,7 +27,9 @@ struct Plan {
   [[nodiscard]] std::set<ValueId> instrs() const {
     std::set<ValueId> ids;
     for (const Relaxation& relaxation : relaxations) {
-      ids.insert(relaxation.instr);
+      if (relaxation.action != Relaxation::Action::BoundLoop) {
+        ids.insert(relaxation.instr);
+      }
     }
     return ids;
   }
@@ -58,7 +65,8 @@ public:
     for (int loop = static_cast<int>(loops.size()) - 1; loop >= 0; --loop) {
       std::vector<Plan>& inner = chosen[loop + 1];
       if (Plan own = planFor(loop); isWorthwhile(own, loop, inner)) {
-        inner = {std::move(own)};
+        boundInnerLoops(own, loop);
+ inner = {std::move(own)};
       }
       std::ranges::move(inner, std::back_inserter(chosen[loops[loop].parent + 1]));
     }
@@ -77,6 +85,30 @@ private:
       }
     });
     return plan;
+  }
+
+  /// Cutting a loop into strips slows it if it only has a few trips. A scalar loop loses little by
+  /// running in the checked copy when it is very long, so the test may as well rule that out.
+  void boundInnerLoops(Plan& plan, int outer) const {
+    for (const BlockId block : graph_.loops()[outer].blocks) {
+      const int loop = graph_.loopOf(block);
+      const bool isCandidate = loop != outer && graph_.isHeader(block) && graph_.loops()[loop].isInnermost;
+      const auto counted = isCandidate ? matchCountedLoop(fn_, graph_, loop) : std::nullopt;
+      if (!counted || !isCheap(loop) || mayGainFromVectors(fn_, graph_, *counted)) {
+        continue;
+      }
+      const ValueId test = fn_.blocks[block].instrs[0];
+      Condition isShort = Prover(facts_, test, outer).isAtMost(counted->end, counted->begin, -kMostUnpolledTrips);
+      if (!isShort.isNever()) {
+        plan.relaxations.push_back({test, Relaxation::Action::BoundLoop, std::move(isShort)});
+      }
+    }
+  }
+
+  [[nodiscard]] bool isCheap(int loop) const {
+    int cost = 0;
+    forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) { cost += has(fn_[id].op, Effect) ? kCheapBody : 1; });
+    return cost < kCheapBody;
   }
 
   [[nodiscard]] bool isTiny(int loop) const {

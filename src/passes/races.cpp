@@ -1,0 +1,108 @@
+#include "passes/races.h"
+
+#include <algorithm>
+#include <set>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+/// A function, and which of its parameters differ between iterations.
+using Visit = std::pair<std::int64_t, Values>;
+
+class RaceFinder {
+public:
+  RaceFinder(const Module& module, const Function& fn, std::span<const BlockId> blocks, std::set<Visit>& visited)
+      : module_(module), fn_(fn), blocks_(blocks), visited_(visited), isPerIteration_(fn.values.size()) {}
+
+  std::optional<std::string> run(const Values& perIteration) {
+    std::ranges::for_each(perIteration, [&](ValueId id) { mark(id); });
+    do {
+      changed_ = false;
+      forEach([&](ValueId id) { propagate(id); });
+    } while (changed_);
+    std::optional<std::string> found;
+    forEach([&](ValueId id) { found = found ? found : sharedTarget(fn_[id]); });
+    return found;
+  }
+
+private:
+  void forEach(const auto& visit) const {
+    for (const BlockId block : blocks_) {
+      std::ranges::for_each(fn_.blocks[block].instrs, visit);
+    }
+  }
+
+  void mark(ValueId id) {
+    changed_ = changed_ || !isPerIteration_[id];
+    isPerIteration_[id] = true;
+  }
+
+  /// Marks what may differ between iterations because it is computed from something that does.
+  void propagate(ValueId id) {
+    const Instr& instr = fn_[id];
+    if (instr.op == Op::ThreadId || instr.op == Op::Allocate || instr.op == Op::Random ||
+        (instr.op == Op::Result && instr.type == Type::Ptr)) {
+      mark(id);
+    }
+    for (std::size_t i = 0; i < instr.args.size(); ++i) {
+      // Where a range stops says how many items there are, not which.
+      if (isPerIteration_[instr.args[i]] && (instr.op != Op::RangeItem || i != 2)) {
+        mark(instr.op == Op::Jump ? fn_.blocks[fn_.blocks[instr.block].successors[0]].params[i] : id);
+      }
+    }
+  }
+
+  [[nodiscard]] std::string nameOfArray(ValueId address) const {
+    while (!fn_[address].detail && (fn_[address].op == Op::Offset || fn_[address].op == Op::Bitcast)) {
+      address = fn_[address].args[0];
+    }
+    return quotedName(fn_[address], "an array");
+  }
+
+  std::optional<std::string> sharedTarget(const Instr& instr) {
+    const bool isBulkCopy = instr.op == Op::Runtime && instr.detail->name == "mulga_copy_bytes";
+    if (instr.op == Op::Store || isBulkCopy) {
+      const ValueId address = instr.args[isBulkCopy ? 0 : 1];
+      return isPerIteration_[address] ? std::nullopt : std::optional(nameOfArray(address));
+    }
+    return instr.op == Op::Call || instr.op == Op::Parallel ? searchCallee(instr) : std::nullopt;
+  }
+
+  std::optional<std::string> searchCallee(const Instr& call) {
+    const Function& callee = module_.functions[call.imm];
+    Values perIteration;
+    for (std::size_t i = 0; i < callee.params().size(); ++i) {
+      // A parallel loop has two more operands, after its bounds, than its body has parameters.
+      if (isPerIteration_[call.args[call.op == Op::Parallel && i >= 2 ? i + 2 : i]]) {
+        perIteration.push_back(callee.params()[i]);
+      }
+    }
+    if (!visited_.emplace(call.imm, perIteration).second) {
+      return std::nullopt;
+    }
+    const Graph graph(callee);
+    return RaceFinder(module_, callee, graph.order(), visited_).run(perIteration);
+  }
+
+  const Module& module_;
+  const Function& fn_;
+  std::span<const BlockId> blocks_;
+  std::set<Visit>& visited_;
+  std::vector<bool> isPerIteration_;
+  bool changed_ = false;
+};
+
+} // namespace
+
+std::optional<std::string> findSharedWrite(const Module& module, const Function& fn, std::span<const BlockId> blocks, ValueId index) {
+  std::set<Visit> visited;
+  return RaceFinder(module, fn, blocks, visited).run({index});
+}
+
+std::string quotedName(const Instr& instr, const std::string& fallback) {
+  return instr.detail && !instr.detail->name.empty() ? "'" + instr.detail->name + "'" : fallback;
+}
+
+} // namespace mulga::passes
