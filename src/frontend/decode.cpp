@@ -192,7 +192,11 @@ private:
     static constexpr std::array<std::string_view, 5> kCommonConstants = {
         "AssertionError", "NotImplementedError", "tuple", "all", "any"};
     const int arg = raw_.arg;
-    if (is("LOAD_GLOBAL") || (is("LOAD_ATTR") && version_ >= 12)) {
+    if (is("LOAD_GLOBAL") && version_ <= 12) {
+      // The null goes first, since the callee may be an attribute of this global.
+      emit((arg & 1) != 0 ? PushNull : Nop);
+      emit(LoadGlobal, arg >> 1);
+    } else if (is("LOAD_GLOBAL") || (is("LOAD_ATTR") && version_ >= 12)) {
       emit(is("LOAD_GLOBAL") ? LoadGlobal : LoadAttribute, arg >> 1);
       emit((arg & 1) != 0 ? PushNull : Nop);
     } else if (is("LOAD_ATTR") || is("LOAD_METHOD")) {

@@ -1,5 +1,7 @@
 #include "frontend/flow.h"
 
+#include <ranges>
+
 namespace mulga::frontend {
 
 bool VariableSet::insertAll(const VariableSet& other, const VariableSet* except) {
@@ -77,9 +79,9 @@ void Flow::findLifetimes(int variableCount) {
   }
   for (bool changed = true; changed;) {
     changed = false;
-    for (auto node = graph_.order().rbegin(); node != graph_.order().rend(); ++node) {
-      BasicBlock& block = blocks_[*node];
-      for (const int successor : successors_[*node]) {
+    for (const int node : std::views::reverse(graph_.order())) {
+      BasicBlock& block = blocks_[node];
+      for (const int successor : successors_[node]) {
         changed = block.live.insertAll(blocks_[successor].live, &block.assigned) || changed;
       }
     }

@@ -1,5 +1,7 @@
 #include "frontend/unrotate.h"
 
+#include "ir/graph.h"
+
 #include <optional>
 #include <set>
 
@@ -103,7 +105,20 @@ int previousStep(const std::vector<Instruction>& code, int index) {
   return index;
 }
 
-void unrotate(std::vector<Instruction>& code, int backJump) {
+ir::Graph graphOf(const std::vector<Instruction>& code) {
+  std::vector<std::vector<int>> successors(code.size());
+  for (int index = 0; index < std::ssize(code); ++index) {
+    if (fallsThrough(code[index].opcode)) {
+      successors[index].push_back(index + 1);
+    }
+    if (isJump(code[index].opcode)) {
+      successors[index].push_back(code[index].arg);
+    }
+  }
+  return ir::Graph(successors);
+}
+
+void unrotate(std::vector<Instruction>& code, const ir::Graph& graph, int backJump) {
   const int body = code[backJump].arg;
   std::vector<std::pair<int, int>> candidates;
   for (int top = previousStep(code, body), bottom = previousStep(code, backJump);
@@ -115,7 +130,9 @@ void unrotate(std::vector<Instruction>& code, int backJump) {
   }
   for (auto candidate = candidates.rbegin(); candidate != candidates.rend(); ++candidate) {
     const auto [top, bottom] = *candidate;
-    if (Comparison(code).agree(top, bottom)) {
+    // A jump to a part of the test that can be skipped would give the loop a second entry.
+    if (graph.isReachable(top) && graph.dominates(top, bottom) &&
+        Comparison(code).agree(top, bottom)) {
       code[bottom] = {.opcode = Jump, .arg = top, .offset = code[bottom].offset};
       return;
     }
@@ -125,10 +142,15 @@ void unrotate(std::vector<Instruction>& code, int backJump) {
 } // namespace
 
 void unrotateLoops(std::vector<Instruction>& code) {
+  // Made on first need. New edges only go back to dominators, so what it says of those stays true.
+  std::optional<ir::Graph> graph;
   for (int index = 0; index < std::ssize(code); ++index) {
     if (isJump(code[index].opcode) && code[index].arg <= index &&
         code[code[index].arg].opcode != ForIterator) {
-      unrotate(code, index);
+      if (!graph) {
+        graph = graphOf(code);
+      }
+      unrotate(code, *graph, index);
     }
   }
 }
