@@ -110,11 +110,15 @@ class Dispatcher(_core.Dispatcher):
             raise KeyError(f"{self.__name__} has not been compiled for {arguments}")
         return arguments
 
-    def _inspect(self, form: str, signature: object) -> Any:
+    def _inspect(self, form: str, signature: object) -> str | dict[tuple[Type, ...], str]:
         known = self._specializations()
+
+        def text_for(arguments: tuple[Type, ...]) -> str:
+            return str(_core.generate_text(self, known[arguments][0], form))
+
         if signature is not None:
-            return _core.generate_text(self, known[self._known_arguments(signature)][0], form)
-        return {key: _core.generate_text(self, found[0], form) for key, found in known.items()}
+            return text_for(self._known_arguments(signature))
+        return {arguments: text_for(arguments) for arguments in known}
 
 
 def _usual_argument(declared: Type) -> Description:

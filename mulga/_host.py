@@ -28,7 +28,7 @@ def classify(callee: object) -> tuple[str, str]:
     """What calling the object means, and the name of an intrinsic or operator."""
     if isinstance(callee, Intrinsic):
         return "intrinsic", callee.name
-    if isinstance(callee, BuiltinFunctionType) and vars(operator).get(callee.__name__) is callee:
+    if isinstance(callee, BuiltinFunctionType) and callee in vars(operator).values():
         return "operator", callee.__name__
     is_numpy_class = isinstance(callee, type) and issubclass(callee, np.generic)
     if (is_numpy_class or isinstance(callee, Type)) and element_of(callee) is not None:

@@ -122,7 +122,7 @@ Value unwrap(Emitter& e, const Value& value) {
 }
 
 Value unwrapScalar(Emitter& e, const Value& value) {
-  const Value content = unwrap(e, value);
+  Value content = unwrap(e, value);
   if (content.is(Kind::Array) && content.type->rank == 0) {
     return loadElement(e, openArray(e, content));
   }

@@ -224,7 +224,7 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
 }
 
 Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
-  const Value target = unwrap(e, left);
+  Value target = unwrap(e, left);
   if (!target.is(Kind::Array)) {
     return binary(e, op, target, right);
   }

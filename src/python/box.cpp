@@ -210,6 +210,7 @@ PyObject* box(const Type& type, const Word* words, Boxing boxing) {
 
 nb::object box(const Constant& constant) {
   std::vector<Word> words;
+  words.reserve(constant.bits.size());
   for (std::size_t i = 0; i < constant.bits.size(); ++i) {
     words.push_back(wordOf(constant.type->leaves[i], constant.bits[i]));
   }
