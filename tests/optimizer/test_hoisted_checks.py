@@ -171,3 +171,25 @@ def test_bounds_on_floats_allow_for_nan_and_underflow(expression):
     f = eval(f"lambda x, n: {expression}", {"math": math})
     floats = (0.0, -1.0, 1e-200, -800.0, 1e200, math.inf, -math.inf, math.nan)
     check(f, *itertools.product(floats, (0, 2, -6, TOP)), ulps=2)
+
+
+@pytest.mark.parametrize(
+    ("test", "step"), [("<", 1), ("<", 3), ("<=", 1), ("<=", 2), (">", -2), (">=", -1), (">=", -3)]
+)
+def test_while_loops_that_count(test, step):
+    scope = {}
+    source = f"""
+def f(a, start, limit):
+    i = start % 8
+    while i {test} limit:
+        j = 0
+        while j <= i:
+            a[j] += i
+            j += 2
+        a[i] += j
+        i {"+" if step > 0 else "-"}= {abs(step)}
+    return i
+"""
+    exec(source, scope)
+    limits = (TOP, -TOP - 1, -11, -10, 0, 5, 6, 9, 10)
+    check(scope["f"], *itertools.product([np.zeros(10)], (0, 5, 7), limits))
