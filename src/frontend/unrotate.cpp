@@ -3,6 +3,7 @@
 #include "ir/graph.h"
 
 #include <optional>
+#include <ranges>
 #include <set>
 
 namespace mulga::frontend {
@@ -128,8 +129,7 @@ void unrotate(std::vector<Instruction>& code, const ir::Graph& graph, int backJu
        top = previousStep(code, top), bottom = previousStep(code, bottom)) {
     candidates.emplace_back(top, bottom);
   }
-  for (auto candidate = candidates.rbegin(); candidate != candidates.rend(); ++candidate) {
-    const auto [top, bottom] = *candidate;
+  for (const auto& [top, bottom] : std::views::reverse(candidates)) {
     // A jump to a part of the test that can be skipped would give the loop a second entry.
     if (graph.isReachable(top) && graph.dominates(top, bottom) &&
         Comparison(code).agree(top, bottom)) {
