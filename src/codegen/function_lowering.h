@@ -2,6 +2,7 @@
 // subject.
 #pragma once
 
+#include "codegen/alias_scopes.h"
 #include "codegen/lower.h"
 
 namespace mulga::codegen {
@@ -36,7 +37,6 @@ private:
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);
   Block* addBlock();
   void branchLikely(Value* condition, Block* likely, Block* unlikely);
-  
 
   // lower_arithmetic.cpp: operations that only compute
   Value* lowerArithmetic(const ir::Instr& instr);
@@ -77,6 +77,7 @@ private:
   llvm::Function* function_;
   bool isGpu_;
   llvm::IRBuilder<> b_;
+  AliasScopes scopes_;
   Value* context_ = nullptr;
   std::vector<Value*> values_;
   std::vector<Block*> blocks_;

@@ -10,8 +10,8 @@
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
-#include <chrono>
-#include <sstream>
+#include <array>
+
 #include <stdexcept>
 
 namespace mulga::codegen {
@@ -21,36 +21,27 @@ namespace {
 /// nothing and only cost time. What is left is tidying, loop optimisation and vectorisation.
 constexpr const char* kStraightPasses =
     "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>)";
-/// `gvn` comes before `instcombine`, whose form of addresses hides that a load is the last store.
+/// `gvn` comes late: carrying a stencil's loads between iterations would spoil its vectors.
 constexpr const char* kLoopPasses =
-    "function(simplifycfg,early-cse,loop-mssa(loop-rotate,licm<allowspeculation>),gvn,"
-    "instcombine<no-verify-fixpoint>,"
-    "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),"
+    "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),"
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
     "simplifycfg<hoist-common-insts;sink-common-insts>,"
-    "loop-vectorize,instcombine<no-verify-fixpoint>,loop-unroll<O2>,"
+    "loop-vectorize,loop-load-elim,gvn,instcombine<no-verify-fixpoint>,loop-unroll<O2>,"
     "loop-mssa(licm<allowspeculation>),early-cse,simplifycfg)";
 
 void setOptions() {
-  std::vector<const char*> arguments = {
+  const std::array arguments = {
       "mulga",
       // Lets a loop with an exact float sum be vectorised, by adding the lanes one at a time.
       "-force-ordered-reductions",
+      // Tested for a whole nest, two rows of one matrix always seem to overlap.
+      "-hoist-runtime-checks=false",
       // Loops that keep a check have several exits, and gain as much from unrolling as any.
       "-unroll-runtime-multi-exit",
       "-unroll-runtime-epilog",
       "-unroll-max-count=4",
   };
-  static std::vector<std::string> extra; // TUNE
-  if (const char* t = getenv("_T_OPTS")) {
-    std::istringstream in(t);
-    for (std::string w; in >> w;) {
-      extra.push_back(w);
-    }
-    for (auto& w : extra) {
-      arguments.push_back(w.c_str());
-    }
-  } // TUNE
   llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data());
 }
 
@@ -100,7 +91,7 @@ bool hasLoops(const ir::Module& module) {
 Response compileForHost(llvm::LLVMContext& context, const Request& request) {
   // Never destroyed, like LLVM's own state: another thread may be compiling when the process exits.
   static llvm::TargetMachine* const machine = makeMachine(request.cpu);
-  auto t0 = std::chrono::steady_clock::now(); // TUNE
+
   llvm::Module module("mulga", context);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
@@ -109,24 +100,15 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
   VectorMath math(module, vectorUnitOf(*machine));
   lowerModule(*request.module, module,
               {.math = [&](const MathCall& call) { return math.declare(call); }});
-  if (getenv("_T_PASSES") && hasLoops(*request.module)) {
-    runPasses(module, *machine, getenv("_T_PASSES"));
-  } else { // TUNE
-    runPasses(module, *machine, hasLoops(*request.module) ? kLoopPasses : kStraightPasses);
-  }
+  runPasses(module, *machine, hasLoops(*request.module) ? kLoopPasses : kStraightPasses);
   math.bind();
 
   Response response;
-  auto t1 = std::chrono::steady_clock::now(); // TUNE
+
   if (request.output == Output::LlvmText) {
     llvm::raw_string_ostream(response.text) << module;
   } else {
     response.text = emitCode(module, *machine, request.output == Output::Assembly);
-  }
-  if (getenv("_T_TIME")) {
-    fprintf(stderr, "[opt %.1f cg %.1f insts %u]\n", (t1 - t0).count() / 1e6,
-            (std::chrono::steady_clock::now() - t1).count() / 1e6,
-            module.getInstructionCount()); // TUNE
   }
   return response;
 }

@@ -116,7 +116,8 @@ llvm::Type* ModuleLowering::typeOf(ir::Type type) const {
 FunctionLowering::FunctionLowering(ModuleLowering& module, std::size_t index)
     : module_(module), fn_(module.source.functions[index]), graph_(fn_),
       function_(module.functions[index]), isGpu_(module.rules.isGpu),
-      b_(module.target.getContext()), values_(fn_.values.size()), blocks_(fn_.blocks.size()) {}
+      b_(module.target.getContext()), scopes_(fn_, b_.getContext()), values_(fn_.values.size()),
+      blocks_(fn_.blocks.size()) {}
 
 void FunctionLowering::run() {
   for (const ir::BlockId block : graph_.order()) {
@@ -213,17 +214,23 @@ void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, ir::BlockId hea
   llvm::LLVMContext& context = b_.getContext();
   const std::uint8_t hints = fn_.blocks[header].hints;
   llvm::SmallVector<llvm::Metadata*> properties = {nullptr};
-  const auto add = [&](llvm::StringRef name) {
-    properties.push_back(llvm::MDNode::get(context, llvm::MDString::get(context, name)));
+  const auto property = [&](llvm::StringRef name, llvm::ArrayRef<llvm::Metadata*> values = {}) {
+    llvm::SmallVector<llvm::Metadata*> operands = {llvm::MDString::get(context, name)};
+    operands.append(values.begin(), values.end());
+    return llvm::MDNode::get(context, operands);
   };
-  if ((hints & (ir::Cold | ir::ScalarLoop)) != 0) {
-    properties.push_back(
-        llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.isvectorized"),
-                                    llvm::ConstantAsMetadata::get(b_.getInt32(1))}));
-  }
+  llvm::Metadata* staysScalar =
+      property("llvm.loop.isvectorized", llvm::ConstantAsMetadata::get(b_.getInt32(1)));
+  llvm::Metadata* staysRolled = property("llvm.loop.unroll.disable");
   if ((hints & ir::Cold) != 0) {
-    add("llvm.loop.unroll.disable");
-    add("llvm.loop.unswitch.nontrivial.disable");
+    properties.append(
+        {staysScalar, staysRolled, property("llvm.loop.unswitch.nontrivial.disable")});
+  } else if ((hints & ir::ScalarLoop) != 0) {
+    properties.push_back(staysScalar);
+  } else {
+    // The few iterations that vectors leave over only lose by unrolling.
+    properties.push_back(
+        property("llvm.loop.vectorize.followup_epilogue", {staysScalar, staysRolled}));
   }
   llvm::MDNode* node = llvm::MDNode::getDistinct(context, properties);
   node->replaceOperandWith(0, node);
@@ -284,7 +291,7 @@ llvm::Function* declareMathFunction(llvm::Module& module, const std::string& nam
   function->setDoesNotAccessMemory();
   function->setDoesNotThrow();
   function->setWillReturn();
-  
+
   function->addFnAttr(llvm::Attribute::NonLazyBind);
   return function;
 }

@@ -10,19 +10,14 @@ namespace Intrinsic = llvm::Intrinsic;
 
 llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
   constexpr std::int64_t kWidestItem = 1024;
- if (instr.args.size() == 1 && instr.op != Op::Math) {
+  if (instr.args.size() == 1 && instr.op != Op::Math) {
     return lowerConversion(instr);
   }
   const std::vector<Value*> v = operandsOf(instr);
   const bool noWrap = (instr.flags & ir::NoSignedWrap) != 0;
   switch (instr.op) {
   case Op::Add: return b_.CreateAdd(v[0], v[1], "", false, noWrap);
-  case Op::Sub:
-    // LLVM follows an address from one iteration to the last through `add`, but not through `sub`.
-    if (fn_.intValue(instr.args[1])) {
-      return b_.CreateAdd(v[0], b_.CreateNeg(v[1]));
-    }
-    return b_.CreateSub(v[0], v[1], "", false, noWrap);
+  case Op::Sub: return b_.CreateSub(v[0], v[1], "", false, noWrap);
   case Op::Mul: return b_.CreateMul(v[0], v[1], "", false, noWrap);
   case Op::SDiv: return b_.CreateSDiv(v[0], v[1]);
   case Op::SRem: return b_.CreateSRem(v[0], v[1]);
@@ -66,7 +61,8 @@ llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
   case Op::WrapIndex: return wrapIndex(v[0], v[1]);
   case Op::Offset:
     // With the stride in the type, LLVM can tell that `a[i - 1]` is the last iteration's `a[i]`.
-    if (const std::int64_t stride = fn_.intValue(instr.args[2]).value_or(0); stride > 0 && stride <= kWidestItem) {
+    if (const std::int64_t stride = fn_.intValue(instr.args[2]).value_or(0);
+        stride > 0 && stride <= kWidestItem) {
       return b_.CreateInBoundsGEP(llvm::ArrayType::get(b_.getInt8Ty(), stride), v[0], v[1]);
     }
     return b_.CreateInBoundsPtrAdd(v[0], b_.CreateNSWMul(v[1], v[2]));
@@ -161,11 +157,15 @@ llvm::Value* FunctionLowering::lowerMath(const ir::Instr& instr) {
                          operandsOf(instr));
   }
   const int loop = graph_.loopOf(instr.block);
- const bool mayBeVectorized = loop >= 0 && graph_.loops()[loop].isInnermost && (fn_.blocks[graph_.loops()[loop].header].hints & (ir::Cold | ir::ScalarLoop)) == 0;
- llvm::Function* callee = module_.rules.math({.function = function,
+  const bool mayBeVectorized =
+      loop >= 0 && graph_.loops()[loop].isInnermost &&
+      (fn_.blocks[graph_.loops()[loop].header].hints & (ir::Cold | ir::ScalarLoop)) == 0;
+  llvm::Function* callee =
+      module_.rules.math({.function = function,
                           .type = type,
                           .allowsApproximation = (instr.flags & ir::ApproxFunctions) != 0,
-                          .isInLoop = loop >= 0, .isInVectorLoop = mayBeVectorized,
+                          .isInLoop = loop >= 0,
+                          .isInVectorLoop = mayBeVectorized,
                           .place = instr.location.get()});
   llvm::CallInst* call = b_.CreateCall(callee, operandsOf(instr));
   if (const llvm::Attribute variants = callee->getFnAttribute("vector-function-abi-variant");

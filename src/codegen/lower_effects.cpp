@@ -21,15 +21,25 @@ llvm::CallInst* sparesArrays(llvm::CallInst* call) {
   return call;
 }
 
+/// For the functions of runtime/cold_calls.h.
+llvm::CallInst* keepsRegisters(llvm::CallInst* call) {
+  call->setCallingConv(llvm::CallingConv::PreserveMost);
+  call->getCalledFunction()->setCallingConv(llvm::CallingConv::PreserveMost);
+  return call;
+}
+
 } // namespace
 
 llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
   llvm::Type* type = module_.typeOf(instr.type);
   switch (instr.op) {
-  case Op::Load: return b_.CreateAlignedLoad(type, operand(instr, 1), alignmentOf(instr, type));
+  case Op::Load:
+    return scopes_.annotate(b_.CreateAlignedLoad(type, operand(instr, 1), alignmentOf(instr, type)),
+                            instr.args[0]);
   case Op::Store:
-    return b_.CreateAlignedStore(operand(instr, 2), operand(instr, 1),
-                                 alignmentOf(instr, operand(instr, 2)->getType()));
+    return scopes_.annotate(b_.CreateAlignedStore(operand(instr, 2), operand(instr, 1),
+                                                  alignmentOf(instr, operand(instr, 2)->getType())),
+                            instr.args[0]);
   case Op::Allocate: return lowerAllocate(instr);
   case Op::Blob: return module_.blobs[instr.imm];
   case Op::Scratch: return frameBytes(instr.imm);
@@ -71,7 +81,7 @@ llvm::Value* FunctionLowering::lowerIndex(const ir::Instr& instr) {
   const int loop = graph_.loopOf(instr.block);
   if (loop < 0 || (fn_.blocks[graph_.loops()[loop].header].hints & ir::Cold) != 0) {
     Value* wrapped = wrapIndex(index, extent);
-    raiseUnless(b_.CreateICmpULT(wrapped, extent), instr, {index, extent});
+    raiseUnless(b_.CreateICmpULT(wrapped, extent), instr, operandsOf(instr));
     return wrapped;
   }
   // In a hot loop, one unsigned comparison lets the usual index through untouched.
@@ -81,7 +91,7 @@ llvm::Value* FunctionLowering::lowerIndex(const ir::Instr& instr) {
   branchLikely(b_.CreateICmpULT(index, extent), after, unusual);
   b_.SetInsertPoint(unusual);
   Value* wrapped = b_.CreateAdd(index, extent);
-  raiseUnless(b_.CreateICmpULT(wrapped, extent), instr, {index, extent});
+  raiseUnless(b_.CreateICmpULT(wrapped, extent), instr, operandsOf(instr));
   Block* negative = b_.GetInsertBlock();
   b_.CreateBr(after);
   b_.SetInsertPoint(after);
@@ -123,7 +133,8 @@ llvm::Value* FunctionLowering::lowerRandom(const ir::Instr& instr) {
   Block* take = addBlock();
   branchLikely(b_.CreateICmpNE(b_.CreateLoad(b_.getPtrTy(), nextField), end), take, refill);
   b_.SetInsertPoint(refill);
-  callRuntime("mulga_random_refill", b_.getVoidTy(), {context_, b_.getInt64(instr.imm)});
+  keepsRegisters(
+      callRuntime("mulga_cold_random_refill", b_.getInt32Ty(), {context_, b_.getInt64(instr.imm)}));
   b_.CreateBr(take);
   b_.SetInsertPoint(take);
   Value* next = b_.CreateLoad(b_.getPtrTy(), nextField);
@@ -171,7 +182,8 @@ void FunctionLowering::lowerPoll(const ir::Instr& instr) {
   Block* after = addBlock();
   branchLikely(b_.CreateIsNull(attention), after, attend);
   b_.SetInsertPoint(attend);
-  failUnlessOk(instr, sparesArrays(callRuntime("mulga_poll", b_.getInt32Ty(), {context_})));
+  failUnlessOk(instr, sparesArrays(keepsRegisters(
+                          callRuntime("mulga_cold_poll", b_.getInt32Ty(), {context_}))));
   b_.CreateBr(after);
   b_.SetInsertPoint(after);
 }

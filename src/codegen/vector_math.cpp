@@ -53,7 +53,8 @@ llvm::Function* VectorMath::declare(const MathCall& call) {
 }
 
 llvm::Function* VectorMath::declarePlace(const MathCall& call) {
-  for (const Place& place : places_) { if (place.call.place == call.place && place.call.type == call.type &&
+  for (const Place& place : places_) {
+    if (place.call.place == call.place && place.call.type == call.type &&
         place.call.function.name == call.function.name) {
       return place.scalar;
     }

@@ -195,6 +195,11 @@ private:
       e_.check(b_.binary(Op::SLe, b_.i64(0), exponent.leaf()), "ValueError",
                "Integers to negative integer powers are not allowed");
     }
+    if (isNegativeConstant(left_) && e_.constantInteger(left_) == -1) {
+      // The sign of an alternating series.
+      const ValueId parity = b_.binary(Op::And, exponent.leaf(), b_.i64(1));
+      return result(type, b_.sub(b_.i64(1), b_.add(parity, parity)));
+    }
     return result(type, callArithmetic(e_, "int_power", {base, exponent}).leaf());
   }
 

@@ -60,8 +60,8 @@ void Builder::jump(BlockId target, Values args) {
 }
 
 std::pair<BlockId, BlockId> Builder::branch(ValueId condition, bool isLikely) {
- terminate(Op::Branch, {condition});
- fn.terminator(block).imm = isLikely ? 1 : 0;
+  terminate(Op::Branch, {condition});
+  fn.terminator(block).imm = isLikely ? 1 : 0;
   const BlockId ifTrue = fn.addBlock();
   const BlockId ifFalse = fn.addBlock();
   fn.blocks[block].successors = {ifTrue, ifFalse};

@@ -144,6 +144,12 @@ struct Site {
   LocationPtr location;
 };
 
+/// The detail of an `index` that stands for two. Its third operand says which has failed.
+struct EitherSite : Detail {
+  Site ifTrue;
+  Site ifFalse;
+};
+
 /// Something that a pass has to tell the user.
 struct Warning {
   std::string text;

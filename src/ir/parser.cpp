@@ -225,8 +225,8 @@ private:
     }
     expect("{");
     skipLineEnds();
- declareBlocks();
- while (!accept("}")) {
+    declareBlocks();
+    while (!accept("}")) {
       block();
     }
     return std::move(fn_);

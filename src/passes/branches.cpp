@@ -40,7 +40,7 @@ private:
     if (const Instr& test = fn_[condition]; test.op == Op::Xor && fn_.intValue(test.args[1]) == 1) {
       condition = test.args[0];
       std::swap(successors[0], successors[1]);
- fn_.terminator(block).imm *= -1;
+      fn_.terminator(block).imm *= -1;
     }
     return false;
   }

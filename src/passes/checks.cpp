@@ -40,11 +40,15 @@ void forward(Instr& instr, ValueId value) {
 
 void checkUnsigned(Function& fn, ValueId id) {
   const Instr index = fn[id];
-  const ValueId test =
-      fn.addValue({.op = Op::ULt, .type = Type::I1, .block = index.block, .args = index.args});
+  const ValueId test = fn.addValue({.op = Op::ULt,
+                                    .type = Type::I1,
+                                    .block = index.block,
+                                    .args = {index.args[0], index.args[1]}});
+  Values operands = index.args;
+  operands.insert(operands.begin(), test);
   const ValueId check = fn.addValue({.op = Op::Check,
                                      .block = index.block,
-                                     .args = {test, index.args[0], index.args[1]},
+                                     .args = std::move(operands),
                                      .detail = index.detail,
                                      .location = index.location});
   Values& instrs = fn.blocks[index.block].instrs;
@@ -57,7 +61,8 @@ std::optional<bool> decide(Prover& prover, const Instr& test) {
   const ValueId left = test.args[0];
   const ValueId right = test.args[1];
   if (test.op == Op::Eq || test.op == Op::Ne) {
-    const bool differ = prover.isAtMost(left, right, 1).isAlways() || prover.isAtMost(right, left, 1).isAlways();
+    const bool differ =
+        prover.isAtMost(left, right, 1).isAlways() || prover.isAtMost(right, left, 1).isAlways();
     return differ ? std::optional(test.op == Op::Ne) : std::nullopt;
   }
   const Wide gap = test.op == Op::SLt ? 1 : 0;
@@ -102,7 +107,9 @@ bool narrow(Function& fn, const FunctionFacts& facts, ValueId id, Instr& instr) 
     forward(instr, instr.args[isOrdered == (instr.op == Op::SMin) ? 0 : 1]);
     return isDecided;
   }
-  const std::optional<bool> outcome = isFloat(fn[instr.args[0]].type) ? decideFloatComparison(fn, prover.ranges(), instr) : decide(prover, instr);
+  const std::optional<bool> outcome = isFloat(fn[instr.args[0]].type)
+                                          ? decideFloatComparison(fn, prover.ranges(), instr)
+                                          : decide(prover, instr);
   if (outcome) {
     forward(instr, fn.constant(Type::I1, *outcome ? 1 : 0));
   }
@@ -117,17 +124,18 @@ bool mayNarrow(const FunctionFacts& facts, const Instr& instr) {
   case Op::URem:
   case Op::SMin:
   case Op::SMax: return instr.type == Type::I64;
- case Op::FEq:
- case Op::FNe:
- case Op::FLt:
- case Op::FLe: return true;
+  case Op::FEq:
+  case Op::FNe:
+  case Op::FLt:
+  case Op::FLe: return true;
   // A loop's own test stays as it is, so that the loop stays recognisable.
   case Op::SLt:
   case Op::SLe:
   case Op::Eq:
   case Op::Ne: {
     const Instr& left = facts.fn[instr.args[0]];
-    return left.type == Type::I64 && (left.block != instr.block || facts.loopIndexedBy(instr.args[0]) == nullptr);
+    return left.type == Type::I64 &&
+           (left.block != instr.block || facts.loopIndexedBy(instr.args[0]) == nullptr);
   }
   default: return false;
   }
@@ -171,11 +179,12 @@ void apply(Function& fn, const Relaxation& relaxation) {
   case Action::Drop:
   case Action::TakeBranch: instr.args[0] = yes; return;
   case Action::BoundLoop: fn.blocks[instr.block].hints |= BoundedLoop; return;
- case Action::UseIndex: forward(instr, instr.args[0]); return;
+  case Action::UseIndex: forward(instr, instr.args[0]); return;
   case Action::CheckUnsigned: checkUnsigned(fn, relaxation.instr); return;
   case Action::AddExtent: instr.op = Op::Add; break;
   case Action::Wrap: instr.op = Op::WrapIndex; break;
   }
+  instr.args.resize(2);
   instr.detail = nullptr;
 }
 
@@ -186,7 +195,6 @@ void dropProvenChecks(Function& fn) {
   std::vector<std::pair<ValueId, Instr>> narrowed;
   const FunctionFacts facts(fn);
   forEachInstr(fn, [&](ValueId id) {
-    
     if (isRelaxable(fn, fn[id])) {
       if (auto relaxation = findRelaxation(facts, id, -1)) {
         relaxations.push_back(std::move(*relaxation));

@@ -43,14 +43,15 @@ std::optional<WhileLoop> matchWhileLoop(const FunctionFacts& facts, int loop) {
   const Values& instrs = fn.blocks[header].instrs;
   const Instr& test = fn[instrs[0]];
   if (instrs.size() != 2 || fn[instrs[1]].op != Op::Branch || fn[instrs[1]].args[0] != instrs[0] ||
-      (test.op != Op::SLt && test.op != Op::SLe) || facts.graph.isInLoop(fn.blocks[header].successors[1], loop)) {
+      (test.op != Op::SLt && test.op != Op::SLe) ||
+      facts.graph.isInLoop(fn.blocks[header].successors[1], loop)) {
     return std::nullopt;
   }
   const bool rises = fn[test.args[0]].block == header;
   const ValueId counter = test.args[rises ? 0 : 1];
   const ValueId limit = test.args[rises ? 1 : 0];
-  if (fn[counter].block != header || fn[counter].type != Type::I64 || facts.loopIndexedBy(counter) != nullptr ||
-      facts.graph.isInLoop(fn[limit].block, loop)) {
+  if (fn[counter].block != header || fn[counter].type != Type::I64 ||
+      facts.loopIndexedBy(counter) != nullptr || facts.graph.isInLoop(fn[limit].block, loop)) {
     return std::nullopt;
   }
   const LoopEdges edges = edgesOf(facts.graph, loop);
@@ -60,11 +61,18 @@ std::optional<WhileLoop> matchWhileLoop(const FunctionFacts& facts, int loop) {
   if (size <= 0 || size > kLargestStep || rises != (next.op == Op::Add)) {
     return std::nullopt;
   }
-  const WhileLoop found{edges, loop, counter, facts.incoming(counter, edges.preheader), limit, rises ? size : -size, test.op == Op::SLe};
+  const WhileLoop found{edges,
+                        loop,
+                        counter,
+                        facts.incoming(counter, edges.preheader),
+                        limit,
+                        rises ? size : -size,
+                        test.op == Op::SLe};
   // One past the limit must exist, unless the counter starts too far from it to ever get there.
   Ranges ranges(facts, instrs[0]);
   const Interval modest{-FunctionFacts::kCounterReach, FunctionFacts::kCounterReach};
-  const bool isSafe = !found.includesLimit || ranges.of(limit).isWithin(modest) || ranges.of(found.first).isWithin(modest);
+  const bool isSafe = !found.includesLimit || ranges.of(limit).isWithin(modest) ||
+                      ranges.of(found.first).isWithin(modest);
   return isSafe ? std::optional(found) : std::nullopt;
 }
 
@@ -92,8 +100,12 @@ void makeCounted(Function& fn, const Graph& graph, const WhileLoop& loop) {
     fn.terminator(loop.latch).args.push_back(next);
 
     const BlockId body = fn.blocks[header].successors[0];
-    const ValueId item = fn.addValue({.op = Op::RangeItem, .type = Type::I64, .block = body, .args = {index, range[0], range[1], range[2]}});
-    forEachInstr(fn, graph.loops()[loop.loop], [&](ValueId id) { std::ranges::replace(fn[id].args, loop.counter, item); });
+    const ValueId item = fn.addValue({.op = Op::RangeItem,
+                                      .type = Type::I64,
+                                      .block = body,
+                                      .args = {index, range[0], range[1], range[2]}});
+    forEachInstr(fn, graph.loops()[loop.loop],
+                 [&](ValueId id) { std::ranges::replace(fn[id].args, loop.counter, item); });
     fn.blocks[body].instrs.insert(fn.blocks[body].instrs.begin(), item);
   }
   // The new test always has the old one's value, so any other use of it stays right.

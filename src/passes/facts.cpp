@@ -16,7 +16,8 @@ constexpr std::int64_t kLargestStep = 8;
 /// Follows a counter's next value back to the counter, and notes the signs of what was added.
 class StepFinder {
 public:
-  StepFinder(const FunctionFacts& facts, ValueId counter) : facts_(facts), fn_(facts.fn), seen_{counter} {}
+  StepFinder(const FunctionFacts& facts, ValueId counter)
+      : facts_(facts), fn_(facts.fn), seen_{counter} {}
 
   Direction run(ValueId next) {
     if (!follow(next) || rises_ == falls_) {
@@ -36,10 +37,12 @@ private:
     }
     if (instr.op == Op::Param) {
       const std::vector<int>& predecessors = facts_.graph.predecessors(instr.block);
-      return !predecessors.empty() &&
-             std::ranges::all_of(predecessors, [&](BlockId from) { return follow(facts_.incoming(value, from)); });
+      return !predecessors.empty() && std::ranges::all_of(predecessors, [&](BlockId from) {
+        return follow(facts_.incoming(value, from));
+      });
     }
-    const auto step = instr.op == Op::Add || instr.op == Op::Sub ? fn_.intValue(instr.args[1]) : std::nullopt;
+    const auto step =
+        instr.op == Op::Add || instr.op == Op::Sub ? fn_.intValue(instr.args[1]) : std::nullopt;
     if (!step || *step > kLargestStep || *step < -kLargestStep) {
       return false;
     }
@@ -56,7 +59,8 @@ private:
 
 } // namespace
 
-FunctionFacts::FunctionFacts(const Function& fn) : fn(fn), graph(fn), nearest_(fn.values.size(), -1) {
+FunctionFacts::FunctionFacts(const Function& fn)
+    : fn(fn), graph(fn), nearest_(fn.values.size(), -1) {
   for (int loop = 0; loop < std::ssize(graph.loops()); ++loop) {
     if (const auto counted = matchCountedLoop(fn, graph, loop)) {
       countedLoops_.emplace(counted->index, *counted);
@@ -87,7 +91,8 @@ int FunctionFacts::push(int previous, const Fact& fact) {
   return static_cast<int>(links_.size()) - 1;
 }
 
-int FunctionFacts::pushCondition(int previous, ValueId condition, bool holds, BlockId block, bool isBranch) {
+int FunctionFacts::pushCondition(int previous, ValueId condition, bool holds, BlockId block,
+                                 bool isBranch) {
   const Instr& test = fn[condition];
   if (test.op == (holds ? Op::And : Op::Or)) {
     for (const ValueId part : test.args) {
@@ -99,7 +104,8 @@ int FunctionFacts::pushCondition(int previous, ValueId condition, bool holds, Bl
   if (!comparesIntegers) {
     return isBranch ? push(previous, {Op::Param, kNone, kNone, holds, block, condition}) : previous;
   }
-  return push(previous, {test.op, test.args[0], test.args[1], holds, block, isBranch ? condition : kNone});
+  return push(previous,
+              {test.op, test.args[0], test.args[1], holds, block, isBranch ? condition : kNone});
 }
 
 int FunctionFacts::pushEdge(int previous, BlockId block) {
@@ -108,7 +114,8 @@ int FunctionFacts::pushEdge(int previous, BlockId block) {
   if (edge.op != Op::Branch || graph.predecessors(block).size() != 1) {
     return previous;
   }
-  return pushCondition(previous, edge.args[0], fn.blocks[above].successors[0] == block, above, true);
+  return pushCondition(previous, edge.args[0], fn.blocks[above].successors[0] == block, above,
+                       true);
 }
 
 const CountedLoop* FunctionFacts::loopIndexedBy(ValueId value) const {
@@ -118,7 +125,8 @@ const CountedLoop* FunctionFacts::loopIndexedBy(ValueId value) const {
 
 std::vector<Fact> FunctionFacts::before(ValueId instr) const {
   std::vector<Fact> facts;
-  for (int link = nearest_[instr]; link >= 0 && facts.size() < kMostFacts; link = links_[link].previous) {
+  for (int link = nearest_[instr]; link >= 0 && facts.size() < kMostFacts;
+       link = links_[link].previous) {
     facts.push_back(links_[link].fact);
   }
   return facts;

@@ -52,10 +52,11 @@ private:
   };
 
   int push(int previous, const Fact& fact);
-  int pushCondition(int previous, ir::ValueId condition, bool holds, ir::BlockId block, bool isBranch);
+  int pushCondition(int previous, ir::ValueId condition, bool holds, ir::BlockId block,
+                    bool isBranch);
   int pushEdge(int previous, ir::BlockId block);
-  
-std::unordered_map<ir::ValueId, ir::CountedLoop> countedLoops_;
+
+  std::unordered_map<ir::ValueId, ir::CountedLoop> countedLoops_;
   std::vector<Link> links_;
   /// By instruction, the nearest link.
   std::vector<int> nearest_;

@@ -20,7 +20,9 @@ struct Bounds {
   double high = kInfinity;
   bool mayBeNaN = true;
 
-  [[nodiscard]] bool isFinite() const { return !mayBeNaN && std::isfinite(low) && std::isfinite(high); }
+  [[nodiscard]] bool isFinite() const {
+    return !mayBeNaN && std::isfinite(low) && std::isfinite(high);
+  }
 };
 
 /// Allows for rounding to float32, and for any reordering under fastmath that doesn't cancel.
@@ -32,15 +34,20 @@ Bounds loosen(Bounds bounds) {
     if (x < -kLargest) {
       return -kInfinity;
     }
-    return x >= 0 && x < kTiniest ? 0 : std::min(x, kLargest) - (std::fabs(std::min(x, kLargest)) * kSlack);
+    return x >= 0 && x < kTiniest
+               ? 0
+               : std::min(x, kLargest) - (std::fabs(std::min(x, kLargest)) * kSlack);
   };
   return {down(bounds.low), -down(-bounds.high), bounds.mayBeNaN};
 }
 
-Bounds negate(const Bounds& a) { return {-a.high, -a.low, a.mayBeNaN}; }
+Bounds negate(const Bounds& a) {
+  return {-a.high, -a.low, a.mayBeNaN};
+}
 
 Bounds add(const Bounds& a, const Bounds& b) {
-  const bool mayCancelInfinities = (a.high == kInfinity && b.low == -kInfinity) || (a.low == -kInfinity && b.high == kInfinity);
+  const bool mayCancelInfinities =
+      (a.high == kInfinity && b.low == -kInfinity) || (a.low == -kInfinity && b.high == kInfinity);
   return {a.low + b.low, a.high + b.high, a.mayBeNaN || b.mayBeNaN || mayCancelInfinities};
 }
 
@@ -48,15 +55,19 @@ Bounds multiply(const Bounds& a, const Bounds& b) {
   if (!a.isFinite() || !b.isFinite()) {
     return {a.low >= 0 && b.low >= 0 ? 0 : -kInfinity};
   }
-  const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+  const auto [low, high] =
+      std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
   return {low, high, false};
 }
 
-Bounds magnitude(const Bounds& a) { return {std::max({a.low, -a.high, 0.0}), std::max(a.high, -a.low), a.mayBeNaN}; }
+Bounds magnitude(const Bounds& a) {
+  return {std::max({a.low, -a.high, 0.0}), std::max(a.high, -a.low), a.mayBeNaN};
+}
 
 Bounds ofMath(std::string_view name, const Bounds& a) {
   if (name == "sqrt") {
-    return {std::sqrt(std::max(a.low, 0.0)), std::sqrt(std::max(a.high, 0.0)), a.mayBeNaN || a.low < 0};
+    return {std::sqrt(std::max(a.low, 0.0)), std::sqrt(std::max(a.high, 0.0)),
+            a.mayBeNaN || a.low < 0};
   }
   if (name == "fabs") {
     return magnitude(a);
@@ -104,7 +115,8 @@ private:
     case Op::FDiv: {
       const Bounds divisor = operand(1);
       const bool excludesZero = divisor.isFinite() && (divisor.low > 0 || divisor.high < 0);
-      return excludesZero ? multiply(operand(0), {1 / divisor.high, 1 / divisor.low, false}) : Bounds{};
+      return excludesZero ? multiply(operand(0), {1 / divisor.high, 1 / divisor.low, false})
+                          : Bounds{};
     }
     case Op::Select: {
       const Bounds a = operand(1);
@@ -141,7 +153,8 @@ std::optional<bool> decideFloatComparison(const Function& fn, Ranges& ranges, co
   if (test.args[0] == test.args[1]) {
     return areNumbers ? std::optional(test.op == Op::FEq) : std::nullopt;
   }
-  return left.high < right.low || right.high < left.low ? std::optional(test.op == Op::FNe) : std::nullopt;
+  return left.high < right.low || right.high < left.low ? std::optional(test.op == Op::FNe)
+                                                        : std::nullopt;
 }
 
 } // namespace mulga::passes

@@ -5,7 +5,9 @@
 
 namespace mulga::passes {
 
-/// The value of a comparison of floats, if it is always the same. Integers' bounds come from `ranges`.
-std::optional<bool> decideFloatComparison(const ir::Function& fn, Ranges& ranges, const ir::Instr& test);
+/// The value of a comparison of floats, if it is always the same. Integers' bounds come from
+/// `ranges`.
+std::optional<bool> decideFloatComparison(const ir::Function& fn, Ranges& ranges,
+                                          const ir::Instr& test);
 
 } // namespace mulga::passes

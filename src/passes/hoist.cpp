@@ -24,7 +24,9 @@ int outermostInvariantLoop(const Function& fn, const Graph& graph, const Instr& 
   return outermost;
 }
 
-bool isDivision(Op op) { return op == Op::FloorDiv || op == Op::FloorMod || op == Op::UDiv || op == Op::URem; }
+bool isDivision(Op op) {
+  return op == Op::FloorDiv || op == Op::FloorMod || op == Op::UDiv || op == Op::URem;
+}
 
 /// Ahead of the loop, the check of the divisor has not been made yet.
 void avoidZeroDivisor(Function& fn, ValueId division, BlockId preheader) {
@@ -42,7 +44,8 @@ void hoistInvariants(Function& fn) {
   for (const BlockId block : graph.order()) {
     std::erase_if(fn.blocks[block].instrs, [&](ValueId id) {
       const bool isSafe = isSpeculatable(fn, fn[id]);
-      const int loop = isSafe || isDivision(fn[id].op) ? outermostInvariantLoop(fn, graph, fn[id]) : -1;
+      const int loop =
+          isSafe || isDivision(fn[id].op) ? outermostInvariantLoop(fn, graph, fn[id]) : -1;
       if (loop >= 0) {
         fn[id].block = edgesOf(graph, loop).preheader;
         if (!isSafe) {

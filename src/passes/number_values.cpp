@@ -90,7 +90,8 @@ private:
       epoch_ = ++lastEpoch_;
     }
     // The thread changes on entering a `prange` loop.
- if (replacement == kNone && !has(fn_[id].op, Writes | Effect | Terminates) && fn_[id].op != Op::ThreadId) {
+    if (replacement == kNone && !has(fn_[id].op, Writes | Effect | Terminates) &&
+        fn_[id].op != Op::ThreadId) {
       replacement = findEqual(id);
     }
     if (replacement != kNone) {

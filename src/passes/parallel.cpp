@@ -55,7 +55,6 @@ private:
   const Graph& graph_;
   const CountedLoop& loop_;
   std::vector<BlockId> region_;
-  
 };
 
 /// Deals with the first loop that is still marked. Returns false if there is none.

@@ -16,14 +16,18 @@ void inlineCalls(ir::Module& module, bool inlinesEverything);
 /// become `select`, and a branch to a bare `raise` becomes `check`.
 void simplify(ir::Function& fn);
 
+/// Moves a bounds check that both sides of a branch start with ahead of the branch. Needs: calls
+/// inlined.
+void shareChecks(ir::Function& fn);
+
 /// Gives a `while` loop that steps a counter toward a limit the form of a `for` loop over a range.
 void countWhileLoops(ir::Function& fn);
 
 /// Writes out the iterations of an inner loop that has a few, a constant number.
 void unrollTinyLoops(ir::Function& fn);
 
-/// Splits off an innermost loop's first and last iterations where only they wrap an index, clamp it or
-/// fail a test of it. Needs: proven checks dropped.
+/// Splits off an innermost loop's first and last iterations where only they wrap an index, clamp it
+/// or fail a test of it. Needs: proven checks dropped.
 void peelEdges(ir::Function& fn);
 
 /// Moves what a loop doesn't change, and is safe to run early, ahead of the loop.

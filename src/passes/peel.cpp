@@ -1,5 +1,6 @@
-// `a[i - 1]`, `a[(i + 1) % n]`, `max(i - 1, 0)` and `if i > 0` are only special at the ends of a loop.
-// Those iterations are split off into plain copies, and the prover then finds the middle free of them.
+// `a[i - 1]`, `a[(i + 1) % n]`, `max(i - 1, 0)` and `if i > 0` are only special at the ends of a
+// loop. Those iterations are split off into plain copies, and the prover then finds the middle free
+// of them.
 #include "ir/edit.h"
 #include "passes/passes.h"
 #include "passes/prover.h"
@@ -25,12 +26,16 @@ struct Edges {
 class EdgeFinder {
 public:
   EdgeFinder(const FunctionFacts& facts, const CountedLoop& loop)
-      : fn_(facts.fn), loop_(loop), prover_(facts, fn_.blocks[loop.body].instrs[0]), edges_{loop.header} {}
+      : fn_(facts.fn), loop_(loop), prover_(facts, fn_.blocks[loop.body].instrs[0]),
+        edges_{loop.header} {}
 
-  [[nodiscard]] bool hasModestStart() { return prover_.ranges().of(loop_.begin).isWithin({-kMaxExtent, kMaxExtent}); }
+  [[nodiscard]] bool hasModestStart() {
+    return prover_.ranges().of(loop_.begin).isWithin({-kMaxExtent, kMaxExtent});
+  }
 
   void visit(const Instr& instr) {
-    if (instr.block == loop_.header || instr.args.size() != 2 || fn_[instr.args[0]].type != Type::I64) {
+    if (instr.block == loop_.header || instr.args.size() != 2 ||
+        fn_[instr.args[0]].type != Type::I64) {
       return;
     }
     const auto operand = [&](int i) { return prover_.polynomialOf(instr.args[i]); };
@@ -61,7 +66,8 @@ private:
     }
     const Polynomial zero = Polynomial::of(loop_.index) - (polynomial * *slope);
     const auto widen = [](std::int64_t& edge, const Polynomial& distance) {
-      if (const Wide known = distance.asConstant().value_or(0); known > 0 && known <= kWidestEdge + 1) {
+      if (const Wide known = distance.asConstant().value_or(0);
+          known > 0 && known <= kWidestEdge + 1) {
         edge = std::max(edge, static_cast<std::int64_t>(known));
       }
     };
@@ -80,9 +86,11 @@ std::vector<Edges> findEdges(const Function& fn) {
   const Graph& graph = facts.graph;
   std::vector<Edges> found;
   for (int loop = 0; loop < std::ssize(graph.loops()); ++loop) {
-    const auto counted = graph.loops()[loop].isInnermost ? matchCountedLoop(fn, graph, loop) : std::nullopt;
+    const auto counted =
+        graph.loops()[loop].isInnermost ? matchCountedLoop(fn, graph, loop) : std::nullopt;
     if (!counted || (fn.blocks[counted->header].hints & (ParallelLoop | Cold)) != 0 ||
-        exitsOf(fn, graph, loop).size() != 1 || constantTripCount(fn, *counted).value_or(kFewTrips) < kFewTrips) {
+        exitsOf(fn, graph, loop).size() != 1 ||
+        constantTripCount(fn, *counted).value_or(kFewTrips) < kFewTrips) {
       continue;
     }
     EdgeFinder finder(facts, *counted);
@@ -108,7 +116,9 @@ struct Twins {
   }
 
   void setEnd(BlockId header, ValueId end) const { fn[fn.blocks[header].instrs[0]].args[1] = end; }
-  [[nodiscard]] Builder after(BlockId header) const { return {fn, fn.blocks[header].successors[1]}; }
+  [[nodiscard]] Builder after(BlockId header) const {
+    return {fn, fn.blocks[header].successors[1]};
+  }
 
   Function& fn;
   CountedLoop loop;
@@ -137,7 +147,8 @@ void peelBack(Function& fn, BlockId header, std::int64_t count) {
   const Twins twins(fn, header);
   Builder b(fn, twins.loop.preheader);
   // The subtraction must not wrap. An end this low is far below the start either way.
-  twins.setEnd(header, b.sub(b.binary(Op::SMax, twins.loop.end, b.i64(-2 * kMaxExtent)), b.i64(count)));
+  twins.setEnd(header,
+               b.sub(b.binary(Op::SMax, twins.loop.end, b.i64(-2 * kMaxExtent)), b.i64(count)));
   twins.after(header).jump(twins.copy, fn.blocks[header].params);
 }
 

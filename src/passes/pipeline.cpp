@@ -30,10 +30,11 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"inline", [](ir::Module& module) { inlineCalls(module, false); }},
     {"inline-all", [](ir::Module& module) { inlineCalls(module, true); }},
     {"simplify", onEachFunction<simplify>},
+    {"share", onEachFunction<shareChecks>},
     {"count", onEachFunction<countWhileLoops>},
-{"unroll", onEachFunction<unrollTinyLoops>},
-{"peel", onEachFunction<peelEdges>},
-{"hoist", onEachFunction<hoistInvariants>},
+    {"unroll", onEachFunction<unrollTinyLoops>},
+    {"peel", onEachFunction<peelEdges>},
+    {"hoist", onEachFunction<hoistInvariants>},
     {"prove", onEachFunction<dropProvenChecks>},
     {"parallel", parallelizeLoops},
     {"grid", loopOverGrid},
@@ -88,14 +89,16 @@ void optimize(ir::Module& module, Target target) {
     passes.run("grid");
   }
   passes.run("simplify");
+  passes.run("share");
   passes.run("count");
- passes.run("unroll"); // which makes offsets constant, for the prover
-  passes.run("prove"); // while a parallel loop's bounds are still beside its arrays
+  passes.run("unroll"); // which makes offsets constant, for the prover
+  passes.run("prove");  // while a parallel loop's bounds are still beside its arrays
   if (target == Target::GpuKernel) {
     passes.run("uncheck");
   } else {
     passes.run("peel");
-if (target == Target::Host) { passes.run("parallel");
+    if (target == Target::Host) {
+      passes.run("parallel");
     }
     passes.run("hoist");
     passes.run("version");

@@ -17,7 +17,8 @@ constexpr std::int64_t kShortWork = 1 << 11;
 constexpr std::int64_t kTripsOfShortLoop = 64;
 constexpr std::int64_t kUnbounded = std::int64_t{1} << 40;
 
-/// Whether the value has fewer bits than the header's parameter that it replaces, if that is positive.
+/// Whether the value has fewer bits than the header's parameter that it replaces, if that is
+/// positive.
 bool losesBits(const Function& fn, ValueId value, ValueId param) {
   const Instr& step = fn[value];
   if (step.args.size() != 2 || step.args[0] != param) {
@@ -25,7 +26,8 @@ bool losesBits(const Function& fn, ValueId value, ValueId param) {
   }
   const Instr& other = fn[step.args[1]];
   switch (step.op) {
-  case Op::And: return other.op == Op::Sub && other.args[0] == param && fn.intValue(other.args[1]) == 1;
+  case Op::And:
+    return other.op == Op::Sub && other.args[0] == param && fn.intValue(other.args[1]) == 1;
   case Op::LShr:
   case Op::AShr: return fn.intValue(step.args[1]) > 0;
   case Op::UDiv:
@@ -38,16 +40,20 @@ bool losesBits(const Function& fn, ValueId value, ValueId param) {
 bool runsOutOfBits(const Function& fn, const Graph& graph, int loop) {
   const BlockId header = graph.loops()[loop].header;
   const Values& params = fn.blocks[header].params;
-  if (fn.terminator(header).op != Op::Branch || graph.isInLoop(fn.blocks[header].successors[1], loop)) {
+  if (fn.terminator(header).op != Op::Branch ||
+      graph.isInLoop(fn.blocks[header].successors[1], loop)) {
     return false;
   }
   const Instr& test = fn[fn.terminator(header).args[0]];
   for (std::size_t i = 0; i < params.size(); ++i) {
     const ValueId next = fn.terminator(edgesOf(graph, loop).latch).args[i];
-    const auto compares = [&](int position) { return test.args[position] == params[i] && fn.intValue(test.args[1 - position]) == 0; };
+    const auto compares = [&](int position) {
+      return test.args[position] == params[i] && fn.intValue(test.args[1 - position]) == 0;
+    };
     const bool staysNegative = fn[next].op == Op::AShr || fn[next].op == Op::FloorDiv;
-    if (losesBits(fn, next, params[i]) && (((test.op == Op::SLt || test.op == Op::ULt) && compares(1)) ||
-                                           (test.op == Op::Ne && !staysNegative && compares(0)))) {
+    if (losesBits(fn, next, params[i]) &&
+        (((test.op == Op::SLt || test.op == Op::ULt) && compares(1)) ||
+         (test.op == Op::Ne && !staysNegative && compares(0)))) {
       return true;
     }
   }
@@ -69,8 +75,8 @@ std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
   for (int loop = static_cast<int>(work.size()) - 1; loop >= 0; --loop) {
     std::uint8_t& hints = fn.blocks[graph.loops()[loop].header].hints;
     hints |= work[loop] <= kShortWork && runsOutOfBits(fn, graph, loop) ? ShortLoop : 0;
- const auto counted = matchCountedLoop(fn, graph, loop);
- const std::int64_t trips =
+    const auto counted = matchCountedLoop(fn, graph, loop);
+    const std::int64_t trips =
         counted ? constantTripCount(fn, *counted).value_or(kUnbounded) : kUnbounded;
     std::int64_t total = (hints & ShortLoop) != 0 ? kTripsOfShortLoop * work[loop] : kUnbounded;
     if (trips <= kShortWork && trips * work[loop] <= kShortWork) {
@@ -96,7 +102,8 @@ void insertPolls(Function& fn) {
     if (graph.loops()[loop].isInnermost && !(counted && mayGainFromVectors(fn, graph, *counted))) {
       hints |= ScalarLoop;
     }
-    if ((hints & (ShortLoop | BoundedLoop)) != 0) { continue;
+    if ((hints & (ShortLoop | BoundedLoop)) != 0) {
+      continue;
     }
     if (counted && (hints & Cold) == 0 && work[loop] <= kShortWork) {
       toCut.push_back(*counted);

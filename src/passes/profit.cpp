@@ -18,9 +18,10 @@ bool mostlySkipsCalls(const Function& fn, const Graph& graph, const CountedLoop&
   std::unordered_map<BlockId, int> fewest;
   int total = 0;
   for (const BlockId block : graph.loops()[loop.loop].blocks) {
-    const auto calls = static_cast<int>(std::ranges::count_if(fn.blocks[block].instrs, [&](ValueId id) {
-      return fn[id].op == Op::Math && mathFunctions()[fn[id].imm].kind != MathKind::Instruction;
-    }));
+    const auto calls =
+        static_cast<int>(std::ranges::count_if(fn.blocks[block].instrs, [&](ValueId id) {
+          return fn[id].op == Op::Math && mathFunctions()[fn[id].imm].kind != MathKind::Instruction;
+        }));
     int before = block == loop.header ? 0 : std::numeric_limits<int>::max();
     for (const BlockId predecessor : graph.predecessors(block)) {
       before = block == loop.header ? 0 : std::min(before, fewest[predecessor]);
@@ -35,7 +36,9 @@ bool mostlySkipsCalls(const Function& fn, const Graph& graph, const CountedLoop&
 bool addsToItself(const Function& fn, ValueId value, ValueId address) {
   const Instr& sum = fn[value];
   return (sum.op == Op::FAdd || sum.op == Op::FSub) && (sum.flags & AllowReassociate) == 0 &&
-         std::ranges::any_of(sum.args, [&](ValueId arg) { return fn[arg].op == Op::Load && fn[arg].args[1] == address; });
+         std::ranges::any_of(sum.args, [&](ValueId arg) {
+           return fn[arg].op == Op::Load && fn[arg].args[1] == address;
+         });
 }
 
 } // namespace
@@ -48,8 +51,9 @@ bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoo
   forEachInstr(fn, blocks, [&](ValueId id) {
     const Instr& instr = fn[id];
     isCostly = isCostly || has(instr.op, Costly);
-    sumsInOrder = sumsInOrder || (instr.op == Op::Store && !graph.isInLoop(fn[instr.args[1]].block, loop.loop) &&
-                                  addsToItself(fn, instr.args[2], instr.args[1]));
+    sumsInOrder = sumsInOrder ||
+                  (instr.op == Op::Store && !graph.isInLoop(fn[instr.args[1]].block, loop.loop) &&
+                   addsToItself(fn, instr.args[2], instr.args[1]));
   });
   const Values& params = fn.blocks[loop.header].params;
   for (std::size_t i = 0; i < params.size(); ++i) {
@@ -61,7 +65,8 @@ bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoo
     if (!reduction) {
       return false;
     }
-    sumsInOrder = sumsInOrder || (reduction->combine != Op::FLt && (fn[reduction->steps[0]].flags & AllowReassociate) == 0);
+    sumsInOrder = sumsInOrder || (reduction->combine != Op::FLt &&
+                                  (fn[reduction->steps[0]].flags & AllowReassociate) == 0);
   }
   return (isCostly || !sumsInOrder) && !mostlySkipsCalls(fn, graph, loop);
 }

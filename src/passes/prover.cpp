@@ -167,7 +167,8 @@ Condition Prover::isTrue(ValueId flag) {
 Condition Prover::isSkipped() const {
   Condition skipped = Condition::never();
   for (const Fact& fact : ranges_.facts()) {
-    if (fact.branchedOn != kNone && facts_.graph.isInLoop(fact.block, region_) && !varies(fact.branchedOn)) {
+    if (fact.branchedOn != kNone && facts_.graph.isInLoop(fact.block, region_) &&
+        !varies(fact.branchedOn)) {
       skipped = std::move(skipped) | Condition::is(fact.branchedOn, !fact.holds);
     }
   }
@@ -299,12 +300,14 @@ Condition Prover::substituteBounds(const Polynomial& goal, ValueId variable,
   if (facts_.directionOf(variable) == (useLower ? Direction::Rises : Direction::Falls)) {
     const ValueId first = facts_.incoming(variable, facts_.graph.predecessors(instr.block).front());
     const Wide reach = useLower ? FunctionFacts::kCounterReach : -FunctionFacts::kCounterReach;
-    const auto guards = findGuards([&](Ranges& ranges) { return ranges.of(first) + Interval{reach, reach}; });
+    const auto guards =
+        findGuards([&](Ranges& ranges) { return ranges.of(first) + Interval{reach, reach}; });
     if (guards && (mayTest || guards->empty())) {
       return at(first) & Condition::keeps(*guards);
     }
   }
-  switch (instr.op) { case Op::Extent: return at(args[0]);
+  switch (instr.op) {
+  case Op::Extent: return at(args[0]);
   case Op::SMin: return useLower ? atBoth(args[0], args[1]) : atEither(args[0], args[1]);
   case Op::SMax: return useLower ? atEither(args[0], args[1]) : atBoth(args[0], args[1]);
   case Op::Select: return atBoth(args[1], args[2]);

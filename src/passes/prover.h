@@ -67,7 +67,7 @@ private:
   ir::ValueId viewpoint_;
   int region_;
   Ranges ranges_;
-  
+
   /// The known facts as polynomials that are not negative.
   std::optional<std::vector<Form>> inequalities_;
   int stepsLeft_ = 0;

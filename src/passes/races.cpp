@@ -13,8 +13,10 @@ using Visit = std::pair<std::int64_t, Values>;
 
 class RaceFinder {
 public:
-  RaceFinder(const Module& module, const Function& fn, std::span<const BlockId> blocks, std::set<Visit>& visited)
-      : module_(module), fn_(fn), blocks_(blocks), visited_(visited), isPerIteration_(fn.values.size()) {}
+  RaceFinder(const Module& module, const Function& fn, std::span<const BlockId> blocks,
+             std::set<Visit>& visited)
+      : module_(module), fn_(fn), blocks_(blocks), visited_(visited),
+        isPerIteration_(fn.values.size()) {}
 
   std::optional<std::string> run(const Values& perIteration) {
     std::ranges::for_each(perIteration, [&](ValueId id) { mark(id); });
@@ -49,13 +51,15 @@ private:
     for (std::size_t i = 0; i < instr.args.size(); ++i) {
       // Where a range stops says how many items there are, not which.
       if (isPerIteration_[instr.args[i]] && (instr.op != Op::RangeItem || i != 2)) {
-        mark(instr.op == Op::Jump ? fn_.blocks[fn_.blocks[instr.block].successors[0]].params[i] : id);
+        mark(instr.op == Op::Jump ? fn_.blocks[fn_.blocks[instr.block].successors[0]].params[i]
+                                  : id);
       }
     }
   }
 
   [[nodiscard]] std::string nameOfArray(ValueId address) const {
-    while (!fn_[address].detail && (fn_[address].op == Op::Offset || fn_[address].op == Op::Bitcast)) {
+    while (!fn_[address].detail &&
+           (fn_[address].op == Op::Offset || fn_[address].op == Op::Bitcast)) {
       address = fn_[address].args[0];
     }
     return quotedName(fn_[address], "an array");
@@ -96,7 +100,8 @@ private:
 
 } // namespace
 
-std::optional<std::string> findSharedWrite(const Module& module, const Function& fn, std::span<const BlockId> blocks, ValueId index) {
+std::optional<std::string> findSharedWrite(const Module& module, const Function& fn,
+                                           std::span<const BlockId> blocks, ValueId index) {
   std::set<Visit> visited;
   return RaceFinder(module, fn, blocks, visited).run({index});
 }

@@ -59,7 +59,8 @@ Interval Ranges::refine(ValueId value, Interval range) const {
     const Wide gap = (fact.op == Op::SLt) == fact.holds ? 1 : 0;
     const bool isBelow = (fact.left == value) == fact.holds;
     if (const auto bound = fn_.intValue(fact.left == value ? fact.right : fact.left)) {
-      range = intersect(range, isBelow ? Interval{range.low, *bound - gap} : Interval{*bound + gap, range.high});
+      range = intersect(range, isBelow ? Interval{range.low, *bound - gap}
+                                       : Interval{*bound + gap, range.high});
     }
   }
   return facts_.isExtentBefore(value, viewpoint_) ? intersect(range, {0, kMaxExtent}) : range;
@@ -71,7 +72,9 @@ Interval Ranges::unwrapped(const Instr& instr) {
   switch (instr.op) {
   case Op::Add: return left + right;
   case Op::Sub: return left - right;
-  case Op::Mul: return instr.args[0] == instr.args[1] ? intersect(left * right, {0, (left * right).high}) : left * right;
+  case Op::Mul:
+    return instr.args[0] == instr.args[1] ? intersect(left * right, {0, (left * right).high})
+                                          : left * right;
   default: {
     const Interval count = intersect(right, {0, 63});
     return left * Interval{Wide{1} << std::min<Wide>(count.low, 63),

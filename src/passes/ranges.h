@@ -22,8 +22,8 @@ public:
   /// If `guardBits` is not 0, each value from outside the loop `region` is assumed to be that
   /// small.
   Ranges(const FunctionFacts& facts, ir::ValueId viewpoint, int region = -1, int guardBits = 0)
-      : facts_(facts), fn_(facts.fn), viewpoint_(viewpoint), region_(region),
-        guardBits_(guardBits), nearby_(facts.before(viewpoint)) {}
+      : facts_(facts), fn_(facts.fn), viewpoint_(viewpoint), region_(region), guardBits_(guardBits),
+        nearby_(facts.before(viewpoint)) {}
 
   /// Of the value read as signed, or of an `i1` read as 0 or 1.
   Interval of(ir::ValueId value);

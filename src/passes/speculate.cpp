@@ -142,7 +142,7 @@ public:
     const auto [passed, failed] = b.branch(allPassed, true);
     Builder(fn_, passed).jump(strip_.exit, results);
     b.block = failed;
-    
+
     for (const Saved& saved : saved_) {
       copy(b, saved.first, saved.stride, saved.buffer, saved.size, saved.size);
     }
@@ -180,15 +180,16 @@ private:
            std::make_shared<Detail>("mulga_copy_strided"));
   }
 
-  /// A strip is only replayed to raise, and then nobody sees a buffer that this function allocated. So
-  /// unless the loop itself reads the buffer, its old contents don't matter.
+  /// A strip is only replayed to raise, and then nobody sees a buffer that this function allocated.
+  /// So unless the loop itself reads the buffer, its old contents don't matter.
   [[nodiscard]] bool isDisposable(ValueId owner) const {
     bool isRead = false;
     forEachInstr(fn_, graph_.loops()[loop_], [&](ValueId id) {
       if (fn_[id].op == Op::Load) {
         const Instr& source = fn_[fn_[id].args[0]];
         const bool isArgument = source.op == Op::Param && source.block == 0;
-        isRead = isRead || fn_[id].args[0] == owner || (source.op != Op::Allocate && source.op != Op::Const && !isArgument);
+        isRead = isRead || fn_[id].args[0] == owner ||
+                 (source.op != Op::Allocate && source.op != Op::Const && !isArgument);
       }
     });
     return fn_[owner].op == Op::Allocate && !isRead;
@@ -265,7 +266,7 @@ BlockId addCheckedCopy(Function& fn, const Graph& graph, int loop) {
     }
   }
   const BlockId entry = fn.addBlock();
-  
+
   Builder(fn, entry).jump(copy.blocks.at(graph.loops()[loop].header),
                           fn.terminator(edgesOf(graph, loop).preheader).args);
   return entry;

@@ -34,7 +34,7 @@ CountedLoop cutIntoStrips(Function& fn, const CountedLoop& loop, std::int64_t le
   inner.exit = b.block = fn.addBlock();
   fn.blocks[loop.header].successors[1] = inner.exit;
   const BlockId again = b.branch(hasMore).first;
- fn.terminator(inner.exit).imm = -1;
+  fn.terminator(inner.exit).imm = -1;
   fn.blocks[inner.exit].successors[1] = loop.exit;
   b.block = again;
   b.emit(Op::Poll, Type::Void, {});

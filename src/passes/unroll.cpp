@@ -17,7 +17,8 @@ constexpr std::size_t kLargeFunction = 5000;
 /// The trip count, if the loop is to be unrolled.
 std::optional<std::int64_t> tripsToUnroll(const Function& fn, const Graph& graph, int loop) {
   const Loop& blocks = graph.loops()[loop];
-  const auto counted = blocks.isInnermost && blocks.parent >= 0 ? matchCountedLoop(fn, graph, loop) : std::nullopt;
+  const auto counted =
+      blocks.isInnermost && blocks.parent >= 0 ? matchCountedLoop(fn, graph, loop) : std::nullopt;
   if (!counted || (fn.blocks[blocks.header].hints & ParallelLoop) != 0) {
     return std::nullopt;
   }

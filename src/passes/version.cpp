@@ -17,7 +17,8 @@ using namespace ir;
 constexpr std::int64_t kFewTrips = 8;
 
 /// This many trips of a body this small take some tens of milliseconds at most.
-constexpr std::int64_t kMostUnpolledTrips = 1 << 20;
+constexpr std::int64_t kMostScalarTrips = 1 << 20;
+constexpr std::int64_t kMostStreamingTrips = 1 << 25;
 constexpr int kCheapBody = 64;
 
 struct Plan {
@@ -66,7 +67,7 @@ public:
       std::vector<Plan>& inner = chosen[loop + 1];
       if (Plan own = planFor(loop); isWorthwhile(own, loop, inner)) {
         boundInnerLoops(own, loop);
- inner = {std::move(own)};
+        inner = {std::move(own)};
       }
       std::ranges::move(inner, std::back_inserter(chosen[loops[loop].parent + 1]));
     }
@@ -78,7 +79,7 @@ private:
     Plan plan{.header = graph_.loops()[loop].header};
     forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) {
       const BlockId header = graph_.loops()[graph_.loopOf(fn_[id].block)].header;
- if (isRelaxable(fn_, fn_[id]) && (fn_.blocks[header].hints & Cold) == 0) {
+      if (isRelaxable(fn_, fn_[id]) && (fn_.blocks[header].hints & Cold) == 0) {
         if (auto relaxation = findRelaxation(facts_, id, loop)) {
           plan.relaxations.push_back(std::move(*relaxation));
         }
@@ -87,28 +88,45 @@ private:
     return plan;
   }
 
-  /// Cutting a loop into strips slows it if it only has a few trips. A scalar loop loses little by
-  /// running in the checked copy when it is very long, so the test may as well rule that out.
+  /// Cutting a loop into strips slows it if it only has a few trips. One that is scalar anyway, or
+  /// that waits for memory when it is very long, loses little in the checked copy, so the test may
+  /// as well send the long ones there.
   void boundInnerLoops(Plan& plan, int outer) const {
     for (const BlockId block : graph_.loops()[outer].blocks) {
       const int loop = graph_.loopOf(block);
-      const bool isCandidate = loop != outer && graph_.isHeader(block) && graph_.loops()[loop].isInnermost;
+      const bool isCandidate =
+          loop != outer && graph_.isHeader(block) && graph_.loops()[loop].isInnermost;
       const auto counted = isCandidate ? matchCountedLoop(fn_, graph_, loop) : std::nullopt;
-      if (!counted || !isCheap(loop) || mayGainFromVectors(fn_, graph_, *counted)) {
+      const std::int64_t limit = counted ? mostUnpolledTrips(*counted) : 0;
+      if (limit == 0) {
         continue;
       }
       const ValueId test = fn_.blocks[block].instrs[0];
-      Condition isShort = Prover(facts_, test, outer).isAtMost(counted->end, counted->begin, -kMostUnpolledTrips);
+      Condition isShort =
+          Prover(facts_, test, outer).isAtMost(counted->end, counted->begin, -limit);
       if (!isShort.isNever()) {
         plan.relaxations.push_back({test, Relaxation::Action::BoundLoop, std::move(isShort)});
       }
     }
   }
 
-  [[nodiscard]] bool isCheap(int loop) const {
+  /// 0 if the loop should have its strips however short it is.
+  [[nodiscard]] std::int64_t mostUnpolledTrips(const CountedLoop& loop) const {
     int cost = 0;
-    forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) { cost += has(fn_[id].op, Effect) ? kCheapBody : 1; });
-    return cost < kCheapBody;
+    bool streams = false;
+    bool computes = false;
+    forEachInstr(fn_, graph_.loops()[loop.loop], [&](ValueId id) {
+      cost += has(fn_[id].op, Effect) ? kCheapBody : 1;
+      streams = streams || has(fn_[id].op, Reads | Writes);
+      computes = computes || has(fn_[id].op, Costly);
+    });
+    if (cost >= kCheapBody) {
+      return 0;
+    }
+    if (!mayGainFromVectors(fn_, graph_, loop)) {
+      return kMostScalarTrips;
+    }
+    return streams && !computes ? kMostStreamingTrips : 0;
   }
 
   [[nodiscard]] bool isTiny(int loop) const {

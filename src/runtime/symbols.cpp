@@ -1,8 +1,9 @@
 #include "runtime/symbols.h"
 
+#include "runtime/cold_calls.h"
 #include "runtime/context.h"
 #include "runtime/half.h"
-#include "runtime/interrupt.h"
+
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 #include "runtime/random.h"
@@ -27,13 +28,15 @@ struct Symbol {
 const void* findSymbol(std::string_view name) {
   const Symbol symbols[] = {
       {"mulga_allocate", mulga_allocate},
+      {"mulga_cold_poll", mulga_cold_poll},
+      {"mulga_cold_random_refill", mulga_cold_random_refill},
       {"mulga_copy_bytes", mulga_copy_bytes},
       {"mulga_copy_strided", mulga_copy_strided},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_parallel", mulga_parallel},
-      {"mulga_poll", mulga_poll},
+
       {"mulga_print", mulga_print},
-      {"mulga_random_refill", mulga_random_refill},
+
       {"mulga_random_seed", mulga_random_seed},
       {"mulga_release", mulga_release},
       {"mulga_retain", mulga_retain},
