@@ -80,7 +80,8 @@ std::uint64_t hashBytes(std::string_view bytes) {
     }
   };
   std::uint64_t hash = bytes.size();
-  for (; bytes.size() >= sizeof lanes; bytes.remove_prefix(sizeof lanes)) {
+  constexpr std::size_t kBlockBytes = sizeof lanes;
+  for (; bytes.size() >= kBlockBytes; bytes.remove_prefix(kBlockBytes)) {
     absorb(bytes.data());
   }
   char tail[sizeof lanes] = {};
@@ -293,7 +294,7 @@ void storeInCache(std::string_view key, std::string_view value) try {
     trim(directory, kTrimmedBytes);
   }
 } catch (const std::bad_alloc&) {
-  // The next load is a miss.
+  return; // the next load is a miss
 }
 
 void trimCache(std::uint64_t bytes) try {
@@ -302,7 +303,7 @@ void trimCache(std::uint64_t bytes) try {
     trim(directory, bytes);
   }
 } catch (const std::bad_alloc&) {
-  // A later store tries again.
+  return; // a later store tries again
 }
 
 } // namespace mulga::jit

@@ -33,7 +33,7 @@ struct Relaxation {
 /// Whether `findRelaxation` has anything to look for.
 bool isRelaxable(const ir::Function& fn, const ir::Instr& instr);
 
-std::optional<Relaxation> findRelaxation(const FunctionFacts& facts, ir::ValueId instr, int region);
+std::optional<Relaxation> findRelaxation(const FunctionFacts& facts, ir::ValueId id, int region);
 
 /// Rewrites the instructions in place, so their ids stay valid. `simplify` clears up afterwards.
 void apply(ir::Function& fn, const Relaxation& relaxation);

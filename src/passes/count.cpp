@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 namespace mulga::passes {
 namespace {
@@ -129,8 +130,8 @@ void countWhileLoops(Function& fn) {
     }
   }
   // Inner loops first: an outer one then renames its counter in their bounds too.
-  for (auto loop = found.rbegin(); loop != found.rend(); ++loop) {
-    makeCounted(fn, graph, *loop);
+  for (const WhileLoop& loop : std::views::reverse(found)) {
+    makeCounted(fn, graph, loop);
   }
   if (!found.empty()) {
     simplify(fn);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace mulga::passes {
 namespace {
@@ -77,8 +78,8 @@ public:
   }
 
   void run() {
-    for (auto index = graph_.order().rbegin(); index != graph_.order().rend(); ++index) {
-      inlineInto(*index);
+    for (const int index : std::views::reverse(graph_.order())) {
+      inlineInto(index);
     }
     dropUncalled(module_);
   }
@@ -102,12 +103,12 @@ private:
     const Function original = unrolls ? caller : Function();
     const Values calls = callsIn(caller);
     // Last to first, so that splitting a block only moves what is already done.
-    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-      const int callee = static_cast<int>(caller[*call].imm);
+    for (const ValueId call : std::views::reverse(calls)) {
+      const int callee = static_cast<int>(caller[call].imm);
       if (callee == index && unrolls) {
-        inlineCall(caller, *call, original);
+        inlineCall(caller, call, original);
       } else if (shouldInline(caller, callee)) {
-        inlineCall(caller, *call, module_.functions[callee]);
+        inlineCall(caller, call, module_.functions[callee]);
       }
     }
     if (!calls.empty()) {

@@ -56,8 +56,10 @@ Polynomial Polynomial::of(ir::ValueId value) {
 }
 
 void Polynomial::add(const Monomial& monomial, Wide coefficient) {
-  if (coefficient != 0 && (terms_[monomial] += coefficient) == 0) {
-    terms_.erase(monomial);
+  const auto term = terms_.try_emplace(monomial, 0).first;
+  term->second += coefficient;
+  if (term->second == 0) {
+    terms_.erase(term);
   }
 }
 
@@ -96,7 +98,7 @@ ir::Values Polynomial::variables() const {
     values.insert(values.end(), monomial.begin(), monomial.end());
   }
   std::ranges::sort(values, std::greater());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.erase(std::ranges::unique(values).begin(), values.end());
   return values;
 }
 

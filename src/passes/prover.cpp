@@ -251,7 +251,7 @@ Condition Prover::eliminate(const Polynomial& goal, ValueId variable, bool mayTe
       factor->terms().rbegin()->second > 0;
   const Condition hasSign = prove(useLower ? *factor : *factor * -1, mayTest);
   if (hasSign.isNever()) {
-    return hasSign;
+    return Condition::never();
   }
   Condition result = substituteBounds(goal, variable, *factor, useLower, mayTest);
   for (const Form& fact : inequalities()) {

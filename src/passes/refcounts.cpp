@@ -6,6 +6,7 @@
 #include "passes/passes.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace mulga::passes {
@@ -61,19 +62,18 @@ private:
   void findLive() {
     for (bool changed = !owned_.empty(); changed;) {
       changed = false;
-      for (auto block = graph_.order().rbegin(); block != graph_.order().rend(); ++block) {
-        ValueSet live = liveOut(*block);
-        const Values& instrs = fn_.blocks[*block].instrs;
-        for (auto id = instrs.rbegin(); id != instrs.rend(); ++id) {
-          live.erase(*id);
-          std::ranges::copy_if(fn_[*id].args, std::inserter(live, live.end()),
+      for (const BlockId block : std::views::reverse(graph_.order())) {
+        ValueSet live = liveOut(block);
+        for (const ValueId id : std::views::reverse(fn_.blocks[block].instrs)) {
+          live.erase(id);
+          std::ranges::copy_if(fn_[id].args, std::inserter(live, live.end()),
                                [&](ValueId arg) { return owned_.contains(arg); });
         }
-        for (const ValueId param : fn_.blocks[*block].params) {
+        for (const ValueId param : fn_.blocks[block].params) {
           live.erase(param);
         }
-        changed = changed || live != liveIn_[*block];
-        liveIn_[*block] = std::move(live);
+        changed = changed || live != liveIn_[block];
+        liveIn_[block] = std::move(live);
       }
     }
   }

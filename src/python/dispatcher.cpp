@@ -84,6 +84,51 @@ Dispatcher& stateOf(PyObject* self) {
   return run(*overload, words, words + dispatcher.wordCount);
 }
 
+/// Binds without allocating. Gives up on anything unusual, which the slow path then handles or
+/// reports.
+bool bindQuickly(const Dispatcher& dispatcher, PyObject* const* args, Py_ssize_t count,
+                 PyObject* keywords, PyObject** bound) {
+  const infer::Code& code = *dispatcher.code;
+  const int arity = dispatcher.simpleArity;
+  PyObject* names = reinterpret_cast<PyCodeObject*>(unwrapCode(code).ptr())->co_localsplusnames;
+  const Py_ssize_t keywordCount = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  Py_ssize_t used = 0;
+  for (int parameter = 0; parameter < arity; ++parameter) {
+    PyObject* value = parameter < count ? args[parameter] : nullptr;
+    // Names that are written in the source are interned, so equal ones are the same object.
+    for (Py_ssize_t i = 0;
+         value == nullptr && parameter >= code.positionalOnlyCount && i < keywordCount; ++i) {
+      value = PyTuple_GET_ITEM(keywords, i) == PyTuple_GET_ITEM(names, parameter) ? args[count + i]
+                                                                                  : nullptr;
+    }
+    used += value != nullptr ? 1 : 0;
+    bound[parameter] =
+        value != nullptr ? value : defaultValue(dispatcher.function.ptr(), code, parameter);
+    if (bound[parameter] == nullptr) {
+      return false;
+    }
+  }
+  return used == count + keywordCount;
+}
+
+/// For defaults, keywords, and another overload than last time.
+[[gnu::noinline]] PyObject* callAnyOverload(Dispatcher& dispatcher, PyObject* const* args,
+                                            Py_ssize_t count, PyObject* keywords) {
+  if (dispatcher.lastHit != nullptr && dispatcher.simpleArity > 0) {
+    auto** bound = static_cast<PyObject**>(alloca(dispatcher.simpleArity * sizeof(PyObject*)));
+    auto* words = static_cast<Word*>(alloca(2 * dispatcher.wordCount * sizeof(Word)));
+    if (bindQuickly(dispatcher, args, count, keywords, bound)) {
+      for (const auto& overload : dispatcher.overloads) {
+        if (unboxArguments(*overload, bound, words)) {
+          dispatcher.lastHit = overload.get();
+          return run(*overload, words, words + dispatcher.wordCount);
+        }
+      }
+    }
+  }
+  return callSlowly(dispatcher, args, count, keywords);
+}
+
 /// The common call tests the arguments against the last overload as it unboxes them.
 PyObject* call(PyObject* self, PyObject* const* args, std::size_t flaggedCount,
                PyObject* keywords) {
@@ -96,7 +141,7 @@ PyObject* call(PyObject* self, PyObject* const* args, std::size_t flaggedCount,
       return run(*overload, words, words + dispatcher.wordCount);
     }
   }
-  return callSlowly(dispatcher, args, count, keywords);
+  return callAnyOverload(dispatcher, args, count, keywords);
 }
 
 PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {

@@ -107,7 +107,7 @@ const infer::ValueSite* valueSiteOf(const void* program, std::int32_t site) {
       static_cast<const ir::Module*>(program)->sites[site].detail.get());
 }
 
-const ir::Site& failedSite(const ir::Site& site, const Word* payload) {
+ir::Site failedSite(const ir::Site& site, const Word* payload) {
   if (const auto* either = dynamic_cast<const ir::EitherSite*>(site.detail.get())) {
     return payload[2] != 0 ? either->ifTrue : either->ifFalse;
   }
@@ -173,7 +173,7 @@ void raiseFromStatus(const ir::Module& program, Context& context, Status status)
     PyErr_SetString(PyExc_RuntimeError,
                     "the parallel loop that this call was made from has failed");
   } else {
-    const ir::Site& site = failedSite(program.sites[status - 1], payload.data());
+    const ir::Site site = failedSite(program.sites[status - 1], payload.data());
     if (const infer::ValueSite* raised = valueSiteOf(&program, status - 1)) {
       if (PyObject* exception = box(*raised->type, payload.data(), Boxing::Display)) {
         setException(nb::steal(exception));

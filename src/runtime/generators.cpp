@@ -10,9 +10,12 @@ namespace {
 
 template <std::size_t Bytes>
 struct Vectors {
+  // GCC ignores this attribute on a dependent `using`.
+  // NOLINTBEGIN(modernize-use-using)
   typedef std::uint32_t U32 __attribute__((vector_size(Bytes)));
   typedef std::uint64_t U64 __attribute__((vector_size(Bytes)));
   typedef double F64 __attribute__((vector_size(Bytes)));
+  // NOLINTEND(modernize-use-using)
 };
 
 /// Makes CPython's double from each pair of 32-bit words: 27 bits of the first above 26 of the

@@ -120,7 +120,7 @@ Status checkSignals(Context& main) {
 } // namespace
 
 void InterruptScope::wakeWatcher(ThreadState& state) {
-  const std::lock_guard lock(control);
+  const std::scoped_lock lock(control);
   if (!state.needsWatcher.exchange(false)) {
     return;
   }
@@ -133,13 +133,13 @@ void InterruptScope::wakeWatcher(ThreadState& state) {
 }
 
 void markMainThread(Context& context) {
-  const std::lock_guard lock(control);
+  const std::scoped_lock lock(control);
   setMainContext(&context);
 }
 
 void noteThreadStart(Context& context) {
   if (isFirstThread()) {
-    const std::lock_guard lock(control);
+    const std::scoped_lock lock(control);
     if (!mainContext.load()) {
       setMainContext(&context);
     }
@@ -149,7 +149,7 @@ void noteThreadStart(Context& context) {
 void noteThreadEnd(Context& context) {
   // Workers must not take the lock: they are joined before a fork, when it may be held.
   if (mainContext.load() == &context) {
-    const std::lock_guard lock(control);
+    const std::scoped_lock lock(control);
     if (mainContext.load() == &context) {
       setMainContext(nullptr);
     }

@@ -146,7 +146,7 @@ private:
     if (status == kCancelled) {
       return;
     }
-    const std::lock_guard lock(errorsMutex_);
+    const std::scoped_lock lock(errorsMutex_);
     errors_.push_back({status, traceLength, context.payload, context.trace});
     if (!failed_.exchange(true)) {
       caller_.attention.store(1);

@@ -145,6 +145,7 @@ TEST_F(Parallel, ErrorsThatLoseAreDiscardedByTheCaller) {
 
 TEST_F(Parallel, ManyThreadsMayCallAtOnce) {
   std::vector<std::jthread> callers;
+  callers.reserve(4);
   for (int caller = 0; caller < 4; ++caller) {
     callers.emplace_back([] {
       for (int round = 0; round < 500; ++round) {

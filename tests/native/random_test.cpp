@@ -52,7 +52,7 @@ TEST_F(Random, MatchesNumPy) {
 
 TEST_F(Random, EveryVectorWidthGivesTheSameNumbers) {
   for (const VectorWidth width : {VectorWidth::Sse2, VectorWidth::Avx2, VectorWidth::Avx512}) {
-    std::mt19937 reference(7);
+    std::mt19937 reference(7); // NOLINT(bugprone-random-generator-seed): the seed under test
     Twister twister;
     twister.seed(7);
     ChunkGenerator chunks[2];

@@ -35,7 +35,7 @@ TEST(Rounding, Extremes) {
 }
 
 TEST(Rounding, AgreesWithPrintingAndParsing) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): to be repeatable
   for (int trial = 0; trial < 50000; ++trial) {
     const int digits = static_cast<int>(random() % 26);
     const double nearTie = static_cast<double>(random() >> random() % 64) + 0.5;
