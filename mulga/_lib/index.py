@@ -26,7 +26,7 @@ FUNCTIONS = {
         "math_functions": "*",
     },
     "cmath": {"cmath_functions": "*"},
-    "random": {"python_random": "random seed uniform"},
+    "random": {"python_random": "*"},
     "numpy": {
         "creation": "empty zeros ones full empty_like zeros_like ones_like full_like",
         "arange": "arange",
@@ -38,7 +38,7 @@ FUNCTIONS = {
         "numpy_predicates": "isscalar isreal iscomplex isposinf isneginf isclose",
         "ufuncs": "*",
     },
-    "numpy.random": {"numpy_random": "random random_sample ranf sample rand seed uniform"},
+    "numpy.random": {"numpy_random": "*"},
     "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
 }
 
