@@ -59,11 +59,12 @@ def float_to_int(x: Any) -> Any:
 
 def _checked_truncation(x: Any) -> Any:
     limit = cast(9223372036854775808.0, type_of(x))
-    if x != x:
-        raise ValueError("cannot convert float NaN to integer")
-    # Written so that it fails for NaN too, which lets a vector loop drop the test above.
-    if not (x >= -limit) & (x < limit):
-        raise OverflowError("cannot convert an infinite or too large float to a 64-bit integer")
+    # One comparison lets the usual value through.
+    if not libm("fabs", x) < limit:
+        if x != x:
+            raise ValueError("cannot convert float NaN to integer")
+        if x != -limit:
+            raise OverflowError("cannot convert an infinite or too large float to a 64-bit integer")
     return weaken(cast(x, int64))
 
 

@@ -41,7 +41,9 @@ private:
   // lower_arithmetic.cpp: operations that only compute
   Value* lowerArithmetic(const ir::Instr& instr);
   Value* lowerConversion(const ir::Instr& instr);
-  Value* lowerFloorDivision(const ir::Instr& instr);
+  Value* lowerDivision(const ir::Instr& instr);
+  Value* floorDivideByConstant(bool isQuotient, Value* dividend, Value* divisor);
+  Value* floorDivide(bool isQuotient, Value* dividend, Value* divisor);
   Value* lowerRangeLength(const ir::Instr& instr);
   Value* lowerMath(const ir::Instr& instr);
   Value* lowerGpuIndex(const ir::Instr& instr);

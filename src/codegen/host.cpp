@@ -30,6 +30,10 @@ constexpr const char* kLoopPasses =
     "loop-vectorize,loop-load-elim,gvn,instcombine<no-verify-fixpoint>,loop-unroll<O2>,"
     "loop-mssa(licm<allowspeculation>),early-cse,simplifycfg)";
 
+/// On AMD, and on Intel since its Downfall microcode, these instructions are slower than single
+/// loads and stores, though LLVM prices them lower.
+constexpr const char* kTuning = "+prefer-no-gather,+prefer-no-scatter";
+
 void setOptions() {
   const std::array arguments = {
       "mulga",
@@ -37,6 +41,8 @@ void setOptions() {
       "-force-ordered-reductions",
       // Tested for a whole nest, two rows of one matrix always seem to overlap.
       "-hoist-runtime-checks=false",
+      // It would guess that an unknown stride is 1, and ours are in bytes.
+      "-enable-mem-access-versioning=false",
       // Loops that keep a check have several exits, and gain as much from unrolling as any.
       "-unroll-runtime-multi-exit",
       "-unroll-runtime-epilog",
@@ -69,8 +75,9 @@ llvm::TargetMachine* makeMachine(const std::string& cpu) {
   // Multiply-adds are only fused where both carry the `contract` flag.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return target->createTargetMachine(triple, cpu.empty() ? llvm::sys::getHostCPUName() : cpu,
-                                     cpu.empty() ? hostFeatures() : "", options, llvm::Reloc::PIC_,
-                                     llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default);
+                                     (cpu.empty() ? hostFeatures() + "," : "") + kTuning, options,
+                                     llvm::Reloc::PIC_, llvm::CodeModel::Small,
+                                     llvm::CodeGenOptLevel::Default);
 }
 
 VectorUnit vectorUnitOf(const llvm::TargetMachine& machine) {

@@ -1,6 +1,5 @@
 #include "codegen/function_lowering.h"
 
-#include <bit>
 #include <limits>
 
 namespace mulga::codegen {
@@ -21,10 +20,10 @@ llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
   case Op::Mul: return b_.CreateMul(v[0], v[1], "", false, noWrap);
   case Op::SDiv: return b_.CreateSDiv(v[0], v[1]);
   case Op::SRem: return b_.CreateSRem(v[0], v[1]);
-  case Op::UDiv: return b_.CreateUDiv(v[0], v[1]);
-  case Op::URem: return b_.CreateURem(v[0], v[1]);
+  case Op::UDiv:
+  case Op::URem:
   case Op::FloorDiv:
-  case Op::FloorMod: return lowerFloorDivision(instr);
+  case Op::FloorMod: return lowerDivision(instr);
   case Op::And: return b_.CreateAnd(v[0], v[1]);
   case Op::Or: return b_.CreateOr(v[0], v[1]);
   case Op::Xor: return b_.CreateXor(v[0], v[1]);
@@ -99,34 +98,66 @@ llvm::Value* FunctionLowering::lowerConversion(const ir::Instr& instr) {
   }
 }
 
-llvm::Value* FunctionLowering::lowerFloorDivision(const ir::Instr& instr) {
-  const bool isQuotient = instr.op == Op::FloorDiv;
-  Value* dividend = operand(instr, 0);
-  Value* divisor = operand(instr, 1);
-  Value* zero = b_.getInt64(0);
-  if (const auto known = static_cast<std::uint64_t>(
-          std::max<std::int64_t>(fn_.intValue(instr.args[1]).value_or(0), 0))) {
-    if (std::has_single_bit(known)) {
-      return isQuotient ? b_.CreateAShr(dividend, std::countr_zero(known))
-                        : b_.CreateAnd(dividend, known - 1);
-    }
-    // For a negative `a`, `a // b` is `~(~a // b)`, and `~a` is not negative.
-    Value* sign = b_.CreateAShr(dividend, 63);
-    Value* quotient = b_.CreateXor(b_.CreateUDiv(b_.CreateXor(dividend, sign), divisor), sign);
-    return isQuotient ? quotient : b_.CreateSub(dividend, b_.CreateMul(quotient, divisor));
+llvm::Value* FunctionLowering::lowerDivision(const ir::Instr& instr) {
+  const bool isQuotient = instr.op == Op::FloorDiv || instr.op == Op::UDiv;
+  llvm::Type* type = module_.typeOf(instr.type);
+  llvm::Type* narrow = instr.imm != 0 ? b_.getIntNTy(instr.imm) : type;
+  Value* dividend = b_.CreateTrunc(operand(instr, 0), narrow);
+  Value* divisor = b_.CreateTrunc(operand(instr, 1), narrow);
+  if (instr.op == Op::UDiv || instr.op == Op::URem) {
+    return b_.CreateZExt(
+        isQuotient ? b_.CreateUDiv(dividend, divisor) : b_.CreateURem(dividend, divisor), type);
   }
+  const bool isByConstant = fn_.intValue(instr.args[1]).value_or(0) > 0;
+  return b_.CreateSExt(isByConstant ? floorDivideByConstant(isQuotient, dividend, divisor)
+                                    : floorDivide(isQuotient, dividend, divisor),
+                       type);
+}
+
+llvm::Value* FunctionLowering::floorDivideByConstant(bool isQuotient, Value* dividend,
+                                                     Value* divisor) {
+  const llvm::APInt& known = llvm::cast<llvm::ConstantInt>(divisor)->getValue();
+  if (known.isPowerOf2()) {
+    return isQuotient ? b_.CreateAShr(dividend, known.logBase2())
+                      : b_.CreateAnd(dividend, known - 1);
+  }
+  // For a negative `a`, `a // b` is `~(~a // b)`, and `~a` is not negative.
+  Value* sign = b_.CreateAShr(dividend, known.getBitWidth() - 1);
+  Value* quotient = b_.CreateXor(b_.CreateUDiv(b_.CreateXor(dividend, sign), divisor), sign);
+  return isQuotient ? quotient : b_.CreateSub(dividend, b_.CreateMul(quotient, divisor));
+}
+
+/// Operands are rarely negative, and a branch keeps the corrections off the usual path.
+llvm::Value* FunctionLowering::floorDivide(bool isQuotient, Value* dividend, Value* divisor) {
+  llvm::Type* type = dividend->getType();
+  Block* usual = addBlock();
+  Block* negative = addBlock();
+  Block* after = addBlock();
+  branchLikely(b_.CreateIsNotNeg(b_.CreateOr(dividend, divisor)), usual, negative);
+  b_.SetInsertPoint(usual);
+  Value* plain = isQuotient ? b_.CreateUDiv(dividend, divisor) : b_.CreateURem(dividend, divisor);
+  b_.CreateBr(after);
+
+  b_.SetInsertPoint(negative);
   // The processor traps on the most negative number over -1.
-  Value* isMinusOne = b_.CreateICmpEQ(divisor, b_.getInt64(-1));
-  Value* safeDivisor = b_.CreateSelect(isMinusOne, b_.getInt64(1), divisor);
+  Value* isMinusOne = b_.CreateICmpEQ(divisor, llvm::ConstantInt::getSigned(type, -1));
+  Value* safeDivisor = b_.CreateSelect(isMinusOne, llvm::ConstantInt::get(type, 1), divisor);
   Value* remainder = b_.CreateSRem(dividend, safeDivisor);
-  Value* roundsDown = b_.CreateAnd(b_.CreateICmpNE(remainder, zero),
-                                   b_.CreateICmpSLT(b_.CreateXor(remainder, divisor), zero));
-  if (!isQuotient) {
-    return b_.CreateSelect(roundsDown, b_.CreateAdd(remainder, divisor), remainder);
+  Value* roundsDown =
+      b_.CreateAnd(b_.CreateIsNotNull(remainder), b_.CreateIsNeg(b_.CreateXor(remainder, divisor)));
+  Value* corrected = b_.CreateSelect(roundsDown, b_.CreateAdd(remainder, divisor), remainder);
+  if (isQuotient) {
+    Value* quotient =
+        b_.CreateSub(b_.CreateSDiv(dividend, safeDivisor), b_.CreateZExt(roundsDown, type));
+    corrected = b_.CreateSelect(isMinusOne, b_.CreateNeg(dividend), quotient);
   }
-  Value* quotient = b_.CreateSub(b_.CreateSDiv(dividend, safeDivisor),
-                                 b_.CreateZExt(roundsDown, b_.getInt64Ty()));
-  return b_.CreateSelect(isMinusOne, b_.CreateNeg(dividend), quotient);
+  b_.CreateBr(after);
+
+  b_.SetInsertPoint(after);
+  llvm::PHINode* result = b_.CreatePHI(type, 2);
+  result->addIncoming(plain, usual);
+  result->addIncoming(corrected, negative);
+  return result;
 }
 
 llvm::Value* FunctionLowering::lowerRangeLength(const ir::Instr& instr) {

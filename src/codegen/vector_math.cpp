@@ -25,8 +25,8 @@ std::string VectorMath::sleefName(const MathCall& call, int lanes) const {
     unit = bits == 256 ? "avx2" : "avx512f";
   }
   return std::string(hasFma ? "Sleef_finz_" : "Sleef_cinz_") + std::string(call.function.name) +
-         (call.type->isFloatTy() ? "f" : "d") + std::to_string(lanes) + (isFast ? "_u35" : "_u10") +
-         unit;
+         (call.type->isFloatTy() ? "f" : "d") + std::to_string(lanes) + "_" +
+         std::string(isFast ? "u35" : call.function.accuracy) + unit;
 }
 
 llvm::Function* VectorMath::declareScalar(const MathCall& call) {

@@ -8,8 +8,8 @@ namespace {
 
 using enum MathKind;
 
-// SLEEF's sinh, cosh, asinh, acosh and log1p overflow too early, and its erfc is only within
-// 1.5 ulp, so those stay scalar.
+// SLEEF's sinh, cosh, asinh, acosh and log1p overflow too early, so those stay scalar. Its erfc is
+// only within 1.5 ulp, but the C library's is no better.
 constexpr auto kFunctions = std::to_array<MathFunction>({
     {"sqrt", 1, Instruction},
     {"fabs", 1, Instruction},
@@ -43,7 +43,7 @@ constexpr auto kFunctions = std::to_array<MathFunction>({
     {"cbrt", 1, VectorWithFastForm},
     {"hypot", 2, Scalar},
     {"erf", 1, Vector},
-    {"erfc", 1, Scalar},
+    {"erfc", 1, Vector, "u15"},
     {"tgamma", 1, Scalar},
     {"lgamma", 1, Scalar},
     {"fmod", 2, Scalar},

@@ -13,7 +13,7 @@ enum class MathKind : std::uint8_t {
   Instruction,
   /// A call of the C library, which is also what CPython calls.
   Scalar,
-  /// Likewise, but SLEEF has a vector form that is within 1 ulp over the whole domain.
+  /// Likewise, but SLEEF has an accurate vector form.
   Vector,
   /// Likewise, and a faster one within 3.5 ulp.
   VectorWithFastForm,
@@ -24,6 +24,8 @@ struct MathFunction {
   std::string_view name;
   int arity;
   MathKind kind;
+  /// SLEEF's name for the accuracy of its best vector form, in tenths of an ulp.
+  std::string_view accuracy = "u10";
 };
 
 std::span<const MathFunction> mathFunctions();

@@ -22,6 +22,7 @@ public:
     const Graph graph(fn_);
     for (const BlockId block : graph.order()) {
       if (fn_.terminator(block).op == Op::Branch) {
+        guessOutcome(block);
         changed_ = foldCondition(block) || makeCheck(block) || makeSelects(block) || changed_;
       }
     }
@@ -43,6 +44,26 @@ private:
       fn_.terminator(block).imm *= -1;
     }
     return false;
+  }
+
+  /// A side that only checks, beside one that does nothing, is there to find out what has gone
+  /// wrong.
+  void guessOutcome(BlockId block) {
+    const auto onlyChecks = [&](BlockId side) {
+      const Values& instrs = fn_.blocks[side].instrs;
+      const auto isCheck = [&](ValueId id) { return fn_[id].op == Op::Check; };
+      return fn_.terminator(side).op == Op::Jump && fn_.terminator(side).args.empty() &&
+             std::ranges::any_of(instrs, isCheck) &&
+             std::all_of(instrs.begin(), instrs.end() - 1,
+                         [&](ValueId id) { return isCheck(id) || isPure(fn_[id].op); });
+    };
+    const std::vector<BlockId>& sides = fn_.blocks[block].successors;
+    for (const int side : {0, 1}) {
+      if (onlyChecks(sides[side]) && fn_.blocks[sides[1 - side]].instrs.size() == 1 &&
+          fn_.blocks[sides[0]].successors == fn_.blocks[sides[1]].successors) {
+        fn_.terminator(block).imm = side == 0 ? -1 : 1;
+      }
+    }
   }
 
   /// The `raise` that is all that happens from this block on, if so.

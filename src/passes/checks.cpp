@@ -74,25 +74,31 @@ std::optional<bool> decide(Prover& prover, const Instr& test) {
 
 /// Returns whether it changed the instruction.
 bool narrowDivision(Prover& prover, Instr& instr) {
-  const bool isQuotient = instr.op == Op::FloorDiv;
-  if (!prover.isAtLeast(instr.args[0], 0).isAlways()) {
-    return false;
-  }
-  if (!isQuotient && prover.isAtMost(instr.args[0], instr.args[1], 1).isAlways()) {
+  const bool isQuotient = instr.op == Op::FloorDiv || instr.op == Op::UDiv;
+  const bool isNatural = prover.isAtLeast(instr.args[0], 0).isAlways();
+  if (isNatural && !isQuotient && prover.isAtMost(instr.args[0], instr.args[1], 1).isAlways()) {
     forward(instr, instr.args[0]);
     return true;
   }
-  if (instr.op == Op::URem || !prover.isAtLeast(instr.args[1], 0).isAlways()) {
-    return false;
+  const Instr before = instr;
+  if (isNatural && prover.isAtLeast(instr.args[1], 0).isAlways()) {
+    instr.op = isQuotient ? Op::UDiv : Op::URem;
   }
-  instr.op = isQuotient ? Op::UDiv : Op::URem;
-  return true;
+  // Vector units can divide by a constant in 32 bits, but not in 64.
+  const Interval narrow = Interval::ofWidth(32);
+  const bool isSigned = instr.op == Op::FloorDiv || instr.op == Op::FloorMod;
+  if ((isSigned || isNatural) && prover.ranges().of(instr.args[0]).isWithin(narrow) &&
+      prover.ranges().of(instr.args[1]).isWithin({1, narrow.high})) {
+    instr.imm = 32;
+  }
+  return instr.op != before.op || instr.imm != before.imm;
 }
 
 /// Returns whether it made the instruction cheaper.
 bool narrow(Function& fn, const FunctionFacts& facts, ValueId id, Instr& instr) {
   Prover prover(facts, id);
-  if (instr.op == Op::FloorDiv || instr.op == Op::FloorMod || instr.op == Op::URem) {
+  if (instr.op == Op::FloorDiv || instr.op == Op::FloorMod || instr.op == Op::UDiv ||
+      instr.op == Op::URem) {
     return narrowDivision(prover, instr);
   }
   if (instr.op == Op::SExt) {
@@ -100,6 +106,13 @@ bool narrow(Function& fn, const FunctionFacts& facts, ValueId id, Instr& instr) 
     const Interval fits = Interval::ofWidth(bitWidth(fn[instr.args[0]].type));
     forward(instr, wide);
     return fn[wide].type == instr.type && prover.ranges().of(wide).isWithin(fits);
+  }
+  if (instr.op == Op::UMin || instr.op == Op::ULt) {
+    // These limit the count of a shift.
+    const Wide highest = prover.ranges().of(instr.args[1]).low - (instr.op == Op::ULt ? 1 : 0);
+    const bool isBelow = prover.ranges().of(instr.args[0]).isWithin({0, highest});
+    forward(instr, instr.op == Op::ULt ? fn.constant(Type::I1, 1) : instr.args[0]);
+    return isBelow;
   }
   if (instr.op == Op::SMin || instr.op == Op::SMax) {
     const bool isOrdered = prover.isAtMost(instr.args[0], instr.args[1]).isAlways();
@@ -121,9 +134,12 @@ bool mayNarrow(const FunctionFacts& facts, const Instr& instr) {
   case Op::SExt: return facts.fn[instr.args[0]].op == Op::Trunc;
   case Op::FloorDiv:
   case Op::FloorMod:
+  case Op::UDiv:
   case Op::URem:
+  case Op::UMin:
+  case Op::ULt:
   case Op::SMin:
-  case Op::SMax: return instr.type == Type::I64;
+  case Op::SMax: return facts.fn[instr.args[0]].type == Type::I64;
   case Op::FEq:
   case Op::FNe:
   case Op::FLt:

@@ -34,6 +34,8 @@ void avoidZeroDivisor(Function& fn, ValueId division, BlockId preheader) {
   const ValueId divisor = fn[division].args[1];
   const ValueId nonZero = b.binary(Op::UMax, divisor, fn.constant(fn[divisor].type, 1));
   fn[division].args[1] = nonZero;
+  // Cut to fewer bits, a divisor that the loop would not have used could be 0 again.
+  fn[division].imm = 0;
 }
 
 } // namespace

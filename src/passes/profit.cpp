@@ -12,16 +12,18 @@ namespace {
 
 using namespace ir;
 
+bool isLibraryCall(const Instr& instr) {
+  return instr.op == Op::Math && mathFunctions()[instr.imm].kind != MathKind::Instruction;
+}
+
 /// Vectors make every call for every element, so a call that is rarely reached would dominate. They
 /// only pay if each path through the body makes at least half of the calls.
 bool mostlySkipsCalls(const Function& fn, const Graph& graph, const CountedLoop& loop) {
   std::unordered_map<BlockId, int> fewest;
   int total = 0;
   for (const BlockId block : graph.loops()[loop.loop].blocks) {
-    const auto calls =
-        static_cast<int>(std::ranges::count_if(fn.blocks[block].instrs, [&](ValueId id) {
-          return fn[id].op == Op::Math && mathFunctions()[fn[id].imm].kind != MathKind::Instruction;
-        }));
+    const auto calls = static_cast<int>(std::ranges::count_if(
+        fn.blocks[block].instrs, [&](ValueId id) { return isLibraryCall(fn[id]); }));
     int before = block == loop.header ? 0 : std::numeric_limits<int>::max();
     for (const BlockId predecessor : graph.predecessors(block)) {
       before = block == loop.header ? 0 : std::min(before, fewest[predecessor]);
@@ -39,6 +41,45 @@ bool addsToItself(const Function& fn, ValueId value, ValueId address) {
          std::ranges::any_of(sum.args, [&](ValueId arg) {
            return fn[arg].op == Op::Load && fn[arg].args[1] == address;
          });
+}
+
+/// Whether the value only takes steps of a size that is known when compiling.
+bool hasFixedStep(const Function& fn, const Graph& graph, const CountedLoop& loop, ValueId value) {
+  const Instr& instr = fn[value];
+  const auto varies = [&](ValueId arg) { return graph.isInLoop(fn[arg].block, loop.loop); };
+  const auto steps = [&](int i) { return hasFixedStep(fn, graph, loop, instr.args[i]); };
+  if (!varies(value) || instr.op == Op::Param) {
+    return true;
+  }
+  switch (instr.op) {
+  case Op::Add:
+  case Op::Sub: return steps(0) && steps(1);
+  case Op::Mul: return steps(0) && fn.intValue(instr.args[1]);
+  case Op::Offset:
+    return steps(0) && (!varies(instr.args[1]) || (steps(1) && fn.intValue(instr.args[2])));
+  case Op::RangeItem: return steps(0) && fn.intValue(instr.args[3]);
+  case Op::Index:
+  case Op::WrapIndex: return steps(0);
+  default: return false;
+  }
+}
+
+/// Vectors move scattered elements one at a time. Only slow arithmetic makes up for such loads, and
+/// only calls for such stores.
+bool isMostlyMoving(const Function& fn, const Graph& graph, const CountedLoop& loop,
+                    bool isCostly) {
+  bool gathers = false;
+  bool scatters = false;
+  bool calls = false;
+  forEachInstr(fn, graph.loops()[loop.loop], [&](ValueId id) {
+    const Instr& instr = fn[id];
+    if (instr.op == Op::Load || instr.op == Op::Store) {
+      bool& found = instr.op == Op::Load ? gathers : scatters;
+      found = found || !hasFixedStep(fn, graph, loop, instr.args[1]);
+    }
+    calls = calls || isLibraryCall(instr);
+  });
+  return (gathers && !isCostly) || (scatters && !calls);
 }
 
 } // namespace
@@ -68,7 +109,8 @@ bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoo
     sumsInOrder = sumsInOrder || (reduction->combine != Op::FLt &&
                                   (fn[reduction->steps[0]].flags & AllowReassociate) == 0);
   }
-  return (isCostly || !sumsInOrder) && !mostlySkipsCalls(fn, graph, loop);
+  return (isCostly || !sumsInOrder) && !mostlySkipsCalls(fn, graph, loop) &&
+         !isMostlyMoving(fn, graph, loop, isCostly);
 }
 
 } // namespace mulga::passes

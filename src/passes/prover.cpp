@@ -10,6 +10,7 @@ using namespace ir;
 /// Ordinary index expressions take under ten steps.
 constexpr int kStepsPerGoal = 60;
 constexpr int kDeepestExpression = 8;
+constexpr Wide kLargestDivisor = 1 << 16;
 /// The sizes to assume, in turn: enough for sums, for products of two, and for products of three.
 constexpr std::array kGuardBits = {48, 30, 19};
 
@@ -316,6 +317,19 @@ Condition Prover::substituteBounds(const Polynomial& goal, ValueId variable,
     const Condition hasDirection = prove(formOf(args[3]).polynomial * (ascends ? 1 : -1), mayTest) &
                                    Condition::keeps(formOf(args[3]).guards);
     return hasDirection & (ascends == useLower ? at(args[1]) : at(args[2], ascends ? -1 : 1));
+  }
+  case Op::UDiv:
+  case Op::FloorDiv: {
+    // With `c * q <= x < c * q + c`, the goal is taken `c` times.
+    const Wide divisor = fn_.intValue(args[1]).value_or(0);
+    if (divisor <= 0 || divisor > kLargestDivisor ||
+        (instr.op == Op::UDiv && ranges_.of(args[0]).low < 0)) {
+      break;
+    }
+    const Form dividend = formOf(args[0]);
+    const Polynomial bound = dividend.polynomial - (useLower ? divisor - 1 : 0);
+    return prove((rest * divisor) + (factor * bound) + (divisor - 1), mayTest) &
+           Condition::keeps(dividend.guards);
   }
   case Op::Index:
   case Op::WrapIndex: return useLower ? prove(rest, mayTest) : at(args[1], -1);

@@ -143,3 +143,14 @@ def test_the_loops_above_use_vectors():
     apply = compile_loop("exp", False)
     apply(np.zeros(1), np.zeros(1))
     assert "Sleef_" in apply.inspect_llvm(apply.signatures[0])
+
+
+def test_erfc_in_a_loop_is_close_to_the_c_library():
+    """Neither is within 1 ulp, so this one is compared apart."""
+    x = np.concatenate(
+        [np.random.default_rng(0).uniform(-7, 26, 10_000), [0, INF, -INF, NAN, 1e300]]
+    )
+    want = [math.erfc(value) for value in x]
+    np.testing.assert_allclose(
+        compile_loop("erfc", False)(x, x), want, rtol=8 * np.finfo(float).eps
+    )
