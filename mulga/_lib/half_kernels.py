@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from mulga._lib.intrinsics import bitcast, cast, libm, select
 from mulga._lib.scalars import INF, NAN, is_inf
 from mulga.types import float16, float32, uint16
+
+# NumPy's versions differ in which of two zeros they return.
+_KEEPS_FIRST_ZERO = bool(np.signbit(np.nextafter(np.float16(-0.0), np.float16(0.0))))
 
 
 def _nextafter(a: Any, b: Any) -> Any:
@@ -12,7 +17,7 @@ def _nextafter(a: Any, b: Any) -> Any:
     shrinks = (a != 0) & ((b < a) == (a > 0))
     size = cast(bitcast(cast(bits + select(shrinks, -1, 1), uint16), float16), float32)
     neighbour = libm("copysign", size, select(a == 0, b, a))
-    return select((a < b) | (a > b), neighbour, select(a == b, b, a + b))
+    return select((a < b) | (a > b), neighbour, select(a == b, a if _KEEPS_FIRST_ZERO else b, a + b))
 
 
 def _spacing(x: Any) -> Any:

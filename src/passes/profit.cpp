@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <unordered_map>
 
 namespace mulga::passes {
@@ -41,6 +42,17 @@ bool addsToItself(const Function& fn, ValueId value, ValueId address) {
          std::ranges::any_of(sum.args, [&](ValueId arg) {
            return fn[arg].op == Op::Load && fn[arg].args[1] == address;
          });
+}
+
+/// Whether the address is the same in every iteration, once its checks are hoisted.
+bool isFixed(const Function& fn, const Graph& graph, const CountedLoop& loop, ValueId value) {
+  const Instr& instr = fn[value];
+  if (!graph.isInLoop(instr.block, loop.loop)) {
+    return true;
+  }
+  return (instr.op == Op::Offset || instr.op == Op::Index) &&
+         std::ranges::all_of(instr.args,
+                             [&](ValueId arg) { return isFixed(fn, graph, loop, arg); });
 }
 
 /// Whether the value only takes steps of a size that is known when compiling.
@@ -82,6 +94,19 @@ bool isMostlyMoving(const Function& fn, const Graph& graph, const CountedLoop& l
   return (gathers && !isCostly) || (scatters && !calls);
 }
 
+/// As in `f[i] += x; f[j] -= x` for a loop over `j`, where the two stores may meet.
+bool updatesFixedAndMovingElements(const Function& fn, const Graph& graph,
+                                   const CountedLoop& loop) {
+  std::set<ValueId> fixed;
+  std::set<ValueId> moving;
+  forEachInstr(fn, graph.loops()[loop.loop], [&](ValueId id) {
+    if (const Instr& store = fn[id]; store.op == Op::Store) {
+      (isFixed(fn, graph, loop, store.args[1]) ? fixed : moving).insert(store.args[0]);
+    }
+  });
+  return std::ranges::any_of(fixed, [&](ValueId owner) { return moving.contains(owner); });
+}
+
 } // namespace
 
 bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoop& loop) {
@@ -92,9 +117,9 @@ bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoo
   forEachInstr(fn, blocks, [&](ValueId id) {
     const Instr& instr = fn[id];
     isCostly = isCostly || has(instr.op, Costly);
-    sumsInOrder = sumsInOrder ||
-                  (instr.op == Op::Store && !graph.isInLoop(fn[instr.args[1]].block, loop.loop) &&
-                   addsToItself(fn, instr.args[2], instr.args[1]));
+    sumsInOrder =
+        sumsInOrder || (instr.op == Op::Store && isFixed(fn, graph, loop, instr.args[1]) &&
+                        addsToItself(fn, instr.args[2], instr.args[1]));
   });
   const Values& params = fn.blocks[loop.header].params;
   for (std::size_t i = 0; i < params.size(); ++i) {
@@ -110,7 +135,8 @@ bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoo
                                   (fn[reduction->steps[0]].flags & AllowReassociate) == 0);
   }
   return (isCostly || !sumsInOrder) && !mostlySkipsCalls(fn, graph, loop) &&
-         !isMostlyMoving(fn, graph, loop, isCostly);
+         !isMostlyMoving(fn, graph, loop, isCostly) &&
+         !updatesFixedAndMovingElements(fn, graph, loop);
 }
 
 } // namespace mulga::passes
