@@ -1,13 +1,17 @@
-"""`array[index] = value` where the index selects a view, and `array.fill`."""
+"""`array[index] = value` where the index selects a view, `array.fill` and `np.copyto`."""
 
 import operator
 from typing import Any
 
+import numpy as np
+
 from mulga import types
-from mulga._lib.intrinsics import address, length, refuse, select, type_of
-from mulga._lib.kinds import is_array, is_none, is_scalar
+from mulga._lib.intrinsics import address, evaluate, length, refuse, select, type_of
+from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar
 from mulga._lib.loops import copy_as, copy_bytes, copy_elements, fill, same_format
-from mulga._lib.registry import overload, overload_method
+from mulga._lib.nested import as_array
+from mulga._lib.options import check_cast
+from mulga._lib.registry import implements, overload, overload_method
 from mulga._lib.shapes import product
 from mulga.errors import TypingError
 
@@ -63,6 +67,15 @@ def choose_fill(a: Any, value: Any) -> Any:
 def _fill(a: Any, value: Any) -> None:
     # The compiler checks here that the array can be written.
     a[...] = value
+
+
+@implements(np.copyto, each=is_definite)
+def copyto(dst: Any, src: Any, casting: Any = "same_kind") -> None:
+    if type_of(dst)._kind != "array":
+        refuse("np.copyto() needs an array to write to")
+    source = src if evaluate(is_scalar, type_of(src)) else as_array(src)
+    check_cast(source, dst, casting)
+    dst[...] = source
 
 
 def assign(target: Any, value: Any) -> None:

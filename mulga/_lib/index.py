@@ -30,7 +30,16 @@ FUNCTIONS = {
     "numpy": {
         "creation": "empty zeros ones full empty_like zeros_like ones_like full_like",
         "arange": "arange",
-        "copies": "copy asarray ascontiguousarray asfortranarray",
+        "linspace": "linspace",
+        "copies": "copy array asarray ascontiguousarray asfortranarray",
+        "assignment": "copyto",
+        "joining": "concatenate stack vstack hstack dstack column_stack append",
+        "views": "expand_dims squeeze swapaxes moveaxis flip fliplr flipud rot90 "
+        "atleast_1d atleast_2d atleast_3d",
+        "strided": "broadcast_to",
+        "diagonals": "eye identity diag diagonal fill_diagonal tri tril triu",
+        "repeating": "repeat tile meshgrid roll",
+        "padding": "pad",
         "reshaping": "reshape ravel transpose",
         "array_attributes": "shape ndim size",
         "dtypes": "dtype iinfo finfo",
@@ -38,6 +47,7 @@ FUNCTIONS = {
         "numpy_predicates": "isscalar isreal iscomplex isposinf isneginf isclose",
         "ufuncs": "*",
     },
+    "numpy.lib.stride_tricks": {"strided": "as_strided sliding_window_view"},
     "numpy.random": {"numpy_random": "*"},
     "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
 }
@@ -55,6 +65,9 @@ METHODS = {
         "flags": "flags",
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
+        "views": "squeeze swapaxes",
+        "diagonals": "diagonal",
+        "repeating": "repeat",
     },
 }
 

@@ -37,3 +37,8 @@ def is_sequence(t: object) -> bool:
 
 def is_iterable(t: object) -> bool:
     return is_sequence(t) or isinstance(t, types._Other)
+
+
+def is_definite(t: object) -> bool:
+    """Declining an optional makes the compiler ask again, for None and for its content."""
+    return not isinstance(t, types.Optional)

@@ -64,15 +64,20 @@ def copy_elements(target: Any, source: Any, broadcasts: Any) -> None:
                 copy_elements(target[i], source[position], broadcasts)
 
 
+def copy_into(target: Any, source: Any) -> None:
+    """Copies between arrays of one shape that don't overlap."""
+    if same_format(target, source):
+        copy_bytes(target, source)
+    elif type_of(target).layout == type_of(source).layout != "A":
+        copy_elements(flat(target), flat(source), False)
+    elif type_of(target).layout == "F":
+        copy_elements(transposed(target), transposed(source), False)
+    else:
+        copy_elements(target, source, False)
+
+
 def copy_as(a: Any, dtype: Any, layout: Any) -> Any:
     """A new array with the same elements, in a layout that `allocate_like` takes."""
     result = allocate_like(a.shape, dtype, layout, False, a)
-    if same_format(result, a):
-        copy_bytes(result, a)
-    elif type_of(result).layout == type_of(a).layout != "A":
-        copy_elements(flat(result), flat(a), False)
-    elif layout == "F":
-        copy_elements(transposed(result), transposed(a), False)
-    else:
-        copy_elements(result, a, False)
+    copy_into(result, a)
     return result

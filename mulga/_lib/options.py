@@ -1,4 +1,4 @@
-"""How choosers read NumPy's `dtype` and `order` arguments."""
+"""How the library reads NumPy's `dtype`, `order` and `casting` arguments, and constant flags."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from mulga import types
 from mulga._descriptions import element_of
+from mulga._lib.intrinsics import evaluate, is_constant, refuse, type_of
 from mulga._lib.kinds import is_none
 from mulga.errors import TypingError
 
@@ -37,6 +38,13 @@ def read_dtype(argument: Any, default: Any) -> Any:
     raise TypingError(f"{problem}: use one such as np.float64, or an array's .dtype")
 
 
+def dtype_or(dtype: Any, default: Any) -> Any:
+    """`read_dtype` for compiled code, which has the argument and not its type."""
+    if dtype is None:
+        return default
+    return evaluate(read_dtype, type_of(dtype), None)
+
+
 def read_order(argument: Any, default: str, allowed: str) -> str:
     """The letter that an `order` argument holds."""
     if is_none(argument):
@@ -62,3 +70,38 @@ def layout_like(a: Any, order: Any, default: str) -> str:
     if a.layout != "A":
         return a.layout
     return "C" if is_none(order) else letter
+
+
+def constant_flag(value: Any, name: Any) -> Any:
+    """The truth of an argument that the result's type depends on."""
+    if not is_constant(value):
+        refuse(evaluate(_not_constant, name))
+    return bool(value)
+
+
+def _not_constant(name: str) -> str:
+    return f"{name} must be a constant, as the result's type depends on it"
+
+
+def check_cast(source: Any, target: Any, casting: Any) -> None:
+    """Raises if the `casting` argument forbids storing an array or a scalar in the target."""
+    if not evaluate(_can_cast, type_of(source), type_of(target), type_of(casting)):
+        raise TypeError(f"cannot cast to {type_of(target).dtype.name} by the rule '{casting}'")
+
+
+def numpy_dtype(t: Any) -> Any:
+    """The `np.dtype` of an array or scalar type."""
+    dtype = np.dtype(getattr(t, "dtype", t).name)
+    return dtype.newbyteorder() if getattr(t, "_swapped", False) else dtype
+
+
+def _can_cast(source: Any, target: Any, casting: Any) -> bool:
+    rule: Any = getattr(casting, "literal_value", None)
+    is_python_number = getattr(source, "_weak", False)
+    rules = ("safe", "same_kind", "unsafe") + (() if is_python_number else ("no", "equiv"))
+    if rule not in rules:
+        raise TypingError(f"casting must be one of the constants {rules}, not {casting}")
+    own, wanted = numpy_dtype(source), numpy_dtype(target)
+    if is_python_number:
+        own = np.result_type(np.zeros((), own).item(), wanted)
+    return bool(np.can_cast(own, wanted, rule))

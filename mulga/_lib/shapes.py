@@ -38,6 +38,13 @@ def product(shape: Any) -> Any:
     return shape[0] * product(shape[1:])
 
 
+def same_shape(a: Any, b: Any) -> Any:
+    """`a == b` for shapes of one rank, without branches."""
+    if length(a) == 0:
+        return True
+    return (a[0] == b[0]) & same_shape(a[1:], b[1:])
+
+
 def flat(a: Any) -> Any:
     """The elements of a C or Fortran array as a 1-d view, in the order of memory."""
     if a.ndim == 1:
