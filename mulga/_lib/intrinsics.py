@@ -80,6 +80,8 @@ libm = Intrinsic("libm")
 #: its result's, or None. Not available in CUDA kernels. The functions:
 #:   mulga_random_seed(stream, seed)       0 is `random`, which takes the seed's magnitude as
 #:                                         unsigned; 1 is `np.random`, which takes 32 bits
+#:   mulga_random_*(stream, *parameters)   the samplers of src/runtime/random_*.h. The passes know
+#:                                         them by the prefix, and need a constant stream
 #:   mulga_get_num_threads() -> int64
 #:   mulga_set_num_threads(count) -> int64 0 if the count is out of range
 #:   mulga_round_decimal(x, digits) -> float64   CPython's `round(x, digits)`; inf on overflow

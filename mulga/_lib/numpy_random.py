@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import allocate, call_runtime, cast, length, random, weaken
-from mulga._lib.kinds import is_integer, is_none, is_real
-from mulga._lib.registry import implements, overload
+from mulga._lib import random_distributions, random_selections  # noqa: F401 (they register more)
+from mulga._lib.intrinsics import call_runtime, cast, length, random
+from mulga._lib.kinds import is_integer
+from mulga._lib.random_arguments import real, repeat
+from mulga._lib.registry import implements
 from mulga._lib.scalars import is_finite
-from mulga._lib.shapes import as_shape, flat, is_shape
 from mulga.types import float64, int64
 
 _STREAM = 1
@@ -21,21 +22,13 @@ def seed_(seed: Any) -> None:
     call_runtime("mulga_random_seed", None, _STREAM, cast(seed, int64))
 
 
-@implements(
-    np.random.random,
-    np.random.random_sample,
-    np.random.ranf,
-    np.random.sample,
-    each=lambda t: is_none(t) or is_shape(t),
-)
+def _unit() -> Any:
+    return random(_STREAM)
+
+
+@implements(np.random.random, np.random.random_sample, np.random.ranf, np.random.sample)
 def random_sample(size: Any = None) -> Any:
-    if size is None:
-        return random(_STREAM)
-    samples = allocate(as_shape(size), float64, "C", False)
-    elements = flat(samples)
-    for i in range(length(elements)):
-        elements[i] = random(_STREAM)
-    return samples
+    return repeat(_unit, float64, size)
 
 
 @implements(np.random.rand, each=is_integer)
@@ -45,21 +38,14 @@ def rand(*shape: Any) -> Any:
     return random_sample(shape)
 
 
-@overload(np.random.uniform)
-def choose_uniform(low: Any = float64, high: Any = float64, size: Any = None) -> Any:
-    fits = is_real(low) and is_real(high) and (is_none(size) or is_shape(size))
-    return _uniform if fits else None
+def _stretched(start: Any, width: Any) -> Any:
+    return start + width * random(_STREAM)
 
 
-def _uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-    start = cast(low, float64)
-    width = cast(high, float64) - start
+@implements(np.random.uniform)
+def uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+    start = real(low, "low")
+    width = real(high, "high") - start
     if not is_finite(width):
         raise OverflowError("Range exceeds valid bounds")
-    if size is None:
-        return weaken(start + width * random(_STREAM))
-    samples = random_sample(size)
-    elements = flat(samples)
-    for i in range(length(elements)):
-        elements[i] = start + width * elements[i]
-    return samples
+    return repeat(_stretched, float64, size, start, width)

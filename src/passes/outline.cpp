@@ -3,6 +3,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "passes/passes.h"
+#include "passes/random_calls.h"
 
 #include <algorithm>
 #include <set>
@@ -25,7 +26,7 @@ std::int64_t streamsUsed(const Module& module, const Function& fn, std::span<con
       const Instr& instr = fn[id];
       if (instr.op == Op::Random) {
         streams |= std::int64_t{1} << instr.imm;
-      } else if (instr.op == Op::Runtime && instr.detail->name == "mulga_random_seed") {
+      } else if (callsRandomRuntime(instr)) {
         streams |= std::int64_t{1} << fn.intValue(instr.args[0]).value_or(0);
       } else if ((instr.op == Op::Call || instr.op == Op::Parallel) &&
                  visited.insert(instr.imm).second) {

@@ -1,4 +1,5 @@
 #include "passes/races.h"
+#include "passes/random_calls.h"
 
 #include <algorithm>
 #include <set>
@@ -45,7 +46,7 @@ private:
   void propagate(ValueId id) {
     const Instr& instr = fn_[id];
     if (instr.op == Op::ThreadId || instr.op == Op::Allocate || instr.op == Op::Random ||
-        (instr.op == Op::Result && instr.type == Type::Ptr)) {
+        callsRandomRuntime(instr) || (instr.op == Op::Result && instr.type == Type::Ptr)) {
       mark(id);
     }
     for (std::size_t i = 0; i < instr.args.size(); ++i) {

@@ -37,7 +37,7 @@ struct TwistKernel {
 
   template <std::size_t Bytes>
   [[gnu::always_inline]] static void step(std::uint32_t* state, std::size_t i, std::size_t far,
-                                          double* out) {
+                                          std::uint32_t* words, double* out) {
     typename Vectors<Bytes>::U32 word, next, y;
     std::memcpy(&word, state + i, Bytes);
     std::memcpy(&next, state + i + 1, Bytes);
@@ -48,20 +48,33 @@ struct TwistKernel {
     y ^= (y << 7) & 0x9d2c5680U;
     y ^= (y << 15) & 0xefc60000U;
     y ^= y >> 18;
+    std::memcpy(words + i, &y, Bytes);
     storeDoubles<Bytes>(reinterpret_cast<typename Vectors<Bytes>::U64>(y), out + i / 2);
   }
 
   template <std::size_t Bytes>
-  [[gnu::always_inline]] static void run(std::uint32_t* state, double* out) {
+  [[gnu::always_inline]] static void run(std::uint32_t* state, std::uint32_t* words, double* out) {
     constexpr std::size_t kLanes = Bytes / sizeof *state;
-    step<Bytes>(state, 0, kMiddle, out);
+    step<Bytes>(state, 0, kMiddle, words, out);
     std::memcpy(state + kWords, state, Bytes);
     std::size_t i = kLanes;
     for (; i + kMiddle < kWords; i += kLanes) {
-      step<Bytes>(state, i, i + kMiddle, out);
+      step<Bytes>(state, i, i + kMiddle, words, out);
     }
     for (; i < kWords; i += kLanes) {
-      step<Bytes>(state, i, i + kMiddle - kWords, out);
+      step<Bytes>(state, i, i + kMiddle - kWords, words, out);
+    }
+  }
+};
+
+/// Pairs each odd word with the next. The last double is meaningless.
+struct OddPairsKernel {
+  template <std::size_t Bytes>
+  [[gnu::always_inline]] static void run(const std::uint32_t* words, double* out) {
+    for (std::size_t i = 0; i < Twister::kWords; i += Bytes / sizeof *words) {
+      typename Vectors<Bytes>::U32 y;
+      std::memcpy(&y, words + i + 1, Bytes);
+      storeDoubles<Bytes>(reinterpret_cast<typename Vectors<Bytes>::U64>(y), out + i / 2);
     }
   }
 };
@@ -94,22 +107,22 @@ struct XoshiroKernel {
   }
 };
 
-template <typename Kernel, typename State>
-[[gnu::target("avx512f")]] void runAvx512(State* state, double* out) {
-  Kernel::template run<64>(state, out);
+template <typename Kernel, typename... Arrays>
+[[gnu::target("avx512f")]] void runAvx512(Arrays*... arrays) {
+  Kernel::template run<64>(arrays...);
 }
 
-template <typename Kernel, typename State>
-[[gnu::target("avx2")]] void runAvx2(State* state, double* out) {
-  Kernel::template run<32>(state, out);
+template <typename Kernel, typename... Arrays>
+[[gnu::target("avx2")]] void runAvx2(Arrays*... arrays) {
+  Kernel::template run<32>(arrays...);
 }
 
-template <typename Kernel, typename State>
-void runKernel(VectorWidth width, State* state, double* out) {
+template <typename Kernel, typename... Arrays>
+void runKernel(VectorWidth width, Arrays*... arrays) {
   switch (width) {
-  case VectorWidth::Avx512: return runAvx512<Kernel>(state, out);
-  case VectorWidth::Avx2: return runAvx2<Kernel>(state, out);
-  case VectorWidth::Sse2: return Kernel::template run<16>(state, out);
+  case VectorWidth::Avx512: return runAvx512<Kernel>(arrays...);
+  case VectorWidth::Avx2: return runAvx2<Kernel>(arrays...);
+  case VectorWidth::Sse2: return Kernel::template run<16>(arrays...);
   }
 }
 
@@ -131,6 +144,8 @@ VectorWidth widestVectors() {
 }
 
 void Twister::seed(std::uint32_t value) {
+  taken_ = kWords;
+  words_[kWords] = 0;
   for (std::uint32_t i = 0; i < kWords; ++i) {
     state_[i] = value;
     value = 1812433253U * (value ^ (value >> 30)) + i + 1;
@@ -157,9 +172,33 @@ void Twister::seed(std::span<const std::uint32_t> key) {
   state_[0] = 0x80000000U;
 }
 
+void Twister::twist(VectorWidth width) {
+  runKernel<TwistKernel>(width, state_, words_, batch_);
+  hasOddBatch_ = false;
+  taken_ = 0;
+}
+
 std::span<const double> Twister::nextBatch(VectorWidth width) {
-  runKernel<TwistKernel>(width, state_, batch_);
-  return batch_;
+  constexpr std::size_t kLast = kWords / 2 - 1;
+  if (taken_ == kWords) {
+    twist(width);
+  }
+  const std::size_t first = taken_ / 2;
+  if (taken_ % 2 == 0) {
+    taken_ = kWords;
+    return std::span(batch_).subspan(first);
+  }
+  if (first == kLast) { // its two words lie either side of a twist
+    const double high = nextWord() >> 5;
+    oddBatch_[kLast] = (high * 0x1p26 + (nextWord() >> 6)) * 0x1p-53;
+    return {oddBatch_ + kLast, 1};
+  }
+  if (!hasOddBatch_) {
+    runKernel<OddPairsKernel>(width, words_, oddBatch_);
+    hasOddBatch_ = true;
+  }
+  taken_ = kWords - 1;
+  return {oddBatch_ + first, kLast - first};
 }
 
 /// The chunks of a loop take disjoint stretches of one sequence.

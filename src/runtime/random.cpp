@@ -1,6 +1,7 @@
 #include "runtime/random.h"
 
 #include "runtime/os.h"
+#include "runtime/random_source.h"
 #include "runtime/thread_state.h"
 
 #include <bit>
@@ -26,16 +27,6 @@ void seedTwister(Twister& twister, Stream stream, std::uint64_t seed) {
   }
 }
 
-std::span<const double> nextBatch(ThreadStream& stream) {
-  if (stream.origin == Origin::None) [[unlikely]] {
-    std::array<std::uint32_t, kEntropyWords> key;
-    fillWithEntropy(key);
-    stream.twister.seed(key);
-    stream.origin = Origin::Entropy;
-  }
-  return stream.twister.nextBatch();
-}
-
 std::span<const double> nextBatch(ChunkStream& stream) {
   return stream.seeded ? stream.seeded->nextBatch() : stream.generator.nextBatch();
 }
@@ -46,6 +37,7 @@ void forgetEntropy() {
   for (std::size_t stream = 0; context && stream < kStreamCount; ++stream) {
     if (Origin& origin = context->state->streams[stream].origin; origin == Origin::Entropy) {
       origin = Origin::None;
+      context->state->streams[stream].spareNormal.reset();
       context->random[stream] = {};
     }
   }
@@ -55,15 +47,19 @@ void forgetEntropy() {
 
 } // namespace
 
+void ThreadStream::seedFromEntropy() {
+  std::array<std::uint32_t, kEntropyWords> key;
+  fillWithEntropy(key);
+  twister.seed(key);
+  origin = Origin::Entropy;
+}
+
 StreamKeys drawStreamKeys(Context& context, std::int64_t streams) {
   StreamKeys keys{};
   for (std::size_t stream = 0; stream < kStreamCount; ++stream) {
     if (hasStream(streams, stream)) {
-      RandomCursor& cursor = context.random[stream];
-      if (cursor.next == cursor.end) {
-        mulga_random_refill(&context, static_cast<std::int64_t>(stream));
-      }
-      keys[stream] = std::bit_cast<std::uint64_t>(*cursor.next++);
+      const RandomSource source{&context, static_cast<std::int64_t>(stream)};
+      keys[stream] = std::bit_cast<std::uint64_t>(source.uniform());
     }
   }
   return keys;
@@ -86,6 +82,7 @@ void ChunkRandomScope::restartStreams(std::int64_t chunk) {
   for (std::size_t stream = 0; stream < kStreamCount; ++stream) {
     if (hasStream(streams_, stream)) {
       chunkStreams_[stream].seeded.reset();
+      chunkStreams_[stream].spareNormal.reset();
       chunkStreams_[stream].generator.seed(keys_[stream], static_cast<std::uint64_t>(chunk));
       context_.state->chunkStreams[stream] = &chunkStreams_[stream];
       context_.random[stream] = {};
@@ -99,7 +96,8 @@ using namespace mulga::runtime;
 
 void mulga_random_refill(Context* context, std::int64_t stream) {
   ChunkStream* chunk = context->state->chunkStreams[stream];
-  const auto batch = chunk ? nextBatch(*chunk) : nextBatch(context->state->streams[stream]);
+  const auto batch =
+      chunk ? nextBatch(*chunk) : context->state->streams[stream].seeded().nextBatch();
   context->random[stream] = {batch.data(), batch.data() + batch.size()};
 }
 
@@ -115,5 +113,6 @@ void mulga_random_seed(Context* context, std::int64_t stream, std::int64_t seed)
     twister = &context->state->streams[stream].twister;
   }
   seedTwister(*twister, static_cast<Stream>(stream), static_cast<std::uint64_t>(seed));
+  RandomSource{context, stream}.spareNormal().reset();
   context->random[stream] = {};
 }

@@ -5,6 +5,7 @@
 #include "runtime/generators.h"
 
 #include <memory>
+#include <optional>
 
 namespace mulga::runtime {
 
@@ -13,13 +14,24 @@ constexpr std::size_t kStreamCount = 2;
 struct ThreadStream {
   enum class Origin : std::uint8_t { None, Entropy, Seed };
 
+  /// The twister, seeded from the system if nothing has seeded it.
+  Twister& seeded() {
+    if (origin == Origin::None) [[unlikely]] {
+      seedFromEntropy();
+    }
+    return twister;
+  }
+  void seedFromEntropy();
+
   Origin origin = Origin::None;
+  std::optional<double> spareNormal;
   Twister twister;
 };
 
 struct ChunkStream {
   /// Set once the chunk seeds the stream itself. It then gets the numbers that serial code would.
   std::unique_ptr<Twister> seeded;
+  std::optional<double> spareNormal;
   ChunkGenerator generator;
 };
 

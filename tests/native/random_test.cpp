@@ -68,6 +68,24 @@ TEST_F(Random, EveryVectorWidthGivesTheSameNumbers) {
   }
 }
 
+TEST_F(Random, WordsAndDoublesShareOneSequence) {
+  for (const VectorWidth width : {VectorWidth::Sse2, VectorWidth::Avx2, VectorWidth::Avx512}) {
+    std::mt19937 reference(7); // NOLINT(bugprone-random-generator-seed): the seed under test
+    Twister twister;
+    twister.seed(7);
+    for (std::size_t round = 0; round < 2000 && width <= widestVectors(); ++round) {
+      ASSERT_EQ(twister.nextWord(), reference());
+      const auto batch = twister.nextBatch(width);
+      const std::size_t used = std::min(batch.size(), 1 + round % 40);
+      for (const double value : batch.first(used)) {
+        const double high = reference() >> 5;
+        ASSERT_EQ(value, (high * 0x1p26 + (reference() >> 6)) * 0x1p-53);
+      }
+      twister.giveBack(batch.size() - used);
+    }
+  }
+}
+
 TEST_F(Random, LoopsGiveTheSameNumbersForEveryThreadCount) {
   const auto leaf = [](Context&, Word& result, auto, auto) {
     result = std::bit_cast<Word>(draw(kNumPy));
