@@ -81,19 +81,20 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind") -> None:
 def assign(target: Any, value: Any) -> None:
     """`target[...] = value`."""
     if type_of(value)._kind == "array":
-        _check_broadcast(value.shape, target.shape)
+        check_broadcast(value.shape, target.shape)
         _assign_array(target, value)
     elif type_of(value)._kind == "tuple":
         shape = _shape_of_items(value)
         if length(shape) > target.ndim:
             raise ValueError("setting an array element with a sequence")
-        _check_broadcast(shape, target.shape)
+        check_broadcast(shape, target.shape)
         _assign_items(target, value)
     else:
         fill(target, value)
 
 
-def _check_broadcast(source: Any, target: Any) -> None:
+def check_broadcast(source: Any, target: Any) -> None:
+    """Raises unless the first shape broadcasts to the second."""
     if not _broadcasts(source, target):
         raise ValueError(f"could not broadcast input array from shape {source} into shape {target}")
 
@@ -111,9 +112,11 @@ def _assign_array(target: Any, source: Any) -> None:
         _assign_array(target, source[0, ...])
     elif source.ndim == 0:
         copy_elements(target, source, True)
+    elif target is source:
+        return  # the second half of `a[i] += x`
     elif same_format(target, source) and _is_bulk_copy(target, source):
         copy_bytes(target, source)
-    elif _may_overlap(target, source):
+    elif may_overlap(target, source):
         copy_elements(target, copy_as(source, type_of(source).dtype, "C"), True)
     else:
         copy_elements(target, source, True)
@@ -124,7 +127,8 @@ def _is_bulk_copy(target: Any, source: Any) -> Any:
     return (product(source.shape) == size) & (size * target.itemsize > _TINY_BYTES)
 
 
-def _may_overlap(a: Any, b: Any) -> Any:
+def may_overlap(a: Any, b: Any) -> Any:
+    """Whether the ranges of memory that two arrays span have a byte in common."""
     a_start, a_end = _extent(address(a), address(a) + a.itemsize, a.shape, a.strides)
     b_start, b_end = _extent(address(b), address(b) + b.itemsize, b.shape, b.strides)
     return (a_start < b_end) & (b_start < a_end)

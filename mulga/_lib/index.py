@@ -16,6 +16,7 @@ FUNCTIONS = {
         "complex_operators": "add sub mul truediv pow neg pos eq ne",
         "sequences": "eq ne lt le gt ge contains getitem",
         "assignment": "setitem",
+        "in_place": "iadd isub imul itruediv ifloordiv imod ipow iand ior ixor ilshift irshift",
         "array_attributes": "truth",
         "conversions": "index abs",
     },

@@ -52,7 +52,7 @@ const char* usualHint(Operator op) {
   for (const Value& operand : operands) {
     types += (types.empty() ? "" : " and ") + nameOf(*operand.type);
     if (operand.is(Kind::Array)) {
-      hint = "operators do not take whole arrays yet: loop over the elements";
+      hint = "whole arrays only take in-place operators (+=) so far: loop over the elements";
     } else if (operand.is(Kind::None)) {
       hint = "test for None first, with `is None`";
     } else if (operand.is(Kind::String) || operand.is(Kind::Format)) {
@@ -229,7 +229,13 @@ Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
     return binary(e, op, target, right);
   }
   if (target.type->rank > 0) {
-    refuseOperands(op, {target, right});
+    const std::string_view name = frontend::functionOf(op);
+    const std::string function = "i" + std::string(name.substr(0, name.find('_')));
+    const auto result = tryOperatorOverload(e, function, {target, right});
+    if (!result) {
+      refuseOperands(op, {target, right});
+    }
+    return *result;
   }
   setItem(e, target, tupleOf({}), binary(e, op, target, right));
   return target;

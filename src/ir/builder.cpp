@@ -76,6 +76,19 @@ void Builder::terminate(Op op, Values args, DetailPtr detail) {
   emit(op, Type::Void, std::move(args), 0, std::move(detail));
 }
 
+BlockId Builder::loop(ValueId count, const std::function<void(ValueId)>& body) {
+  const BlockId header = fn.addBlock();
+  const ValueId index = fn.addParam(header, Type::I64);
+  jump(header, {i64(0)});
+  block = header;
+  const auto [inside, exit] = branch(binary(Op::SLt, index, count));
+  block = inside;
+  body(index);
+  jump(header, {increment(index)});
+  block = exit;
+  return header;
+}
+
 bool Builder::isTerminated() const {
   return !fn.blocks[block].instrs.empty() && has(fn.terminator(block).op, Terminates);
 }

@@ -3,6 +3,8 @@
 
 #include "ir/function.h"
 
+#include <functional>
+
 namespace mulga::ir {
 
 class Builder {
@@ -45,7 +47,10 @@ public:
   std::pair<BlockId, BlockId> branch(ValueId condition, bool isLikely = false);
   void terminate(Op op, Values args = {}, DetailPtr detail = nullptr);
 
-  [[nodiscard]] Type typeOf(ValueId value) const { return fn[value].type; }
+  /// Emits `for index in range(count): body(index)`, continues after it, and returns its header.
+ BlockId loop(ValueId count, const std::function<void(ValueId)>& body);
+
+ [[nodiscard]] Type typeOf(ValueId value) const { return fn[value].type; }
 
 private:
   [[nodiscard]] bool isTerminated() const;

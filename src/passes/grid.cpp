@@ -16,20 +16,6 @@ using Triple = std::array<ValueId, 3>;
 constexpr std::int64_t kMostThreads = 1024;
 constexpr std::int64_t kMostBlocks = (std::int64_t{1} << 31) - 1;
 
-/// Emits `for index in range(count): body(index)`, and returns its header.
-BlockId emitLoop(Builder& b, ValueId count, const auto& body) {
-  const BlockId header = b.fn.addBlock();
-  const ValueId index = b.fn.addParam(header, Type::I64);
-  b.jump(header, {b.i64(0)});
-  b.block = header;
-  const auto [inside, exit] = b.branch(b.binary(Op::SLt, index, count));
-  b.block = inside;
-  body(index);
-  b.jump(header, {b.increment(index)});
-  b.block = exit;
-  return header;
-}
-
 class GridBuilder {
 public:
   explicit GridBuilder(const Function& kernel) : kernel_(kernel), b_(fn_, fn_.addBlock()) {}
@@ -44,7 +30,7 @@ public:
     at(GpuRegister::BlockDim) = addSizes(kMostThreads);
     const Triple& grid = at(GpuRegister::GridDim);
     const BlockId blocks =
-        emitLoop(b_, b_.mul(b_.mul(grid[0], grid[1]), grid[2]), [&](ValueId number) {
+        b_.loop( b_.mul(b_.mul(grid[0], grid[1]), grid[2]), [&](ValueId number) {
           splitBlockNumber(number);
           loopOverThreads(2);
         });
@@ -81,7 +67,7 @@ private:
       call_ = b_.emit(Op::Call, Type::Void, arguments_);
       return;
     }
-    const BlockId header = emitLoop(b_, at(GpuRegister::BlockDim)[axis], [&](ValueId index) {
+    const BlockId header = b_.loop( at(GpuRegister::BlockDim)[axis], [&](ValueId index) {
       at(GpuRegister::ThreadIdx)[axis] = index;
       loopOverThreads(axis - 1);
     });

@@ -165,16 +165,11 @@ private:
   }
 
   ValueId startingValue(const Reduction& reduction) {
-    const Type type = fn_[reduction.param].type;
-    switch (reduction.combine) {
-    case Op::Add:
-    case Op::Xor: return body_.constant(type, 0);
-    case Op::Mul: return body_.constant(type, 1);
-    case Op::FAdd: return body_.floatConstant(type, -0.0);
-    case Op::FMul: return body_.floatConstant(type, 1.0);
-    // For the others, it does no harm to count the first value in every chunk.
-    default: return import(fn_.terminator(loop_.preheader).args[positionOf(reduction)]);
+    if (hasIdentity(reduction.combine)) {
+      return identityOf(body_, reduction.combine, fn_[reduction.param].type);
     }
+    // For a minimum or a maximum, it does no harm to count the first value in every chunk.
+    return import(fn_.terminator(loop_.preheader).args[positionOf(reduction)]);
   }
 
   Values collectResults() {

@@ -1,61 +1,60 @@
 // Decides whether a `prange` loop gives the same result on threads.
 #include "passes/outline.h"
 #include "passes/passes.h"
+#include "passes/privatize.h"
 #include "passes/races.h"
 
 #include <algorithm>
-#include <variant>
+
 
 namespace mulga::passes {
 namespace {
 
 using namespace ir;
 
-class Analysis {
-public:
-  Analysis(const Module& module, const Function& fn, const Graph& graph, const CountedLoop& loop)
-      : module_(module), fn_(fn), graph_(graph), loop_(loop), region_(regionOf(graph, loop)) {}
+bool leavesEarly(const Function& fn, const Graph& graph, const CountedLoop& loop, const std::vector<BlockId>& region) {
+  const auto isOutside = [&](BlockId target) { return target != loop.header && !graph.dominates(loop.body, target); };
+  return std::any_of(region.begin() + 1, region.end(), [&](BlockId block) {
+    return fn.terminator(block).op == Op::Return || std::ranges::any_of(fn.blocks[block].successors, isOutside);
+  });
+}
 
-  /// The reductions, or the reason why the loop must stay serial.
-  std::variant<std::vector<Reduction>, std::string> run() {
-    if (leavesEarly()) {
-      return "it can be left early, by `break` or `return`";
+/// Makes array reductions of the writes, if they all are.
+bool privatize(Function& fn, const Graph& graph, const CountedLoop& loop, const std::vector<BlockId>& region,
+               const std::vector<SharedWrite>& writes) {
+  Values buffers;
+  for (const SharedWrite& write : writes) {
+    if (std::ranges::count(buffers, write.owner) == 0) {
+      buffers.push_back(write.owner);
     }
-    std::vector<Reduction> reductions;
-    for (const ValueId param : fn_.blocks[loop_.header].params) {
-      if (param == loop_.index) {
-        continue;
-      }
-      auto reduction = matchReduction(fn_, loop_, region_, param);
-      if (!reduction) {
-        return quotedName(fn_[param], "a variable") + " is carried from one iteration to the next, "
-                                                      "or out of the loop, and is no reduction";
-      }
+  }
+  return std::ranges::count(buffers, kNone) == 0 && privatizeBuffers(fn, graph, loop, region, buffers);
+}
+
+/// Returns the reason why the loop must stay serial, if it must.
+std::optional<std::string> parallelize(Module& module, std::size_t function, const Graph& graph, const CountedLoop& loop) {
+  Function& fn = module.functions[function];
+  const std::vector<BlockId> region = regionOf(graph, loop);
+  if (leavesEarly(fn, graph, loop, region)) {
+    return "it can be left early, by `break` or `return`";
+  }
+  std::vector<Reduction> reductions;
+  for (const ValueId param : fn.blocks[loop.header].params) {
+    if (auto reduction = param != loop.index ? matchReduction(fn, loop, region, param) : std::nullopt) {
       reductions.push_back(std::move(*reduction));
+    } else if (param != loop.index) {
+      return quotedName(fn[param], "a variable") +
+             " is carried from one iteration to the next, or out of the loop, and is no reduction";
     }
-    if (const auto name = findSharedWrite(module_, fn_, region_, loop_.index)) {
-      return "different iterations write the same elements of " + *name;
-    }
-    return reductions;
   }
-
-private:
-  [[nodiscard]] bool leavesEarly() const {
-    return std::any_of(region_.begin() + 1, region_.end(), [&](BlockId block) {
-      const auto isOutside = [&](BlockId target) {
-        return target != loop_.header && !graph_.dominates(loop_.body, target);
-      };
-      return fn_.terminator(block).op == Op::Return ||
-             std::ranges::any_of(fn_.blocks[block].successors, isOutside);
-    });
+  const std::vector<SharedWrite> writes = findSharedWrites(module, fn, region, loop.index);
+  if (writes.empty()) {
+    outlineLoop(module, function, graph, loop, reductions);
+  } else if (!privatize(fn, graph, loop, region, writes)) {
+    return "different iterations write the same elements of " + writes[0].name;
   }
-
-  const Module& module_;
-  const Function& fn_;
-  const Graph& graph_;
-  const CountedLoop& loop_;
-  std::vector<BlockId> region_;
-};
+  return std::nullopt;
+}
 
 /// Deals with the first loop that is still marked. Returns false if there is none.
 bool parallelizeNext(Module& module, std::size_t function) {
@@ -73,12 +72,8 @@ bool parallelizeNext(Module& module, std::size_t function) {
   if (!loop) {
     return true;
   }
-  const auto outcome = Analysis(module, fn, graph, *loop).run();
-  if (const auto* reason = std::get_if<std::string>(&outcome)) {
-    module.warnings.push_back(
-        {"this prange loop runs on one thread: " + *reason, fn.terminator(header).location});
-  } else {
-    outlineLoop(module, function, graph, *loop, std::get<std::vector<Reduction>>(outcome));
+  if (const auto reason = parallelize(module, function, graph, *loop)) {
+    module.warnings.push_back({"this prange loop runs on one thread: " + *reason, fn.terminator(header).location});
   }
   return true;
 }

@@ -19,14 +19,18 @@ public:
       : module_(module), fn_(fn), blocks_(blocks), visited_(visited),
         isPerIteration_(fn.values.size()) {}
 
-  std::optional<std::string> run(const Values& perIteration) {
+  std::vector<SharedWrite> run(const Values& perIteration) {
     std::ranges::for_each(perIteration, [&](ValueId id) { mark(id); });
     do {
       changed_ = false;
       forEach([&](ValueId id) { propagate(id); });
     } while (changed_);
-    std::optional<std::string> found;
-    forEach([&](ValueId id) { found = found ? found : sharedTarget(fn_[id]); });
+    std::vector<SharedWrite> found;
+    forEach([&](ValueId id) {
+      if (auto name = sharedTarget(fn_[id])) {
+        found.push_back({std::move(*name), fn_[id].op == Op::Store ? fn_[id].args[0] : kNone});
+      }
+    });
     return found;
   }
 
@@ -88,7 +92,8 @@ private:
       return std::nullopt;
     }
     const Graph graph(callee);
-    return RaceFinder(module_, callee, graph.order(), visited_).run(perIteration);
+    const auto found = RaceFinder(module_, callee, graph.order(), visited_).run(perIteration);
+ return found.empty() ? std::nullopt : std::optional(found[0].name);
   }
 
   const Module& module_;
@@ -101,7 +106,7 @@ private:
 
 } // namespace
 
-std::optional<std::string> findSharedWrite(const Module& module, const Function& fn,
+std::vector<SharedWrite> findSharedWrites(const Module& module, const Function& fn,
                                            std::span<const BlockId> blocks, ValueId index) {
   std::set<Visit> visited;
   return RaceFinder(module, fn, blocks, visited).run({index});

@@ -8,9 +8,16 @@
 
 namespace mulga::passes {
 
-/// Names the array, if the blocks or anything that they call make such a write.
-std::optional<std::string> findSharedWrite(const ir::Module& module, const ir::Function& fn,
-                                           std::span<const ir::BlockId> blocks, ir::ValueId index);
+struct SharedWrite {
+  /// The array's name, for a message.
+  std::string name;
+  /// Its owner, or `kNone` if the write is not a plain store in the blocks themselves.
+  ir::ValueId owner = ir::kNone;
+};
+
+/// Searches the blocks and all that they call.
+std::vector<SharedWrite> findSharedWrites(const ir::Module& module, const ir::Function& fn,
+                                          std::span<const ir::BlockId> blocks, ir::ValueId index);
 
 /// The user's name for a value, in quotes, or else the fallback.
 std::string quotedName(const ir::Instr& instr, const std::string& fallback);

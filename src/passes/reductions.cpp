@@ -129,4 +129,19 @@ std::optional<Reduction> matchReduction(const Function& fn, const CountedLoop& l
   return ReductionMatcher(fn, loop, blocks, param).run();
 }
 
+bool hasIdentity(Op combine) {
+  return combine == Op::Add || combine == Op::Mul || combine == Op::FAdd || combine == Op::FMul || combine == Op::And ||
+         combine == Op::Or || combine == Op::Xor;
+}
+
+ValueId identityOf(Function& fn, Op combine, Type type) {
+  switch (combine) {
+  case Op::FAdd: return fn.floatConstant(type, -0.0);
+  case Op::FMul: return fn.floatConstant(type, 1.0);
+  case Op::Mul: return fn.constant(type, 1);
+  case Op::And: return fn.constant(type, -1);
+  default: return fn.constant(type, 0);
+  }
+}
+
 } // namespace mulga::passes

@@ -22,4 +22,9 @@ struct Reduction {
 std::optional<Reduction> matchReduction(const ir::Function& fn, const ir::CountedLoop& loop,
                                         std::span<const ir::BlockId> blocks, ir::ValueId param);
 
+/// Whether `identityOf` takes the operation.
+bool hasIdentity(ir::Op combine);
+/// The constant that leaves the other operand as it is.
+ir::ValueId identityOf(ir::Function& fn, ir::Op combine, ir::Type type);
+
 } // namespace mulga::passes
