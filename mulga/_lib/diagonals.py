@@ -5,14 +5,22 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_axes, as_integer, copies_of, removed
-from mulga._lib.intrinsics import allocate, evaluate, length, make_view, refuse, select, type_of
+from mulga._lib.intrinsics import (
+    allocate,
+    evaluate,
+    length,
+    make_view,
+    read_only,
+    refuse,
+    select,
+    type_of,
+)
 from mulga._lib.kinds import is_definite, is_scalar
 from mulga._lib.loops import copy_as, copy_elements, fill
 from mulga._lib.nested import as_array
 from mulga._lib.options import dtype_or, read_order
 from mulga._lib.registry import implements, overload_method
 from mulga._lib.shapes import flat, same_shape
-from mulga._lib.strided import read_only
 from mulga.types import Array, float64
 
 

@@ -103,6 +103,9 @@ allocate = Intrinsic("allocate")
 #: make_view(array, byte_offset, shape, strides, layout): other elements of the same memory.
 #: `layout` is the constant "C", "F" or "A", and is a promise; `strides` only counts for "A".
 make_view = Intrinsic("make_view")
+#: read_only(array), maybe_unaligned(array): the same view, with that mark on its type.
+read_only = Intrinsic("read_only")
+maybe_unaligned = Intrinsic("maybe_unaligned")
 #: address(array): the address of the first element, as an int64.
 address = Intrinsic("address")
 #: keep_alive(array): keeps the memory from being freed before this point.

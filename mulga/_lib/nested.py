@@ -27,23 +27,12 @@ def as_arrays(values: Any) -> Any:
     return (as_array(values[0]),) + as_arrays(values[1:])
 
 
-def new_array(value: Any, dtype: Any, layout: Any) -> Any:
+def new_array(items: Any, dtype: Any, layout: Any) -> Any:
     """`dtype` is a user's argument, and `layout` the constant "C" or "F"."""
-    items = _without_lists(value)
     element = dtype_or(dtype, evaluate(_common_dtype, type_of(items)))
     result = allocate(_shape_of(items), element, layout, False)
     _store(result, items)
     return result
-
-
-def _without_lists(value: Any) -> Any:
-    """Only the outermost list display reaches the library as a tuple."""
-    if not evaluate(_holds_list, type_of(value)):
-        return value
-    if length(value) <= 1:
-        return () if length(value) == 0 else (_without_lists(value[0]),)
-    half = length(value) // 2
-    return _without_lists(value[:half]) + _without_lists(value[half:])
 
 
 def _leaves(t: Any) -> Iterator[Any]:
@@ -52,10 +41,6 @@ def _leaves(t: Any) -> Iterator[Any]:
             yield from _leaves(item)
     else:
         yield t
-
-
-def _holds_list(t: Any) -> bool:
-    return any(leaf.name == "list" for leaf in _leaves(t))
 
 
 def _common_dtype(t: Any) -> Any:

@@ -6,25 +6,20 @@ import numpy as np
 from numpy.lib import stride_tricks
 
 from mulga._lib.axes import as_integers, each_axis, replaced
-from mulga._lib.intrinsics import address, evaluate, length, make_view, refuse, select, type_of
+from mulga._lib.intrinsics import (
+    length,
+    make_view,
+    maybe_unaligned,
+    read_only,
+    refuse,
+    select,
+    type_of,
+)
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
-from mulga._lib.options import constant_flag, numpy_dtype
+from mulga._lib.options import constant_flag
 from mulga._lib.registry import implements
 from mulga._lib.views import with_rank
-
-
-def _frozen_like(t: Any) -> Any:
-    return np.zeros(1, numpy_dtype(t))
-
-
-def read_only(a: Any) -> Any:
-    """A view that cannot be written to."""
-    # No intrinsic marks an array as read-only, but a path that meets one from a frozen array does.
-    # No array lies at the address -1.
-    if address(a) == -1:
-        return make_view(evaluate(_frozen_like, type_of(a)), 0, a.shape, a.strides, "A")
-    return a
 
 
 def _checked_view(a: Any, shape: Any, strides: Any, writeable: Any) -> Any:
@@ -77,7 +72,8 @@ def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: Any
     steps = a.strides if strides is None else as_integers(strides, "strides")
     if length(lengths) != length(steps):
         raise ValueError("shape and strides must have the same length")
-    return _checked_view(a, lengths, steps, writeable)
+    view = _checked_view(a, lengths, steps, writeable)
+    return view if strides is None else maybe_unaligned(view)
 
 
 @implements(stride_tricks.sliding_window_view, each=is_definite)

@@ -127,7 +127,7 @@ void requireWritable(Emitter& e, const Type& array) {
     throw TypingFailure("cannot write to a global array: compiled code has a frozen copy of it",
                         "pass the array as an argument");
   }
-  if (array.access == Access::ReadOnly) {
+  if (array.access != Access::Writable) {
     e.raise("ValueError", "assignment destination is read-only");
   }
 }

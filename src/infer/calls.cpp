@@ -107,9 +107,7 @@ Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolv
     if (showsType) {
       refuseLists(*value.type);
     }
-    if (value.is(Kind::List)) {
-      value = tupleOf(value.items());
-    }
+    value = listsAsTuples(value);
   }
   if (auto result = tryOverload(e, resolve, arguments)) {
     return *result;

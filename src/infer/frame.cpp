@@ -186,8 +186,7 @@ private:
 
   void storeItem() {
     const Values operands = frame_.pop(3);
-    const Value& value = operands[0];
-    setItem(e_, operands[1], operands[2], value.is(Kind::List) ? asSequence(e_, value) : value);
+    setItem(e_, operands[1], operands[2], listsAsTuples(operands[0]));
   }
 
   void extendList(int depth, const Values& added) {

@@ -209,6 +209,18 @@ Value makeView(Emitter& e, Args args) {
   return closeArray(view);
 }
 
+Value lockView(Emitter& /*e*/, Args args) {
+  Type type = *args[0].type;
+  type.access = std::max(type.access, Access::Locked);
+  return {makeType(std::move(type)), args[0].leaves};
+}
+
+Value markUnaligned(Emitter& /*e*/, Args args) {
+  Type type = *args[0].type;
+  type.isAligned = false;
+  return {makeType(std::move(type)), args[0].leaves};
+}
+
 Value keepAlive(Emitter& e, Args args) {
   e.b.emit(Op::KeepAlive, ir::Type::Void, {args[0].leaves[0]});
   return noneValue();
@@ -287,6 +299,8 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
         [](Emitter& e, Args a) {
           return pythonInt(e.b.convert(Op::Bitcast, a[0].leaves[1], ir::Type::I64));
         }}},
+      {"read_only", {1, lockView}},
+      {"maybe_unaligned", {1, markUnaligned}},
       {"keep_alive", {1, keepAlive}},
       {"make_enumerate", {2, makeEnumerate}},
       {"make_zip", {0, adapt<Kind::Zip>}},

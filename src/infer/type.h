@@ -66,6 +66,8 @@ enum class Layout : std::uint8_t { C, F, Any };
 enum class Access : std::uint8_t {
   Writable,
   ReadOnly,
+  /// A view that is read-only whatever its base is.
+  Locked,
   /// A copy of a global or a default, taken at compile time.
   Frozen,
 };

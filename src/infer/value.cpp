@@ -33,6 +33,17 @@ Value compose(Type shape, const Values& items, ir::Values ownLeaves) {
   return {makeType(std::move(shape)), std::move(ownLeaves)};
 }
 
+Value listsAsTuples(const Value& value) {
+  if (!value.is(Kind::List) && !(value.is(Kind::Tuple) && containsKind(*value.type, Kind::List))) {
+    return value;
+  }
+  Values items = value.items();
+  for (Value& item : items) {
+    item = listsAsTuples(item);
+  }
+  return tupleOf(items);
+}
+
 Types typesOf(const Values& values) {
   Types types;
   types.reserve(values.size());

@@ -34,6 +34,9 @@ inline Value tupleOf(const Values& items) {
   return compose({.kind = Kind::Tuple}, items);
 }
 
+/// Turns list displays, at any depth, into tuples.
+Value listsAsTuples(const Value& value);
+
 Types typesOf(const Values& values);
 ir::Values leavesOf(const Values& values);
 

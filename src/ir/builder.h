@@ -48,9 +48,9 @@ public:
   void terminate(Op op, Values args = {}, DetailPtr detail = nullptr);
 
   /// Emits `for index in range(count): body(index)`, continues after it, and returns its header.
- BlockId loop(ValueId count, const std::function<void(ValueId)>& body);
+  BlockId loop(ValueId count, const std::function<void(ValueId)>& body);
 
- [[nodiscard]] Type typeOf(ValueId value) const { return fn[value].type; }
+  [[nodiscard]] Type typeOf(ValueId value) const { return fn[value].type; }
 
 private:
   [[nodiscard]] bool isTerminated() const;

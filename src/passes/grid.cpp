@@ -29,11 +29,10 @@ public:
     at(GpuRegister::GridDim) = addSizes(kMostBlocks);
     at(GpuRegister::BlockDim) = addSizes(kMostThreads);
     const Triple& grid = at(GpuRegister::GridDim);
-    const BlockId blocks =
-        b_.loop( b_.mul(b_.mul(grid[0], grid[1]), grid[2]), [&](ValueId number) {
-          splitBlockNumber(number);
-          loopOverThreads(2);
-        });
+    const BlockId blocks = b_.loop(b_.mul(b_.mul(grid[0], grid[1]), grid[2]), [&](ValueId number) {
+      splitBlockNumber(number);
+      loopOverThreads(2);
+    });
     fn_.blocks[blocks].hints |= ParallelLoop;
     b_.terminate(Op::Return);
 
@@ -67,7 +66,7 @@ private:
       call_ = b_.emit(Op::Call, Type::Void, arguments_);
       return;
     }
-    const BlockId header = b_.loop( at(GpuRegister::BlockDim)[axis], [&](ValueId index) {
+    const BlockId header = b_.loop(at(GpuRegister::BlockDim)[axis], [&](ValueId index) {
       at(GpuRegister::ThreadIdx)[axis] = index;
       loopOverThreads(axis - 1);
     });

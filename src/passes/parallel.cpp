@@ -6,33 +6,38 @@
 
 #include <algorithm>
 
-
 namespace mulga::passes {
 namespace {
 
 using namespace ir;
 
-bool leavesEarly(const Function& fn, const Graph& graph, const CountedLoop& loop, const std::vector<BlockId>& region) {
-  const auto isOutside = [&](BlockId target) { return target != loop.header && !graph.dominates(loop.body, target); };
+bool leavesEarly(const Function& fn, const Graph& graph, const CountedLoop& loop,
+                 const std::vector<BlockId>& region) {
+  const auto isOutside = [&](BlockId target) {
+    return target != loop.header && !graph.dominates(loop.body, target);
+  };
   return std::any_of(region.begin() + 1, region.end(), [&](BlockId block) {
-    return fn.terminator(block).op == Op::Return || std::ranges::any_of(fn.blocks[block].successors, isOutside);
+    return fn.terminator(block).op == Op::Return ||
+           std::ranges::any_of(fn.blocks[block].successors, isOutside);
   });
 }
 
 /// Makes array reductions of the writes, if they all are.
-bool privatize(Function& fn, const Graph& graph, const CountedLoop& loop, const std::vector<BlockId>& region,
-               const std::vector<SharedWrite>& writes) {
+bool privatize(Function& fn, const Graph& graph, const CountedLoop& loop,
+               const std::vector<BlockId>& region, const std::vector<SharedWrite>& writes) {
   Values buffers;
   for (const SharedWrite& write : writes) {
     if (std::ranges::count(buffers, write.owner) == 0) {
       buffers.push_back(write.owner);
     }
   }
-  return std::ranges::count(buffers, kNone) == 0 && privatizeBuffers(fn, graph, loop, region, buffers);
+  return std::ranges::count(buffers, kNone) == 0 &&
+         privatizeBuffers(fn, graph, loop, region, buffers);
 }
 
 /// Returns the reason why the loop must stay serial, if it must.
-std::optional<std::string> parallelize(Module& module, std::size_t function, const Graph& graph, const CountedLoop& loop) {
+std::optional<std::string> parallelize(Module& module, std::size_t function, const Graph& graph,
+                                       const CountedLoop& loop) {
   Function& fn = module.functions[function];
   const std::vector<BlockId> region = regionOf(graph, loop);
   if (leavesEarly(fn, graph, loop, region)) {
@@ -40,7 +45,8 @@ std::optional<std::string> parallelize(Module& module, std::size_t function, con
   }
   std::vector<Reduction> reductions;
   for (const ValueId param : fn.blocks[loop.header].params) {
-    if (auto reduction = param != loop.index ? matchReduction(fn, loop, region, param) : std::nullopt) {
+    if (auto reduction =
+            param != loop.index ? matchReduction(fn, loop, region, param) : std::nullopt) {
       reductions.push_back(std::move(*reduction));
     } else if (param != loop.index) {
       return quotedName(fn[param], "a variable") +
@@ -73,7 +79,8 @@ bool parallelizeNext(Module& module, std::size_t function) {
     return true;
   }
   if (const auto reason = parallelize(module, function, graph, *loop)) {
-    module.warnings.push_back({"this prange loop runs on one thread: " + *reason, fn.terminator(header).location});
+    module.warnings.push_back(
+        {"this prange loop runs on one thread: " + *reason, fn.terminator(header).location});
   }
   return true;
 }

@@ -35,7 +35,9 @@ class Matcher {
 public:
   Matcher(const Function& fn, std::span<const BlockId> region, ValueId buffer)
       : fn_(fn), region_(region), result_{.buffer = buffer}, uses_(fn.values.size()) {
-    forEachInstr(fn, [&](ValueId id) { std::ranges::for_each(fn[id].args, [&](ValueId arg) { ++uses_[arg]; }); });
+    forEachInstr(fn, [&](ValueId id) {
+      std::ranges::for_each(fn[id].args, [&](ValueId arg) { ++uses_[arg]; });
+    });
   }
 
   std::optional<BufferReduction> run() {
@@ -47,8 +49,10 @@ public:
     ValueId pendingLoad = kNone;
     for (const BlockId block : region_) {
       for (const ValueId id : fn_.blocks[block].instrs) {
-        const bool touches = std::ranges::any_of(fn_[id].args, [&](ValueId arg) { return aliases.contains(arg); });
-        if ((touches && !accept(id, pendingLoad)) || (pendingLoad != kNone && has(fn_[id].op, Terminates))) {
+        const bool touches =
+            std::ranges::any_of(fn_[id].args, [&](ValueId arg) { return aliases.contains(arg); });
+        if ((touches && !accept(id, pendingLoad)) ||
+            (pendingLoad != kNone && has(fn_[id].op, Terminates))) {
           return std::nullopt;
         }
       }
@@ -67,7 +71,8 @@ private:
         for (std::size_t i = 0; i < instr.args.size(); ++i) {
           if (aliases.contains(instr.args[i]) && instr.op == Op::Jump) {
             aliases.insert(fn_.blocks[fn_.blocks[instr.block].successors[0]].params[i]);
-          } else if (aliases.contains(instr.args[i]) && (instr.type == Type::Ref || instr.op == Op::Call)) {
+          } else if (aliases.contains(instr.args[i]) &&
+                     (instr.type == Type::Ref || instr.op == Op::Call)) {
             aliases.insert(id);
           }
         }
@@ -80,16 +85,19 @@ private:
   bool accept(ValueId id, ValueId& pendingLoad) {
     const Instr& access = fn_[id];
     const Op expected = pendingLoad == kNone ? Op::Load : Op::Store;
-    if (access.op != expected || access.args[0] != result_.buffer || !startsAtData(access.args[1])) {
+    if (access.op != expected || access.args[0] != result_.buffer ||
+        !startsAtData(access.args[1])) {
       return false;
     }
     result_.accesses.push_back(id);
     const ValueId load = std::exchange(pendingLoad, access.op == Op::Load ? id : kNone);
-    return access.op == Op::Load || (fn_[load].args[1] == access.args[1] && isUpdate(access.args[2], load));
+    return access.op == Op::Load ||
+           (fn_[load].args[1] == access.args[1] && isUpdate(access.args[2], load));
   }
 
   [[nodiscard]] bool startsAtData(ValueId address) const {
-    return fn_[address].op == Op::Offset ? startsAtData(fn_[address].args[0]) : fn_[address].op == Op::Data;
+    return fn_[address].op == Op::Offset ? startsAtData(fn_[address].args[0])
+                                         : fn_[address].op == Op::Data;
   }
 
   /// Looks through the widening before an operation, or the narrowing after it.
@@ -103,14 +111,16 @@ private:
     const ValueId step = uncast(stored);
     const Instr& instr = fn_[step];
     const Type element = fn_[load].type;
-    if (instr.args.size() != 2 || uses_[step] != 1 || uses_[load] != 1 || fn_[stored].type != element ||
-        bitWidth(instr.type) < bitWidth(element)) {
+    if (instr.args.size() != 2 || uses_[step] != 1 || uses_[load] != 1 ||
+        fn_[stored].type != element || bitWidth(instr.type) < bitWidth(element)) {
       return false;
     }
-    const bool readsElement = uncast(instr.args[0]) == load || (has(instr.op, Commutes) && uncast(instr.args[1]) == load);
+    const bool readsElement =
+        uncast(instr.args[0]) == load || (has(instr.op, Commutes) && uncast(instr.args[1]) == load);
     Op combine = instr.op == Op::Sub ? Op::Add : instr.op;
     combine = combine == Op::FSub ? Op::FAdd : combine;
-    const bool agrees = result_.element == Type::Void || (result_.combine == combine && result_.element == element);
+    const bool agrees =
+        result_.element == Type::Void || (result_.combine == combine && result_.element == element);
     result_.combine = combine;
     result_.element = element;
     return readsElement && agrees && hasIdentity(combine);
@@ -140,7 +150,8 @@ public:
     }
     for (const BlockId block : graph.order()) {
       if (!graph.dominates(loop_.body, block) && block != loop_.header) {
-        std::ranges::for_each(fn_.blocks[block].instrs, [&](ValueId id) { fn_[id].args = afterLoop(fn_[id].args); });
+        std::ranges::for_each(fn_.blocks[block].instrs,
+                              [&](ValueId id) { fn_[id].args = afterLoop(fn_[id].args); });
       }
     }
 
@@ -155,7 +166,8 @@ public:
     fn_.blocks[loop_.header].successors[1] = b_.block;
     b_.jump(outer, withIndex(carried, b_.increment(group)));
     b_.block = done;
-    std::ranges::for_each(reductions_, [&](const BufferReduction& reduction) { combineGroups(reduction); });
+    std::ranges::for_each(reductions_,
+                          [&](const BufferReduction& reduction) { combineGroups(reduction); });
     b_.jump(loop_.exit);
   }
 
@@ -171,17 +183,22 @@ private:
     trips_ = b_.emit(Op::RangeLength, Type::I64, {loop_.begin, loop_.end, b_.i64(1)});
     groups_ = b_.binary(Op::UMin, trips_, b_.i64(kMostGroups));
     for (BufferReduction& reduction : reductions_) {
-      reduction.privateStride = b_.add(b_.binary(Op::Or, bytesOf(reduction), b_.i64(kLineBytes - 1)), b_.i64(1));
-      groups_ = b_.binary(Op::UMin, groups_, b_.binary(Op::UDiv, b_.i64(kMostPrivateBytes), reduction.privateStride));
+      reduction.privateStride =
+          b_.add(b_.binary(Op::Or, bytesOf(reduction), b_.i64(kLineBytes - 1)), b_.i64(1));
+      groups_ = b_.binary(Op::UMin, groups_,
+                          b_.binary(Op::UDiv, b_.i64(kMostPrivateBytes), reduction.privateStride));
     }
     groups_ = b_.binary(Op::UMax, groups_, b_.i64(1));
     for (BufferReduction& reduction : reductions_) {
-      reduction.privateOwner = b_.emit(Op::Allocate, Type::Ref, {b_.mul(groups_, reduction.privateStride)}, 0, fn_[reduction.buffer].detail);
+      reduction.privateOwner =
+          b_.emit(Op::Allocate, Type::Ref, {b_.mul(groups_, reduction.privateStride)}, 0,
+                  fn_[reduction.buffer].detail);
     }
   }
 
   ValueId dataOf(const BufferReduction& reduction, ValueId group) {
-    return b_.offset(b_.convert(Op::Data, reduction.privateOwner, Type::Ptr), group, reduction.privateStride);
+    return b_.offset(b_.convert(Op::Data, reduction.privateOwner, Type::Ptr), group,
+                     reduction.privateStride);
   }
 
   /// Calls `visit` with each element's address in each of the two memories.
@@ -201,7 +218,9 @@ private:
     for (const BufferReduction& reduction : reductions_) {
       const ValueId data = dataOf(reduction, group);
       const ValueId identity = identityOf(fn_, reduction.combine, reduction.element);
-      forEachElement(reduction, data, [&](ValueId, ValueId own) { b_.emit(Op::Store, Type::Void, {reduction.privateOwner, own, identity}); });
+      forEachElement(reduction, data, [&](ValueId, ValueId own) {
+        b_.emit(Op::Store, Type::Void, {reduction.privateOwner, own, identity});
+      });
       for (const ValueId access : reduction.accesses) {
         const ValueId address = rebase(fn_[access].args[1], data, access);
         fn_[access].args[0] = reduction.privateOwner;
@@ -233,7 +252,8 @@ private:
       forEachElement(reduction, dataOf(reduction, group), [&](ValueId shared, ValueId own) {
         const ValueId total = b_.emit(Op::Load, reduction.element, {reduction.buffer, shared});
         const ValueId part = b_.emit(Op::Load, reduction.element, {reduction.privateOwner, own});
-        b_.emit(Op::Store, Type::Void, {reduction.buffer, shared, b_.binary(reduction.combine, total, part)});
+        b_.emit(Op::Store, Type::Void,
+                {reduction.buffer, shared, b_.binary(reduction.combine, total, part)});
       });
     });
   }
@@ -248,7 +268,8 @@ private:
 
 } // namespace
 
-bool privatizeBuffers(Function& fn, const Graph& graph, const CountedLoop& loop, std::span<const BlockId> region, const Values& buffers) {
+bool privatizeBuffers(Function& fn, const Graph& graph, const CountedLoop& loop,
+                      std::span<const BlockId> region, const Values& buffers) {
   std::vector<BufferReduction> reductions;
   for (const ValueId buffer : buffers) {
     auto reduction = Matcher(fn, region, buffer).run();

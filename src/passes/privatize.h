@@ -13,8 +13,8 @@
 namespace mulga::passes {
 
 /// Does so for these buffers, and marks the loop over groups as parallel. `region` is the loop's.
-/// Declines, changing nothing, unless each buffer is allocated by the function itself, before the loop,
-/// and the region only updates its elements with one of `+ - * & | ^`.
+/// Declines, changing nothing, unless each buffer is allocated by the function itself, before the
+/// loop, and the region only updates its elements with one of `+ - * & | ^`.
 bool privatizeBuffers(ir::Function& fn, const ir::Graph& graph, const ir::CountedLoop& loop,
                       std::span<const ir::BlockId> region, const ir::Values& buffers);
 

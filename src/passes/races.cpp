@@ -93,7 +93,7 @@ private:
     }
     const Graph graph(callee);
     const auto found = RaceFinder(module_, callee, graph.order(), visited_).run(perIteration);
- return found.empty() ? std::nullopt : std::optional(found[0].name);
+    return found.empty() ? std::nullopt : std::optional(found[0].name);
   }
 
   const Module& module_;
@@ -107,7 +107,7 @@ private:
 } // namespace
 
 std::vector<SharedWrite> findSharedWrites(const Module& module, const Function& fn,
-                                           std::span<const BlockId> blocks, ValueId index) {
+                                          std::span<const BlockId> blocks, ValueId index) {
   std::set<Visit> visited;
   return RaceFinder(module, fn, blocks, visited).run({index});
 }

@@ -130,8 +130,8 @@ std::optional<Reduction> matchReduction(const Function& fn, const CountedLoop& l
 }
 
 bool hasIdentity(Op combine) {
-  return combine == Op::Add || combine == Op::Mul || combine == Op::FAdd || combine == Op::FMul || combine == Op::And ||
-         combine == Op::Or || combine == Op::Xor;
+  return combine == Op::Add || combine == Op::Mul || combine == Op::FAdd || combine == Op::FMul ||
+         combine == Op::And || combine == Op::Or || combine == Op::Xor;
 }
 
 ValueId identityOf(Function& fn, Op combine, Type type) {

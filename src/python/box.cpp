@@ -113,11 +113,13 @@ PyObject* boxArray(const Type& type, const Word* words) {
   const bool isBorrowed = (words[0] & runtime::kBorrowedOwnerBit) != 0;
   auto* owner = reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit);
   auto* argument = isBorrowed ? reinterpret_cast<PyArrayObject*>(owner) : nullptr;
-  if (isBorrowed && isWholeOf(argument, type, words)) {
+  const bool isLocked = type.access == Access::Locked;
+  if (isBorrowed && !isLocked && isWholeOf(argument, type, words)) {
     return Py_NewRef(owner);
   }
   // The type may stand for several arrays, of which only some are read-only. The owner tells.
-  const bool isWritable = isBorrowed ? PyArray_ISWRITEABLE(argument) : owner != nullptr;
+  const bool isWritable =
+      !isLocked && (isBorrowed ? PyArray_ISWRITEABLE(argument) : owner != nullptr);
   const auto* shape = reinterpret_cast<const npy_intp*>(words + 2);
   const int flags = (isWritable ? NPY_ARRAY_WRITEABLE : 0) |
                     (type.layout == Layout::F ? NPY_ARRAY_F_CONTIGUOUS : 0);

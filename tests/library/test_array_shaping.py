@@ -137,8 +137,9 @@ def test_read_only_views_see_later_stores():
         return view[1] - before, np.broadcast_to(np.arange(3), (2, 3))
 
     assert_same(total(np.eye(2)), (5.0, np.array([[0, 1, 2]] * 2)))
-    with pytest.raises(TypingError, match="cannot write"):
+    with pytest.raises(ValueError, match="read-only"):
         njit(lambda a: np.diagonal(a).fill(0))(np.eye(2))
+    assert not njit(lambda a: np.broadcast_to(a, (3,)))(np.ones(3)).flags.writeable
 
 
 def test_strided_views():

@@ -55,6 +55,13 @@ def test_overlap():
     check(skew, (np.arange(16.0).reshape(4, 4) ** 2,))
 
 
+def test_storing_nested_list_displays():
+    def store(a, x):
+        a[:] = [[1, x], [3, 4]]
+
+    check(store, (np.zeros((2, 2)), 2.5))
+
+
 def test_the_result_is_the_same_array():
     a = np.ones(3)
     assert njit(add)(a, 1) is a

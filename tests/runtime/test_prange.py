@@ -267,9 +267,6 @@ def returns(a):
         (position_of_maximum, "'best'|'where'"),
         (subtracted_from, "'flipped'"),
         (escaping_array, "'kept'"),
-        (fixed_element, "'box'"),
-        (fixed_row, "'sums'"),
-        (fixed_row_in_steps, "'sums'"),
         (fixed_slice, "'latest'"),
         (fixed_element_in_callee, "'counter'"),
         (breaks, "break"),
@@ -283,6 +280,11 @@ def test_runs_serially_and_says_why(function, reason):
         with pytest.warns(ParallelWarning, match=reason) as caught:
             assert_same(njit(parallel=True)(function)(a), function(a))
         assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize("function", [fixed_element, fixed_row, fixed_row_in_steps])
+def test_reduces_into_fixed_elements(function):
+    assert uses_threads(check(function, (INTEGERS[:20_000],), parallel=True))
 
 
 def test_is_a_plain_range_without_the_option():
