@@ -1,15 +1,17 @@
-"""NumPy's elementwise functions that are not ufuncs, on scalars."""
+"""NumPy's elementwise functions that are not ufuncs."""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from mulga._lib.broadcasting import check_out, element, element_types, has_axes, map_arrays
 from mulga._lib.intrinsics import cast, make_complex, select, truth, type_of
-from mulga._lib.kinds import is_array, is_integer, is_none, is_real, is_scalar
-from mulga._lib.registry import implements, overload
-from mulga._lib.ufuncs import convert, element, scalar_operands, scalar_type
-from mulga.types import Type, boolean, float64, int64
+from mulga._lib.kinds import is_array, is_definite, is_integer, is_none, is_real, is_scalar
+from mulga._lib.registry import implements, overload, overload_method
+from mulga._lib.ufuncs import convert, resolve_loop, scalar_type
+from mulga.errors import TypingError
+from mulga.types import Array, Type, boolean, float64, int64
 
 _PI = math.pi
 _DEGREES_PER_RADIAN = 180.0 / math.pi
@@ -25,7 +27,8 @@ def _common_type(*operands: Type) -> Type:
 
 @overload(np.where)
 def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
-    condition, x, y = scalar_operands("where", condition, x, y)
+    on_arrays = has_axes(condition, x, y)
+    condition, x, y = element_types(condition, x, y)
     if not all(map(is_scalar, (condition, x, y))):
         return None
     common = _common_type(x, y)
@@ -33,27 +36,44 @@ def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
     def where(condition: Any, x: Any, y: Any) -> Any:
         return select(truth(condition), convert(element(x), common), convert(element(y), common))
 
-    return where
+    def where_in_arrays(condition: Any, x: Any, y: Any) -> Any:
+        return map_arrays(where, common, None, condition, x, y)
+
+    return where_in_arrays if on_arrays else where
 
 
 @overload(np.clip)
-def choose_clip(a: Any, a_min: Any, a_max: Any) -> Any:
-    a, a_min, a_max = scalar_operands("clip", a, a_min, a_max)
+def choose_clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    on_arrays = has_axes(a, a_min, a_max) or not is_none(out)
+    a, a_min, a_max = element_types(a, a_min, a_max)
     bounds = [bound for bound in (a_min, a_max) if not is_none(bound)]
-    if not all(map(is_real, (a, *bounds))):
+    if not (all(map(is_real, (a, *bounds))) and is_definite(out)):
         return None
     # NumPy makes an array of `a` first, so it counts as strong.
     common = _common_type(scalar_type(a.name), *bounds)
+    check_out(out, common)
 
-    def clip(a: Any, a_min: Any, a_max: Any) -> Any:
-        result = cast(a, common)
+    def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        result = cast(element(a), common)
         if a_min is not None:
             result = np.maximum(result, _bound(element(a_min), common, True))
         if a_max is not None:
             result = np.minimum(result, _bound(element(a_max), common, False))
         return result
 
-    return clip
+    def clip_arrays(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        return map_arrays(clip, common, out, a, a_min, a_max)
+
+    return clip_arrays if on_arrays else clip
+
+
+@overload_method(Array, "clip")
+def choose_clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
+    return _clip_method
+
+
+def _clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
+    return np.clip(a, min, max, out)
 
 
 def _bound(bound: Any, common: Any, lower: Any) -> Any:
@@ -67,12 +87,22 @@ def _bound(bound: Any, common: Any, lower: Any) -> Any:
 
 
 @overload(np.round, np.around)
-def choose_round(a: Any, decimals: Any = int64) -> Any:
-    (a,) = scalar_operands("round", a)
-    return _round if is_scalar(a) and a != boolean and is_integer(decimals) else None
+@overload_method(Array, "round")
+def choose_round(a: Any, decimals: Any = int64, out: Any = None) -> Any:
+    (dtype,) = element_types(a)
+    if not (is_scalar(dtype) and dtype != boolean and is_integer(decimals) and is_definite(out)):
+        return None
+    if not is_none(out) and not (is_array(out) and out.dtype == dtype):
+        # NumPy would round in the precision of `out`.
+        raise TypingError(f"out must be an array of {dtype} for np.round(), not {out}")
+
+    def round_array(a: Any, decimals: Any = 0, out: Any = None) -> Any:
+        return map_arrays(_round, dtype, out, a, decimals)
+
+    return round_array if has_axes(a) or not is_none(out) else _round
 
 
-def _round(a: Any, decimals: Any = 0) -> Any:
+def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
     a = element(a)
     if type_of(a)._kind == "c":
         return make_complex(_round_float(a.real, decimals), _round_float(a.imag, decimals))
@@ -105,10 +135,30 @@ def imag(val: Any) -> Any:
     return val.imag
 
 
+@overload_method(Array, "conj")
+@overload_method(Array, "conjugate")
+def choose_conjugate(a: Any) -> Any:
+    return _conjugate
+
+
+def _conjugate(a: Any) -> Any:
+    return np.conjugate(a) if type_of(a).dtype._kind == "c" else a
+
+
 @overload(np.angle)
 def choose_angle(z: Any, deg: Any = boolean) -> Any:
-    (z,) = scalar_operands("angle", z)
-    return _angle if is_scalar(z) and is_integer(deg) else None
+    (dtype,) = element_types(z)
+    if not (is_scalar(dtype) and is_integer(deg)):
+        return None
+    if not has_axes(z):
+        return _angle
+    part = getattr(dtype, "underlying_float", dtype)
+    result = resolve_loop(np.arctan2, (part, int64 if part == boolean else part))[-1]
+
+    def angles(z: Any, deg: Any = False) -> Any:
+        return map_arrays(_angle, result, None, z, deg)
+
+    return angles
 
 
 def _angle(z: Any, deg: Any = False) -> Any:
@@ -120,8 +170,15 @@ def _angle(z: Any, deg: Any = False) -> Any:
 
 @overload(np.sinc)
 def choose_sinc(x: Any) -> Any:
-    (x,) = scalar_operands("sinc", x)
-    return _sinc if is_scalar(x) else None
+    (dtype,) = element_types(x)
+    if not is_scalar(dtype):
+        return None
+    result = dtype if dtype._kind in "fc" else float64
+
+    def sinc_of_array(x: Any) -> Any:
+        return map_arrays(_sinc, result, None, x)
+
+    return sinc_of_array if has_axes(x) else _sinc
 
 
 def _sinc(x: Any) -> Any:

@@ -11,11 +11,14 @@ FUNCTIONS = {
         "introspection": "isinstance type",
         "sequences": "slice tuple",
         "printing": "print",
+        "array_operators": "abs divmod pow",
     },
     "operator": {
         "complex_operators": "add sub mul truediv pow neg pos eq ne",
         "sequences": "eq ne lt le gt ge contains getitem",
         "assignment": "setitem",
+        "array_operators": "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift "
+        "eq ne lt le gt ge neg pos invert abs",
         "in_place": "iadd isub imul itruediv ifloordiv imod ipow iand ior ixor ilshift irshift",
         "array_attributes": "truth",
         "conversions": "index abs",
@@ -41,6 +44,10 @@ FUNCTIONS = {
         "diagonals": "eye identity diag diagonal fill_diagonal tri tril triu",
         "repeating": "repeat tile meshgrid roll",
         "padding": "pad",
+        "array_sums": "sum prod nansum nanprod any all count_nonzero",
+        "array_extremes": "min max amin amax nanmin nanmax argmin argmax ptp",
+        "moments": "mean var std nanmean nanvar nanstd",
+        "cumulative": "cumsum cumprod nancumsum nancumprod",
         "reshaping": "reshape ravel transpose",
         "array_attributes": "shape ndim size",
         "dtypes": "dtype iinfo finfo",
@@ -63,12 +70,17 @@ METHODS = {
     "array": {
         "array_attributes": "item",
         "assignment": "fill",
+        "elementwise": "clip round conj conjugate",
         "flags": "flags",
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
         "views": "squeeze swapaxes",
         "diagonals": "diagonal",
         "repeating": "repeat",
+        "array_sums": "sum prod any all",
+        "array_extremes": "min max argmin argmax",
+        "moments": "mean var std",
+        "cumulative": "cumsum cumprod",
     },
 }
 

@@ -1,12 +1,14 @@
-"""NumPy's tests of a scalar that are not ufuncs."""
+"""NumPy's elementwise tests that are not ufuncs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from mulga._lib.broadcasting import element, element_types, has_axes, map_arrays
 from mulga._lib.intrinsics import cast, type_of
 from mulga._lib.kinds import is_real, is_scalar
-from mulga._lib.registry import implements, overload
+from mulga._lib.registry import Function, overload
 from mulga._lib.scalars import mark
 from mulga.types import StringLiteral, boolean, float64
 
@@ -21,22 +23,43 @@ def choose_isscalar(element: Any) -> Any:
     return isscalar
 
 
-@implements(np.isreal, each=is_scalar)
+def _predicate(function: Any, accepts: Any) -> Callable[[Function], Function]:
+    """Registers a test of one element, for scalars and arrays whose type passes `accepts`."""
+
+    def register(test: Function) -> Function:
+        def of_scalar(x: Any) -> Any:
+            return test(element(x))
+
+        def of_array(x: Any) -> Any:
+            return map_arrays(test, boolean, None, x)
+
+        @overload(function)
+        def choose(x: Any) -> Any:
+            if not accepts(*element_types(x)):
+                return None
+            return of_array if has_axes(x) else of_scalar
+
+        return test
+
+    return register
+
+
+@_predicate(np.isreal, is_scalar)
 def isreal(x: Any) -> Any:
     return x.imag == 0
 
 
-@implements(np.iscomplex, each=is_scalar)
+@_predicate(np.iscomplex, is_scalar)
 def iscomplex(x: Any) -> Any:
     return cast(x.imag != 0, boolean)
 
 
-@implements(np.isposinf, each=is_real)
+@_predicate(np.isposinf, is_real)
 def isposinf(x: Any) -> Any:
     return np.isinf(x) & (x > 0)
 
 
-@implements(np.isneginf, each=is_real)
+@_predicate(np.isneginf, is_real)
 def isneginf(x: Any) -> Any:
     return np.isinf(x) & (x < 0)
 
@@ -45,11 +68,22 @@ def isneginf(x: Any) -> Any:
 def choose_isclose(
     a: Any, b: Any, rtol: Any = float64, atol: Any = float64, equal_nan: Any = boolean
 ) -> Any:
-    fits = is_scalar(a) and is_scalar(b) and all(map(is_real, (rtol, atol, equal_nan)))
-    return _isclose if fits else None
+    tolerances = element_types(rtol, atol)
+    if not (
+        all(map(is_scalar, element_types(a, b))) and all(map(is_real, (*tolerances, equal_nan)))
+    ):
+        return None
+    return _isclose_in_arrays if has_axes(a, b, rtol, atol) else _isclose
+
+
+def _isclose_in_arrays(
+    a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False
+) -> Any:
+    return map_arrays(_isclose, boolean, None, a, b, rtol, atol, equal_nan)
 
 
 def _isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+    b = element(b)
     # Each step keeps a Python number one, as it then takes the other operand's precision.
     is_weak = type_of(b)._weak
     y = b if type_of(b)._kind == "c" else mark(np.multiply(b, 1.0), is_weak)

@@ -165,9 +165,9 @@ def test_zero_dimensional_arrays_count_as_scalars():
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
-        ("np.sqrt(x, x)", "takes 1 argument"),
+        ("np.sqrt(x, x, x)", "takes 1 argument"),
         ("np.invert(x)", "NumPy does not define np.invert"),
-        ("np.sqrt(x, out=x)", "keyword argument 'out'"),
+        ("np.sqrt(x, where=x)", "keyword argument 'where'"),
     ],
 )
 def test_refusals(expression, message):
