@@ -45,7 +45,7 @@ FUNCTIONS = {
         "repeating": "repeat tile meshgrid roll",
         "padding": "pad",
         "array_sums": "sum prod nansum nanprod any all count_nonzero",
-        "array_extremes": "min max amin amax nanmin nanmax argmin argmax ptp",
+        "array_extremes": "min max amin amax nanmin nanmax argmin argmax nanargmin nanargmax ptp",
         "moments": "mean var std nanmean nanvar nanstd",
         "cumulative": "cumsum cumprod nancumsum nancumprod",
         "reshaping": "reshape ravel transpose",
