@@ -126,9 +126,23 @@ def _fold(
 ) -> Any:
     if a.ndim == 1:
         return _fold_run(step, kernel, total, a, operand, first, weights[0])
+    compensates = evaluate(_rounds, step, type_of(total))
+    zero = lost = cast(0, type_of(total))
     for i in range(length(a)):
-        total = _fold(step, kernel, total, a[i], operand, first + i * weights[0], weights[1:])
-    return total
+        start = zero if compensates else total
+        part = _fold(step, kernel, start, a[i], operand, first + i * weights[0], weights[1:])
+        if compensates:
+            # Rows are added in order, so what each addition rounds away is kept.
+            rounded = total + part
+            taken = rounded - total
+            lost += (total - (rounded - taken)) + (part - taken)
+            part = rounded
+        total = part
+    return total + lost if compensates and lost - lost == 0 else total
+
+
+def _rounds(step: Any, total: Any) -> bool:
+    return step is np.add and total._kind in "fc"
 
 
 def _reduce_some(step: Any, kernel: Any, totals: Any, a: Any, flags: Any, operand: Any) -> None:

@@ -49,7 +49,11 @@ def test_sums_are_accurate():
     total = njit(lambda a: a.sum())
     assert total(np.full(6_000_000, 0.7, np.float32)) == pytest.approx(4.2e6, rel=1e-7)
     a = np.full(1_000_003, 0.7)
-    assert total(a) == pytest.approx(math.fsum(a), rel=5e-16)
+    assert total(a) == pytest.approx(math.fsum(a), rel=5e-16, abs=0)
+    rows = a[3:].reshape(-1, 4)[:, :3]
+    assert total(rows) == pytest.approx(math.fsum(rows.flat), rel=5e-16, abs=0)
+    rows[5, 1] = math.inf
+    assert total(rows) == math.inf
 
 
 @pytest.mark.parametrize("fastmath", [False, True])
