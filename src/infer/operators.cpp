@@ -52,7 +52,9 @@ const char* usualHint(Operator op) {
   for (const Value& operand : operands) {
     types += (types.empty() ? "" : " and ") + nameOf(*operand.type);
     if (operand.is(Kind::Array)) {
-      hint = "whole arrays only take in-place operators (+=) so far: loop over the elements";
+      hint = op == Operator::MatrixMultiply
+                 ? "matrix products are not supported yet: write the loops"
+                 : hint;
     } else if (operand.is(Kind::None)) {
       hint = "test for None first, with `is None`";
     } else if (operand.is(Kind::String) || operand.is(Kind::Format)) {

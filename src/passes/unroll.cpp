@@ -48,7 +48,7 @@ void unrollTinyLoops(Function& fn) {
         chosen.emplace_back(graph.loops()[loop].header, *trips);
       }
     }
-    for (const auto [header, trips] : chosen) {
+    for (const auto& [header, trips] : chosen) {
       for (std::int64_t trip = 0; trip < trips; ++trip) {
         peelIteration(fn, header);
       }
