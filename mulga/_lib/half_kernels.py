@@ -17,7 +17,9 @@ def _nextafter(a: Any, b: Any) -> Any:
     shrinks = (a != 0) & ((b < a) == (a > 0))
     size = cast(bitcast(cast(bits + select(shrinks, -1, 1), uint16), float16), float32)
     neighbour = libm("copysign", size, select(a == 0, b, a))
-    return select((a < b) | (a > b), neighbour, select(a == b, a if _KEEPS_FIRST_ZERO else b, a + b))
+    return select(
+        (a < b) | (a > b), neighbour, select(a == b, a if _KEEPS_FIRST_ZERO else b, a + b)
+    )
 
 
 def _spacing(x: Any) -> Any:

@@ -196,8 +196,8 @@ private:
   }
 
   void saveStores(Builder& b) {
-    count_ = b.select(b.binary(Op::SLt, strip_.begin, strip_.end), b.sub(strip_.end, strip_.begin),
-                      b.i64(0));
+    const ValueId runs = b.binary(Op::SLt, strip_.begin, strip_.end);
+    count_ = b.select(runs, b.sub(strip_.end, strip_.begin), b.i64(0));
     forEachInstr(fn_, graph_.loops()[loop_], [&](ValueId id) {
       if (fn_[id].op != Op::Store || isDisposable(fn_[id].args[0]) ||
           std::ranges::count(saved_, fn_[id].args[1], &Saved::address) > 0) {
