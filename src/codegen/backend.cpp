@@ -11,7 +11,7 @@
 namespace mulga::codegen {
 namespace {
 
-/// LLVM would end the process. Unwinding through it leaks, but the user's session survives.
+/// LLVM would end the process. Unwinding through it leaks, but the user's program goes on.
 [[noreturn]] void throwInstead(void* /*data*/, const char* reason, bool /*crashReport*/) {
   throw std::runtime_error(reason);
 }

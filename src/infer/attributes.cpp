@@ -104,7 +104,7 @@ Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
   }
   if (value.is(Kind::Object)) {
     return e.materialize(e.libraryDepth > 0 ? e.host.attribute(value.type, name)
-                                            : e.session.frozenAttribute(value.type, name));
+                                            : e.compilation.frozenAttribute(value.type, name));
   }
   if (e.host.hasMethod(value.type, name)) {
     return compose({.kind = Kind::Method, .text = name}, {value});

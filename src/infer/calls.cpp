@@ -134,7 +134,7 @@ Value callCompiled(Emitter& e, const Object& function, JitFunction& jitted,
     refuseLists(*value.type);
     types.push_back(generalize(value.type, Mark::Weak));
   }
-  const SpecializationPtr callee = e.session.specialize(function, jitted, types);
+  const SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
   if (!callee) {
     throw TypingFailure("no signature of " + function->name + " fits (" + nameOf(types) + ")",
                         "it declares (" + nameOf(jitted.signatures.front().arguments) + ")" +
@@ -180,7 +180,7 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
   switch (target.kind) {
   case Callee::Kind::Jitted: return callCompiled(e, target.function, *target.jitted, arguments);
   case Callee::Kind::Plain:
-    return callCompiled(e, object, e.session.plainFunction(object, e.options), arguments);
+    return callCompiled(e, object, e.compilation.plainFunction(object, e.options), arguments);
   case Callee::Kind::Library: return callLibrary(e, object, arguments);
   case Callee::Kind::Cast: return callCast(e, callee, arguments);
   case Callee::Kind::Intrinsic:
@@ -227,7 +227,7 @@ Value callSpecialization(Emitter& e, const Specialization& callee, const Values&
     converted.push_back(convert(e, arguments[i], callee.arguments[i]));
   }
   // Every cycle of calls has one call of a function that is still being typed.
-  if (e.session.isInProgress(callee)) {
+  if (e.compilation.isInProgress(callee)) {
     e.check(e.b.emit(ir::Op::StackRoom, ir::Type::I1, {}), "RecursionError",
             "maximum recursion depth exceeded: the stack is full");
   }

@@ -6,8 +6,8 @@
 
 namespace mulga::infer {
 
-Emitter::Emitter(Session& session, const Options& options, ir::Function& fn)
-    : session(session), host(session.host), options(options), b(fn, fn.addBlock()) {
+Emitter::Emitter(Compilation& compilation, const Options& options, ir::Function& fn)
+    : compilation(compilation), host(compilation.host), options(options), b(fn, fn.addBlock()) {
   b.fastMath = options.fastMath;
 }
 

@@ -14,9 +14,9 @@ struct DeadEnd : std::exception {};
 
 struct Emitter {
   /// Starts the function's entry block.
-  Emitter(Session& session, const Options& options, ir::Function& fn);
+  Emitter(Compilation& compilation, const Options& options, ir::Function& fn);
 
-  Session& session;
+  Compilation& compilation;
   Host& host;
   /// Those of the user's function, also while library code is inlined into it.
   const Options& options;

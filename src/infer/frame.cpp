@@ -118,7 +118,8 @@ private:
 
   Value readOnce(const std::string& name, const std::function<Constant()>& read) {
     const bool isLibrary = activation_.specialization == nullptr;
-    return e_.materialize(isLibrary ? read() : e_.session.frozen(activation_.function, name, read));
+    return e_.materialize(isLibrary ? read()
+                                    : e_.compilation.frozen(activation_.function, name, read));
   }
 
   Value loadGlobal(const std::string& name) {

@@ -26,12 +26,12 @@ Values addParameters(Emitter& e, const Types& types) {
 }
 
 /// Types the body once. Its result is at least as general as the one it had.
-void inferBody(Session& session, const Object& function, const Options& options,
+void inferBody(Compilation& compilation, const Object& function, const Options& options,
                const TypeRef& declaredResult, Specialization& specialization) {
   ir::Function& fn = *specialization.function;
   fn.clear();
   specialization.assignments.clear();
-  Emitter e(session, options, fn);
+  Emitter e(compilation, options, fn);
   const Values arguments = addParameters(e, specialization.arguments);
   const ResultRule rule{.declared = declaredResult, .atLeast = specialization.result};
   if (const auto result = walkFunction(e, function, specialization, arguments, rule)) {
@@ -74,8 +74,8 @@ SpecializationPtr JitFunction::find(const Types& arguments) const {
   return found != specializations.end() ? *found : nullptr;
 }
 
-SpecializationPtr Session::specialize(const Object& function, JitFunction& jitted,
-                                      const Types& arguments) {
+SpecializationPtr Compilation::specialize(const Object& function, JitFunction& jitted,
+                                          const Types& arguments) {
   if (auto signature = jitted.chooseSignature(arguments)) {
     signature->arguments = refineAll(arguments, signature->arguments);
     return findOrInfer(function, jitted, *signature);
@@ -86,8 +86,8 @@ SpecializationPtr Session::specialize(const Object& function, JitFunction& jitte
   return findOrInfer(function, jitted, {.arguments = arguments, .frozen = frozen_});
 }
 
-SpecializationPtr Session::declare(const Object& function, JitFunction& jitted,
-                                   const Signature& signature) {
+SpecializationPtr Compilation::declare(const Object& function, JitFunction& jitted,
+                                       const Signature& signature) {
   // Listed first, so that a recursive call can use it.
   jitted.signatures.push_back(signature);
   try {
@@ -99,8 +99,8 @@ SpecializationPtr Session::declare(const Object& function, JitFunction& jitted,
   }
 }
 
-SpecializationPtr Session::findOrInfer(const Object& function, JitFunction& jitted,
-                                       const Signature& signature) {
+SpecializationPtr Compilation::findOrInfer(const Object& function, JitFunction& jitted,
+                                           const Signature& signature) {
   if (SpecializationPtr known = jitted.find(signature.arguments)) {
     return known;
   }
@@ -138,7 +138,7 @@ SpecializationPtr Session::findOrInfer(const Object& function, JitFunction& jitt
   return finishAttempt(firstProvisional);
 }
 
-SpecializationPtr Session::findUnpublished(const JitFunction& jitted, const Types& arguments) {
+SpecializationPtr Compilation::findUnpublished(const JitFunction& jitted, const Types& arguments) {
   for (std::vector<Attempt>* list : {&attempts_, &provisional_}) {
     for (Attempt& attempt : *list) {
       if (attempt.jitted == &jitted && equal(attempt.specialization->arguments, arguments)) {
@@ -151,7 +151,7 @@ SpecializationPtr Session::findUnpublished(const JitFunction& jitted, const Type
   return nullptr;
 }
 
-void Session::inferUntilStable(const Signature& signature) {
+void Compilation::inferUntilStable(const Signature& signature) {
   const Finished current = attempts_.back();
   Specialization& specialization = *current.specialization;
   const std::size_t firstProvisional = provisional_.size();
@@ -171,7 +171,7 @@ void Session::inferUntilStable(const Signature& signature) {
                       "declare a signature with its result type");
 }
 
-SpecializationPtr Session::finishAttempt(std::size_t firstProvisional) {
+SpecializationPtr Compilation::finishAttempt(std::size_t firstProvisional) {
   const Attempt attempt = attempts_.back();
   attempts_.pop_back();
   provisional_.push_back(attempt);
@@ -190,7 +190,7 @@ SpecializationPtr Session::finishAttempt(std::size_t firstProvisional) {
   return attempt.specialization;
 }
 
-JitFunction& Session::plainFunction(const Object& function, const Options& callerOptions) {
+JitFunction& Compilation::plainFunction(const Object& function, const Options& callerOptions) {
   const auto inherited = [](const Options& options) {
     return std::tuple(options.checksBounds, options.checksDivision, options.fastMath);
   };
@@ -208,14 +208,14 @@ JitFunction& Session::plainFunction(const Object& function, const Options& calle
   return plain->record;
 }
 
-bool Session::isInProgress(const Specialization& specialization) const {
+bool Compilation::isInProgress(const Specialization& specialization) const {
   return std::ranges::any_of(attempts_, [&](const Attempt& attempt) {
     return attempt.specialization.get() == &specialization;
   });
 }
 
-Constant Session::frozen(const Object& owner, const std::string& name,
-                         const std::function<Constant()>& read) {
+Constant Compilation::frozen(const Object& owner, const std::string& name,
+                             const std::function<Constant()>& read) {
   const std::pair key(owner->identity, name);
   if (const auto known = frozen_->values.find(key); known != frozen_->values.end()) {
     return known->second;
@@ -223,21 +223,21 @@ Constant Session::frozen(const Object& owner, const std::string& name,
   return frozen_->values.emplace(key, read()).first->second;
 }
 
-Constant Session::frozenAttribute(const TypeRef& owner, const std::string& name) {
+Constant Compilation::frozenAttribute(const TypeRef& owner, const std::string& name) {
   return frozen(owner->object, "." + name, [&] {
     frozen_->owners.push_back(owner->object);
     return host.attribute(owner, name);
   });
 }
 
-std::shared_ptr<ir::Function> makeEntry(Session& session, const Specialization& specialization,
-                                        const Types& arguments) {
+std::shared_ptr<ir::Function>
+makeEntry(Compilation& compilation, const Specialization& specialization, const Types& arguments) {
   auto entry = std::make_shared<ir::Function>();
   entry->name = specialization.function->name;
   entry->linkage = ir::Linkage::Entry;
   entry->results = specialization.function->results;
   const Options options;
-  Emitter e(session, options, *entry);
+  Emitter e(compilation, options, *entry);
   try {
     const Value result = callSpecialization(e, specialization, addParameters(e, arguments));
     e.b.terminate(ir::Op::Return, result.leaves);

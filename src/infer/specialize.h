@@ -61,11 +61,11 @@ public:
   [[nodiscard]] SpecializationPtr find(const Types& arguments) const;
 };
 
-/// One top-level compilation. Nothing is published until it is complete, so sessions on several
+/// One top-level request to compile. Nothing is published until it is complete, so those on several
 /// threads need no lock.
-class Session {
+class Compilation {
 public:
-  explicit Session(Host& host) : host(host) {}
+  explicit Compilation(Host& host) : host(host) {}
 
   Host& host;
 
@@ -115,7 +115,7 @@ private:
 };
 
 /// Wraps a specialisation in an entry point that takes the leaves of `arguments` and converts them.
-std::shared_ptr<ir::Function> makeEntry(Session& session, const Specialization& specialization,
-                                        const Types& arguments);
+std::shared_ptr<ir::Function>
+makeEntry(Compilation& compilation, const Specialization& specialization, const Types& arguments);
 
 } // namespace mulga::infer

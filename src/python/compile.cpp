@@ -146,7 +146,7 @@ void declareSignature(nb::handle dispatcher, const infer::Signature& signature,
   }
   PythonHost host(isBeingDecorated ? dispatcher : nb::handle());
   const auto specialization =
-      infer::Session(host).declare(wrap(state.function), state.jitted, signature);
+      infer::Compilation(host).declare(wrap(state.function), state.jitted, signature);
   if (state.isKernel) {
     checkResult(*specialization, cuda::currentDevice().target());
   }
@@ -157,14 +157,14 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
     throw nb::type_error("the signature does not have one type for each parameter");
   }
   PythonHost host;
-  infer::Session session(host);
+  infer::Compilation compilation(host);
   const auto specialization =
-      session.specialize(wrap(dispatcher.function), dispatcher.jitted, arguments);
+      compilation.specialize(wrap(dispatcher.function), dispatcher.jitted, arguments);
   if (!specialization) {
     refuseCall(dispatcher, arguments);
   }
   checkResult(*specialization, target);
-  Program program{.entry = infer::makeEntry(session, *specialization, arguments),
+  Program program{.entry = infer::makeEntry(compilation, *specialization, arguments),
                   .result = specialization->result ? specialization->result
                                                    : infer::makeType(infer::Kind::None)};
   program.module = passes::link(*program.entry);
