@@ -13,7 +13,6 @@ from mulga._lib.intrinsics import (
     read_only,
     refuse,
     select,
-    type_of,
 )
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
