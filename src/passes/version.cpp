@@ -21,6 +21,14 @@ constexpr std::int64_t kMostScalarTrips = 1 << 20;
 constexpr std::int64_t kMostStreamingTrips = 1 << 25;
 constexpr int kCheapBody = 64;
 
+bool hasFewTrips(const Function& fn, const CountedLoop& loop) {
+  return constantTripCount(fn, loop).value_or(kFewTrips + 1) <= kFewTrips;
+}
+
+bool isBoundsCheck(const Function& fn, const Instr& instr) {
+  return instr.op == Op::Index || (instr.op == Op::Check && fn[instr.args[0]].op == Op::ULt);
+}
+
 struct Plan {
   BlockId header = kNone;
   std::vector<Relaxation> relaxations;
@@ -131,7 +139,7 @@ private:
 
   [[nodiscard]] bool isTiny(int loop) const {
     const auto counted = matchCountedLoop(fn_, graph_, loop);
-    return counted && constantTripCount(fn_, *counted).value_or(kFewTrips + 1) <= kFewTrips;
+    return counted && hasFewTrips(fn_, *counted);
   }
 
   /// Whether no loop in this one takes more than a few trips of a known number.
@@ -157,12 +165,8 @@ private:
     // A loop that keeps a check or an early exit won't be vectorised, so only gains the checks'
     // cost.
     std::size_t checks = 0;
-    forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) {
-      checks +=
-          fn_[id].op == Op::Index || (fn_[id].op == Op::Check && fn_[fn_[id].args[0]].op == Op::ULt)
-              ? 1
-              : 0;
-    });
+    forEachInstr(fn_, graph_.loops()[loop],
+                 [&](ValueId id) { checks += isBoundsCheck(fn_, fn_[id]) ? 1 : 0; });
     const bool isCounted = matchCountedLoop(fn_, graph_, loop).has_value();
     return covered.size() >= 2 || (isCounted && covered.size() >= checks);
   }
@@ -191,8 +195,7 @@ bool trySpeculating(Function& fn, const Graph& graph, const Plan& plan) {
   const int loop = graph.loopOf(plan.header);
   const auto counted = matchCountedLoop(fn, graph, loop);
   if (!counted || !graph.loops()[loop].isInnermost ||
-      (fn.blocks[plan.header].hints & (Cold | ShortLoop)) != 0 ||
-      constantTripCount(fn, *counted).value_or(kFewTrips + 1) <= kFewTrips ||
+      (fn.blocks[plan.header].hints & (Cold | ShortLoop)) != 0 || hasFewTrips(fn, *counted) ||
       !canSpeculate(fn, graph, *counted, plan.straightened())) {
     return false;
   }

@@ -94,6 +94,11 @@ nb::handle unwrapCode(const ir::Detail& code) {
   return static_cast<const PythonCode&>(code).object;
 }
 
+int lineAt(const ir::Detail& code, int offset) {
+  auto* object = reinterpret_cast<PyCodeObject*>(unwrapCode(code).ptr());
+  return std::max(PyCode_Addr2Line(object, offset), object->co_firstlineno);
+}
+
 nb::object packageAttribute(const char* module, const char* name) {
   const nb::handle loaded = PyDict_GetItemString(PyImport_GetModuleDict(), module);
   // A module that another thread is still importing may lack the name, and importing waits for it.

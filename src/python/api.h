@@ -33,6 +33,8 @@ struct PythonCode : infer::Code {
 
 infer::CodePtr decodeCode(nb::handle code);
 nb::handle unwrapCode(const ir::Detail& code);
+/// The line of the instruction at a bytecode offset, or the first line if it has none.
+int lineAt(const ir::Detail& code, int offset);
 
 /// A function of a module of the package, which is imported on first need.
 nb::object packageAttribute(const char* module, const char* name);

@@ -18,11 +18,6 @@ PyCodeObject* codeAt(const ir::Location& location) {
   return reinterpret_cast<PyCodeObject*>(unwrapCode(*location.code).ptr());
 }
 
-int lineAt(const ir::Location& location) {
-  return std::max(PyCode_Addr2Line(codeAt(location), location.offset),
-                  codeAt(location)->co_firstlineno);
-}
-
 void setException(nb::handle exception) {
   PyErr_SetObject(exception.type().ptr(), exception.ptr());
 }
@@ -71,8 +66,9 @@ void addTraceback(const ir::Location* location) {
     {
       const nb::error_scope keepsPending;
       const char* file = PyUnicode_AsUTF8(codeAt(*location)->co_filename);
-      const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyCode_NewEmpty(
-          file != nullptr ? file : "?", location->code->name.c_str(), lineAt(*location))));
+      const nb::object code = nb::steal(reinterpret_cast<PyObject*>(
+          PyCode_NewEmpty(file != nullptr ? file : "?", location->code->name.c_str(),
+                          lineAt(*location->code, location->offset))));
       if (!code) {
         return;
       }
@@ -193,7 +189,8 @@ void emitWarnings(const ir::Module& module) {
   for (const ir::Warning& warning : module.warnings) {
     packageAttribute("warnings", "warn_explicit")(
         warning.text, packageAttribute("mulga.errors", "ParallelWarning"),
-        nb::handle(codeAt(*warning.location)->co_filename), lineAt(*warning.location));
+        nb::handle(codeAt(*warning.location)->co_filename),
+        lineAt(*warning.location->code, warning.location->offset));
   }
 }
 

@@ -95,8 +95,7 @@ CodePtr PythonHost::codeOf(const Object& function) {
 }
 
 int PythonHost::lineOf(const Code& code, int offset) {
-  auto* object = reinterpret_cast<PyCodeObject*>(unwrapCode(code).ptr());
-  return std::max(PyCode_Addr2Line(object, offset), object->co_firstlineno);
+  return lineAt(code, offset);
 }
 
 Constant PythonHost::freezeOnce(nb::handle object) {
