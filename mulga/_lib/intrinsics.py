@@ -76,8 +76,10 @@ libm = Intrinsic("libm")
 # The runtime
 
 #: call_runtime(name, dtype, *arguments): calls a C function of the runtime, given by a constant
-#: name, with the thread's context and then the arguments, which are int64 or float64. `dtype` is
-#: its result's, or None. Not available in CUDA kernels. The functions:
+#: name, with the thread's context and then the arguments: int64, float64, or an array for the
+#: address of its first element. The function may touch no other array, and may not write to one
+#: that is passed as `read_only(a)`. `dtype` is its result's, or None. Not for CUDA kernels.
+#: src/runtime/symbols.cpp lists the functions, among them:
 #:   mulga_random_seed(stream, seed)       0 is `random`, which takes the seed's magnitude as
 #:                                         unsigned; 1 is `np.random`, which takes 32 bits
 #:   mulga_random_*(stream, *parameters)   the samplers of src/runtime/random_*.h. The passes know
@@ -85,7 +87,7 @@ libm = Intrinsic("libm")
 #:   mulga_get_num_threads() -> int64
 #:   mulga_set_num_threads(count) -> int64 0 if the count is out of range
 #:   mulga_round_decimal(x, digits) -> float64   CPython's `round(x, digits)`; inf on overflow
-#:   mulga_copy_bytes(to, source, count)   `memmove` on two addresses; see `keep_alive`
+#:   mulga_copy_bytes(to, source, count)   `memmove`
 call_runtime = Intrinsic("call_runtime")
 #: random(stream): the next uniform float64 in [0, 1) of the constant stream 0 or 1. Weak.
 random = Intrinsic("random")
@@ -108,8 +110,7 @@ read_only = Intrinsic("read_only")
 maybe_unaligned = Intrinsic("maybe_unaligned")
 #: address(array): the address of the first element, as an int64.
 address = Intrinsic("address")
-#: keep_alive(array): keeps the memory from being freed before this point.
-keep_alive = Intrinsic("keep_alive")
+
 
 # Iteration
 

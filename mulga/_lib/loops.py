@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from mulga._lib.intrinsics import (
-    address,
-    call_runtime,
-    cast,
-    keep_alive,
-    length,
-    select,
-    type_of,
-)
+from mulga._lib.intrinsics import call_runtime, cast, length, read_only, select, type_of
 from mulga._lib.orders import allocate_like
 from mulga._lib.shapes import flat, product, transposed
 
@@ -40,9 +32,7 @@ def same_format(a: Any, b: Any) -> Any:
 def copy_bytes(target: Any, source: Any) -> None:
     """Copies between arrays of one format and size, which may overlap."""
     count = product(target.shape) * target.itemsize
-    call_runtime("mulga_copy_bytes", None, address(target), address(source), count)
-    keep_alive(target)
-    keep_alive(source)
+    call_runtime("mulga_copy_bytes", None, target, read_only(source), count)
 
 
 def copy_elements(target: Any, source: Any, broadcasts: Any) -> None:

@@ -56,8 +56,12 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
   case Op::Call: return lowerCall(instr);
   case Op::Result: return b_.CreateExtractValue(operand(instr, 0), instr.imm + 1);
   case Op::Runtime: {
-    std::vector<Value*> arguments = operandsOf(instr);
-    arguments.insert(arguments.begin(), context_);
+    std::vector<Value*> arguments = {context_};
+    for (const ir::ValueId arg : instr.args) {
+      if (fn_[arg].type != ir::Type::Ref) {
+        arguments.push_back(valueOf(arg));
+      }
+    }
     return callRuntime(instr.detail->name, type, arguments);
   }
   case Op::Print: {

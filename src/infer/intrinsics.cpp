@@ -11,6 +11,7 @@
 #include "infer/sites.h"
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 
 namespace mulga::infer {
@@ -168,9 +169,19 @@ Value libm(Emitter& e, Args args) {
 
 Value callRuntime(Emitter& e, Args args) {
   const TypeRef result = args[1].is(Kind::None) ? nullptr : scalarType(dtypeOf(e, args[1])->scalar);
-  const ValueId call = e.b.emit(Op::Runtime, result ? result->leaves[0] : ir::Type::Void,
-                                leavesOf({args.begin() + 2, args.end()}), 0,
-                                std::make_shared<ir::Detail>(textOf(args[0])));
+  ir::Values operands;
+  std::uint64_t written = 0;
+  for (const Value& argument : std::span(args).subspan(2)) {
+    const bool isArray = argument.is(Kind::Array);
+    if (isArray && argument.type->access == Access::Writable) {
+      written |= std::uint64_t{1} << operands.size();
+    }
+    operands.insert(operands.end(), argument.leaves.begin(),
+                    isArray ? argument.leaves.begin() + 2 : argument.leaves.end());
+  }
+  const ValueId call =
+      e.b.emit(Op::Runtime, result ? result->leaves[0] : ir::Type::Void, std::move(operands),
+               static_cast<std::int64_t>(written), std::make_shared<ir::Detail>(textOf(args[0])));
   return result ? Value{result, {call}} : noneValue();
 }
 
@@ -219,11 +230,6 @@ Value markUnaligned(Emitter& /*e*/, Args args) {
   Type type = *args[0].type;
   type.isAligned = false;
   return {makeType(std::move(type)), args[0].leaves};
-}
-
-Value keepAlive(Emitter& e, Args args) {
-  e.b.emit(Op::KeepAlive, ir::Type::Void, {args[0].leaves[0]});
-  return noneValue();
 }
 
 // Iteration
@@ -301,7 +307,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
         }}},
       {"read_only", {1, lockView}},
       {"maybe_unaligned", {1, markUnaligned}},
-      {"keep_alive", {1, keepAlive}},
+
       {"make_enumerate", {2, makeEnumerate}},
       {"make_zip", {0, adapt<Kind::Zip>}},
       {"make_reversed", {1, adapt<Kind::Reversed>}},

@@ -85,4 +85,16 @@ bool Module::contains(Op op) const {
   return found;
 }
 
+std::vector<std::size_t> writtenOwners(const Instr& instr) {
+  if (instr.op == Op::Store) {
+    return {0};
+  }
+  std::vector<std::size_t> positions;
+  for (auto bits = static_cast<std::uint64_t>(instr.op == Op::Runtime ? instr.imm : 0); bits != 0;
+       bits &= bits - 1) {
+    positions.push_back(std::countr_zero(bits));
+  }
+  return positions;
+}
+
 } // namespace mulga::ir

@@ -167,6 +167,10 @@ struct Module {
   [[nodiscard]] bool contains(Op op) const;
 };
 
+/// The positions of the operands that own memory which the instruction itself may write. The
+/// address follows each. What a function that it calls may write is not included.
+std::vector<std::size_t> writtenOwners(const Instr& instr);
+
 /// Calls `visit(id)` for each instruction in a block, in order of blocks.
 template <typename Visitor>
 void forEachInstr(const Function& fn, Visitor&& visit) {

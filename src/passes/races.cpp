@@ -12,6 +12,14 @@ using namespace ir;
 /// A function, and which of its parameters differ between iterations.
 using Visit = std::pair<std::int64_t, Values>;
 
+Values writtenAddresses(const Instr& instr) {
+  Values addresses;
+  for (const std::size_t owner : writtenOwners(instr)) {
+    addresses.push_back(instr.args[owner + 1]);
+  }
+  return addresses;
+}
+
 class RaceFinder {
 public:
   RaceFinder(const Module& module, const Function& fn, std::span<const BlockId> blocks,
@@ -71,10 +79,10 @@ private:
   }
 
   std::optional<std::string> sharedTarget(const Instr& instr) {
-    const bool isBulkCopy = instr.op == Op::Runtime && instr.detail->name == "mulga_copy_bytes";
-    if (instr.op == Op::Store || isBulkCopy) {
-      const ValueId address = instr.args[isBulkCopy ? 0 : 1];
-      return isPerIteration_[address] ? std::nullopt : std::optional(nameOfArray(address));
+    for (const ValueId address : writtenAddresses(instr)) {
+      if (!isPerIteration_[address]) {
+        return nameOfArray(address);
+      }
     }
     return instr.op == Op::Call || instr.op == Op::Parallel ? searchCallee(instr) : std::nullopt;
   }

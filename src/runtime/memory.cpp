@@ -234,10 +234,9 @@ void mulga_release(void* owner) {
   }
 }
 
-void mulga_copy_bytes(Context*, std::int64_t to, std::int64_t source, std::int64_t count) {
+void mulga_copy_bytes(Context*, void* to, const void* source, std::int64_t count) {
   if (count > 0) {
-    std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(source),
-                 static_cast<std::size_t>(count));
+    std::memmove(to, source, static_cast<std::size_t>(count));
   }
 }
 

@@ -36,8 +36,8 @@ void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed);
 /// These two take any kind of owner, on any thread.
 void mulga_retain(void* owner);
 void mulga_release(void* owner);
-/// `memmove` on two addresses. Does nothing unless `count` is positive.
-void mulga_copy_bytes(mulga::runtime::Context* context, std::int64_t to, std::int64_t source,
+/// `memmove`. Does nothing unless `count` is positive.
+void mulga_copy_bytes(mulga::runtime::Context* context, void* to, const void* source,
                       std::int64_t count);
 /// Copies `count` items of `size` bytes, each a stride after the last.
 void mulga_copy_strided(mulga::runtime::Context* context, char* to, std::int64_t toStride,

@@ -66,9 +66,8 @@ TEST(Memory, ABufferOutlivesItsThreadUntilTheLastRelease) {
 
 TEST(Memory, CopiesMayOverlap) {
   char text[] = "abcdef";
-  const auto address = reinterpret_cast<std::int64_t>(text);
-  mulga_copy_bytes(nullptr, address + 1, address, 4);
-  mulga_copy_bytes(nullptr, 0, 0, 0);
+  mulga_copy_bytes(nullptr, text + 1, text, 4);
+  mulga_copy_bytes(nullptr, nullptr, nullptr, 0);
   EXPECT_STREQ(text, "aabcdf");
 }
 
