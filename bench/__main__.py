@@ -11,9 +11,11 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from bench.numpy_programs import NUMPY_PROGRAMS
+from bench.program import Program
 from bench.programs import PROGRAMS
 from bench.report import Report
-from bench.sections import calls, compile_time, parallel, run_time, start_up
+from bench.sections import calls, compile_time, numpy_speed, parallel, run_time, start_up
 from bench.settings import Settings
 
 SECTIONS = {
@@ -22,13 +24,15 @@ SECTIONS = {
     "calls": calls,
     "run": run_time,
     "parallel": parallel,
+    "numpy": numpy_speed,
 }
-PROGRAM_SECTIONS = ["compile", "run", "parallel"]
+LOOP_SECTIONS = ["compile", "run", "parallel"]
+NAMES = [*PROGRAMS, *NUMPY_PROGRAMS]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="./dev bench", description=__doc__, epilog="Programs: " + ", ".join(PROGRAMS)
+        prog="./dev bench", description=__doc__, epilog="Programs: " + ", ".join(NAMES)
     )
     parser.add_argument("names", nargs="*", help="programs, or parts of their names (default: all)")
     parser.add_argument(
@@ -38,10 +42,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--noise", action="store_true", help="put Numba on both sides, to see how far ratios stray"
     )
+    parser.add_argument(
+        "--no-numba", action="store_true", help="only the numpy section, against NumPy alone"
+    )
     arguments = parser.parse_args()
+    if arguments.no_numba and (arguments.noise or set(arguments.section or []) - {"numpy"}):
+        parser.error("--no-numba goes only with the numpy section, and not with --noise")
     for part in arguments.names:
-        if not any(part in name for name in PROGRAMS):
-            parser.error(f"no program matches {part!r}; there are {', '.join(PROGRAMS)}")
+        if not any(part in name for name in NAMES):
+            parser.error(f"no program matches {part!r}; there are {', '.join(NAMES)}")
     return arguments
 
 
@@ -54,11 +63,28 @@ def describe_machine() -> str:
     )
 
 
+def matching(programs: dict[str, Program], parts: list[str]) -> list[Program]:
+    return [p for p in programs.values() if any(part in p.name for part in parts)]
+
+
+def chosen_sections(arguments: argparse.Namespace, settings: Settings) -> list[str]:
+    if arguments.section:
+        return arguments.section
+    if arguments.no_numba:
+        return ["numpy"]
+    if not arguments.names:
+        return list(SECTIONS)
+    sections = LOOP_SECTIONS if settings.programs else []
+    return [*sections, "numpy"] if settings.numpy_programs else sections
+
+
 def main() -> int:
     arguments = parse_arguments()
     parts = arguments.names or [""]
     settings = Settings(
-        programs=[p for p in PROGRAMS.values() if any(part in p.name for part in parts)],
+        programs=matching(PROGRAMS, parts),
+        numpy_programs=matching(NUMPY_PROGRAMS, parts),
+        with_numba=not arguments.no_numba,
         subject="numba" if arguments.noise else "mulga",
         effort=0.25 if arguments.quick else 1.0,
     )
@@ -66,7 +92,7 @@ def main() -> int:
     report = Report()
     with tempfile.TemporaryDirectory() as cache:
         os.environ["MULGA_CACHE_DIR"] = cache
-        for name in arguments.section or (PROGRAM_SECTIONS if arguments.names else SECTIONS):
+        for name in chosen_sections(arguments, settings):
             SECTIONS[name].measure(settings, report)
     report.summary()
     return 1 if report.failed else 0

@@ -1,7 +1,8 @@
 """Prints tables of timings, and keeps the score against the targets."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 
 NAME_WIDTH = 34
 
@@ -11,6 +12,13 @@ def duration(seconds: float) -> str:
         if seconds >= scale:
             return f"{seconds / scale:.2f} {unit}"
     return f"{seconds * 1e9:.1f} ns"
+
+
+def size_in_bytes(size: float) -> str:
+    for unit, scale in (("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:.2f} {unit}"
+    return f"{size:.0f} B"
 
 
 class Report:
@@ -24,15 +32,30 @@ class Report:
         self.title = title
         print(f"\n{title:<{NAME_WIDTH}}{reference:>12}{subject:>12}{'ratio':>10}{'target':>9}")
 
-    def row(self, name: str, reference: float, subject: float, target: float | None = None) -> None:
-        """Prints two times, and how many times as fast as the first the second is."""
-        ratio = reference / subject
-        line = f"  {name:<{NAME_WIDTH - 2}}{duration(reference):>12}{duration(subject):>12}"
+    def heading(self, title: str) -> None:
+        """Starts a list of times that have nothing to be compared with."""
+        self.title = title
+        print(f"\n{title}")
+
+    def time(self, name: str, seconds: float) -> None:
+        print(f"  {name:<{NAME_WIDTH - 2}}{duration(seconds):>12}")
+
+    def row(
+        self,
+        name: str,
+        reference: float,
+        subject: float,
+        target: float | None = None,
+        show: Callable[[float], str] = duration,
+    ) -> None:
+        """Prints two costs, times by default, and how many times the second goes into the first."""
+        ratio = reference / subject if subject else math.inf
+        line = f"  {name:<{NAME_WIDTH - 2}}{show(reference):>12}{show(subject):>12}"
         line += f"{ratio:>9.2f}x"
         if target is not None:
             self.targets += 1
             line += f"{target:>8g}x  {'met' if ratio >= target else 'MISSED'}"
-            if ratio < target:
+            if not ratio >= target:  # NaN, which was not measured, misses too
                 self.missed.append(f"{self.title}: {name}")
         print(line, flush=True)
 

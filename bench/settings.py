@@ -10,6 +10,8 @@ REFERENCE = "numba"
 @dataclass(frozen=True)
 class Settings:
     programs: list[Program]
+    numpy_programs: list[Program]
+    with_numba: bool  # only the NumPy programs can be measured without it
     subject: str  # the engine that is compared with REFERENCE
     effort: float
 

@@ -11,9 +11,10 @@ import multiprocessing
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from statistics import geometric_mean
+from typing import Any
 
 import numpy as np
 
@@ -37,21 +38,22 @@ def unrelated(x):
 def warm_up(engine: str, cache: str) -> None:
     """Pays the costs that a process pays once: imports, and starting LLVM."""
     os.environ["MULGA_CACHE_DIR"] = cache
-    seconds_to_compile(engine, Program(unrelated, lambda rng, n: (rng.random(n),), SMALL_SIZE))
+    timed_compile(engine, Program(unrelated, lambda rng, n: (rng.random(n),), SMALL_SIZE))
 
 
-def seconds_to_compile(engine: str, program: Program) -> float:
+def timed_compile(engine: str, program: Program) -> tuple[Callable[..., Any], float]:
+    """The engine's function, and the seconds that it took to compile."""
     first, second = program.arguments(SMALL_SIZE), program.arguments(SMALL_SIZE)
     start = time.perf_counter()
     function = program.decorate(engine)
     function(*first)
     compiled = time.perf_counter()
     function(*second)
-    return (compiled - start) - (time.perf_counter() - compiled)
+    return function, (compiled - start) - (time.perf_counter() - compiled)
 
 
 def seconds_to_compile_named(engine: str, name: str) -> float:
-    return seconds_to_compile(engine, PROGRAMS[name])
+    return timed_compile(engine, PROGRAMS[name])[1]
 
 
 @contextlib.contextmanager
