@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {
   installHostHooks();
   bindDispatcherFunctions(module);
   bindCudaFunctions(module);
+  bindLoopFunctions(module);
   bindRuntimeFunctions(module);
   module.def("run_passes", runPasses);
 }

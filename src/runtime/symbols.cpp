@@ -2,6 +2,7 @@
 
 #include "runtime/cold_calls.h"
 #include "runtime/context.h"
+#include "runtime/foreign_loops.h"
 #include "runtime/half.h"
 
 #include "runtime/memory.h"
@@ -37,6 +38,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_copy_bytes", mulga_copy_bytes},
       {"mulga_copy_strided", mulga_copy_strided},
       {"mulga_get_num_threads", mulga_get_num_threads},
+      {"mulga_matmul", mulga_matmul},
       {"mulga_parallel", mulga_parallel},
 
       {"mulga_print", mulga_print},
@@ -80,6 +82,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_release", mulga_release},
       {"mulga_retain", mulga_retain},
       {"mulga_round_decimal", mulga_round_decimal},
+      {"mulga_run_loop", mulga_run_loop},
       {"mulga_set_num_threads", mulga_set_num_threads},
       {"mulga_trace", mulga_trace},
       {"memcpy", std::memcpy},
