@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from mulga import errors, types
 from mulga._decorators import autojit, jit, njit
 from mulga._threads import get_num_threads, get_thread_id, prange, set_num_threads
-from mulga._typeof import typeof
+from mulga._typeof import from_dtype, typeof
 from mulga.errors import TypingError
 from mulga.types import *  # noqa: F403
 
@@ -18,6 +18,7 @@ __all__ = [
     "TypingError",
     "autojit",
     "errors",
+    "from_dtype",
     "get_num_threads",
     "get_thread_id",
     "jit",

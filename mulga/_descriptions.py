@@ -5,6 +5,9 @@
 ("tuple", (item, ...))        ("optional", item)        ("none",)
 ("slice", (start, stop, step))        ("range",)        ("str", text)
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
+("buffer", readonly)
+
+A record has its `np.dtype` in place of a name.
 """
 
 from collections.abc import Callable
@@ -21,10 +24,10 @@ Description = tuple[Any, ...]
 _NAMES = {(scalar._kind, scalar.bitwidth // 8): scalar.name for scalar in types._SCALARS.values()}
 
 
-def element_of(obj: object) -> tuple[str, bool] | None:
+def element_of(obj: object) -> tuple[Any, bool] | None:
     """NumPy's name for a dtype-like and whether it is byte-swapped, or None if it is not one."""
     if isinstance(obj, types._Scalar):
-        return obj.name, False
+        return obj._code, False
     if isinstance(obj, type):
         if obj not in (bool, int, float, complex) and not _is_concrete_numpy_class(obj):
             return None
@@ -34,8 +37,18 @@ def element_of(obj: object) -> tuple[str, bool] | None:
         dtype = np.dtype(obj)
     except (TypeError, ValueError, SyntaxError):
         return None
+    if dtype.kind in "mM":
+        return dtype.name, not dtype.isnative
+    if dtype.names is not None and not dtype.hasobject:
+        return dtype, False
     name = _NAMES.get((dtype.kind, dtype.itemsize))
     return None if name is None else (name, not dtype.isnative)
+
+
+def plain_dtype(dtype: Any) -> Any:
+    """A copy of a record's or a string's dtype, without the class that `np.recarray` gives it."""
+    plain = np.dtype((np.void, dtype)) if dtype.type is np.record else dtype
+    return plain.newbyteorder("|")
 
 
 def _is_concrete_numpy_class(cls: type) -> bool:
@@ -61,6 +74,7 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "range": types.RangeType,
     "dtype": lambda name, swapped: types.DType(types._scalar(name), swapped),
     "object": _object_type,
+    "buffer": types._Buffer,
     "other": types._Other,
 }
 
@@ -73,9 +87,9 @@ def from_description(description: Description) -> Type:
 def describe(t: Type) -> Description:
     """The description of a type object."""
     if isinstance(t, types._Scalar):
-        return ("scalar", t.name, t._weak)
+        return ("scalar", t._code, t._weak)
     if isinstance(t, types.Array):
-        return ("array", t.dtype.name, *t._key[1:])
+        return ("array", t.dtype._code, *t._key[1:])
     if isinstance(t, types.BaseTuple):
         return ("tuple", tuple(map(describe, t.types)))
     if isinstance(t, types.Optional):
@@ -83,9 +97,11 @@ def describe(t: Type) -> Description:
     if isinstance(t, types.SliceType):
         return ("slice", tuple(map(describe, t._key)))
     if isinstance(t, types.DType):
-        return ("dtype", t.dtype.name, t._swapped)
+        return ("dtype", t.dtype._key[0], t._swapped)
     if isinstance(t, (types.NumberClass, types.Opaque)):
         return ("object", t._value)
+    if isinstance(t, types._Buffer):
+        return ("buffer", *t._key)
     if isinstance(t, (types.NoneType, types.RangeType, types.StringLiteral, types._Other)):
         return (t._kind, *t._key)
     raise TypeError(f"{t!r} is not a type that Mulga can compile for")

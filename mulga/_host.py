@@ -31,6 +31,8 @@ def classify(callee: object) -> tuple[str, str]:
     if isinstance(callee, BuiltinFunctionType) and callee in vars(operator).values():
         return "operator", callee.__name__
     is_numpy_class = isinstance(callee, type) and issubclass(callee, np.generic)
+    if callee is np.datetime64 or callee is np.timedelta64:
+        return "overloaded", ""
     if (is_numpy_class or isinstance(callee, Type)) and element_of(callee) is not None:
         return "cast", ""
     if registry.is_registered(callee):

@@ -12,6 +12,8 @@ from mulga.types import Signature, Type
 _NAMES: dict[str, Any] = {
     **{name: getattr(types, name) for name in types.__all__},
     **{name: getattr(types, name) for name in ("Array", "Optional", "Tuple", "UniTuple", "bool")},
+    "NPDatetime": types.NPDatetime,
+    "NPTimedelta": types.NPTimedelta,
     "True": True,
     "False": False,
 }

@@ -1,6 +1,10 @@
-"""typeof."""
+"""typeof and from_dtype."""
 
-from mulga import _core
+from typing import Any
+
+import numpy as np
+
+from mulga import _core, types
 from mulga._descriptions import from_description
 from mulga.types import Type
 
@@ -8,3 +12,8 @@ from mulga.types import Type
 def typeof(val: object) -> Type:
     """The type that a value has as an argument. Raises TypingError if it cannot be one."""
     return from_description(_core.describe_value(val))
+
+
+def from_dtype(dtype: Any) -> Type:
+    """The type of the elements of a NumPy dtype. Raises TypeError if there is none."""
+    return types._from_dtype(np.dtype(dtype))

@@ -93,8 +93,13 @@ class _Scalar(Type):
     def name(self) -> str:
         return self._name
 
+    @property
+    def _code(self) -> Any:
+        """What `np.dtype` and `_scalar` take: the name, or for a record its dtype."""
+        return self._key[0]
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _scalar, (self._name, self._weak)
+        return _scalar, (self._code, self._weak)
 
     def __getitem__(self, axes: slice | tuple[slice, ...]) -> "Array":
         """Gives an array type: `:` for each axis, but `::1` for a contiguous first or last one."""
@@ -152,6 +157,108 @@ class Complex(Number):
         return float32 if self.bitwidth == 64 else float64
 
 
+class _Time(_Scalar):
+    def __init__(self, unit: str) -> None:
+        dtype = np.dtype(f"{self._kind}8[{unit}]" if unit else f"{self._kind}8")
+        super().__init__(dtype.name, self._kind, 64, False)
+        self.unit = dtype.name.partition("[")[2].rstrip("]")
+
+    def _cast(self, value: Any) -> Any:
+        return np.dtype(self._name).type(value, self.unit or "generic")
+
+
+class NPDatetime(_Time):
+    """`np.datetime64` with a unit such as "D" or "25ms". The generic unit is ""."""
+
+    _kind = "M"
+
+
+class NPTimedelta(_Time):
+    """`np.timedelta64` with a unit such as "D" or "25ms". The generic unit is ""."""
+
+    _kind = "m"
+
+
+class _Bytes(_Scalar):
+    """An element that is no machine value. As such, it is a field of raw bytes."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        super().__init__(dtype.str, "V", 8 * dtype.itemsize, False)
+        self._key = (dtype,)
+
+    def _cast(self, value: Any) -> Any:
+        return np.array(value, self._code)[()]
+
+
+class CharSeq(_Bytes):
+    """A record's field that holds up to `count` bytes."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(np.dtype(f"S{count}"))
+        self.count = count
+
+
+class UnicodeCharSeq(_Bytes):
+    """A record's field that holds up to `count` characters."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(np.dtype(f"U{count}"))
+        self.count = count
+
+
+class Record(_Bytes):
+    """An element of a structured array. `from_dtype` is the usual way to make one.
+
+    Each of `fields` is a name and a dict with the field's "type" and "offset".
+    """
+
+    def __init__(
+        self, fields: Iterable[tuple[str, dict[str, Any]]], size: int, aligned: bool
+    ) -> None:
+        parts = dict(fields)
+        layout: Any = {
+            "names": list(parts),
+            "formats": [_numpy_dtype(part["type"]) for part in parts.values()],
+            "offsets": [part["offset"] for part in parts.values()],
+            "titles": [part.get("title") for part in parts.values()],
+            "itemsize": size,
+        }
+        super().__init__(np.dtype(layout, align=aligned))
+
+    @classmethod
+    def make_c_struct(cls, name_types: Iterable[tuple[str, Type]]) -> Type:
+        """The record with these fields that is laid out as a C struct is."""
+        return _from_dtype(np.dtype([(n, _numpy_dtype(t)) for n, t in name_types], align=True))
+
+    @property
+    def name(self) -> str:
+        return f"Record({self.dtype})"
+
+    @property
+    def dtype(self) -> Any:
+        return self._code
+
+    @property
+    def size(self) -> int:
+        return self.bitwidth // 8
+
+    @property
+    def aligned(self) -> bool:
+        return bool(self.dtype.isalignedstruct)
+
+    @property
+    def members(self) -> list[tuple[str, Type]]:
+        return [(name, self.typeof(name)) for name in self.dtype.names]
+
+    def typeof(self, key: str) -> Type:
+        """The type of a field."""
+        return _from_dtype(self.dtype[key])
+
+    def offset(self, key: str) -> int:
+        """Where a field starts, in bytes."""
+        return int(self.dtype.fields[key][1])
+
+
 class Array(Type):
     """A NumPy array. Its layout is "C" or "F" if it is contiguous in that order, or else "A"."""
 
@@ -172,7 +279,7 @@ class Array(Type):
             raise ValueError(f"an array's rank must be a non-negative integer, not {ndim!r}")
         if layout not in ("C", "F", "A"):
             raise ValueError(f"an array's layout must be 'C', 'F' or 'A', not {layout!r}")
-        self.dtype = _scalar(dtype.name)
+        self.dtype = _scalar(dtype._code)
         self.ndim = ndim
         self.layout = layout
         self.mutable = not readonly
@@ -208,6 +315,45 @@ class Array(Type):
             self.aligned,
             self._swapped and dtype is None,
         )
+
+
+class NestedArray(Array):
+    """A record's field that is an array of a fixed shape."""
+
+    def __init__(self, dtype: Type, shape: tuple[int, ...]) -> None:
+        if isinstance(dtype, NestedArray):
+            dtype, shape = dtype.dtype, (*shape, *dtype.shape)
+        super().__init__(dtype, len(shape), "C")
+        self.shape: tuple[int, ...] = tuple(shape)
+
+    @property
+    def name(self) -> str:
+        return f"nestedarray({self.dtype}, {self.shape})"
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, NestedArray) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NestedArray, (self.dtype, self.shape)
+
+
+class _Buffer(Type):
+    """An argument that is `bytes`, a `bytearray` or a `memoryview`."""
+
+    _kind = "buffer"
+
+    def __init__(self, readonly: bool) -> None:
+        self._key = (readonly,)
+
+    @property
+    def name(self) -> str:
+        return "readonly buffer" if self._key[0] else "buffer"
 
 
 class BaseTuple(Type):
@@ -416,9 +562,40 @@ class _Other(Type):
 _SCALARS: dict[tuple[str, bool], _Scalar] = {}
 
 
-def _scalar(name: str, weak: bool = False) -> _Scalar:
-    """The one object for NumPy's name of a scalar type and a weak mark."""
-    return _SCALARS[name, weak]
+def _scalar(code: Any, weak: bool = False) -> _Scalar:
+    """The type for NumPy's name of a scalar type, or a record's dtype, and a weak mark."""
+    return _SCALARS.get((code, weak)) or _element(np.dtype(code))
+
+
+def _element(dtype: np.dtype[Any]) -> _Scalar:
+    """The type of a dtype's elements. Only a string's tells their byte order."""
+    if dtype.kind in "mM":
+        unit = dtype.name.partition("[")[2].rstrip("]")
+        return NPDatetime(unit) if dtype.kind == "M" else NPTimedelta(unit)
+    if dtype.kind in "SU" and dtype.isnative:
+        return CharSeq(dtype.itemsize) if dtype.kind == "S" else UnicodeCharSeq(dtype.itemsize // 4)
+    if dtype.kind in "UV" and not dtype.hasobject:
+        element = object.__new__(_Bytes if dtype.names is None else Record)
+        _Bytes.__init__(element, dtype)
+        return element
+    if (dtype.name, False) not in _SCALARS:
+        raise TypeError(f"the dtype {dtype} is not supported")
+    return _SCALARS[dtype.name, False]
+
+
+def _from_dtype(dtype: np.dtype[Any]) -> Type:
+    if dtype.subdtype is None:
+        return _element(dtype)
+    return NestedArray(_from_dtype(dtype.subdtype[0]), dtype.shape)
+
+
+def _numpy_dtype(t: Type) -> np.dtype[Any]:
+    if isinstance(t, NestedArray):
+        return np.dtype((t.dtype._code, t.shape))
+    if not isinstance(t, _Scalar):
+        raise TypeError(f"{t!r} has no dtype")
+    dtype: np.dtype[Any] = np.dtype(t._code)
+    return dtype
 
 
 def _define(cls: type[_Scalar], name: str, bitwidth: int) -> Any:

@@ -15,7 +15,8 @@ from mulga.types import float64
 def _register(target: Any, takes_values: bool) -> None:
     @overload(target)
     def choose(dtype: Any, /) -> Any:
-        name = str(dtype if takes_values and is_scalar(dtype) else read_dtype(dtype, float64))
+        element = dtype if takes_values and is_scalar(dtype) else read_dtype(dtype, float64)
+        name = getattr(element, "_code", element)
         try:
             target(np.dtype(name))
         except ValueError:

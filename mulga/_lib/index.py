@@ -59,6 +59,8 @@ FUNCTIONS = {
         "dtypes": "dtype iinfo finfo",
         "elementwise": "clip where round around real imag angle sinc",
         "numpy_predicates": "isscalar isreal iscomplex isposinf isneginf isclose",
+        "reinterpreting": "frombuffer",
+        "time_functions": "datetime64 timedelta64",
         "ufuncs": "*",
     },
     "numpy.lib.stride_tricks": {"strided": "as_strided sliding_window_view"},
@@ -85,6 +87,8 @@ _SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer 
 #: By the `_kind` of the receiver's type.
 METHODS = {
     **dict.fromkeys("biufc", _SCALAR_METHODS),
+    **{kind: {"scalar_methods": "astype", "time_functions": "view"} for kind in "mM"},
+    "V": {"records": "copy"},
     "tuple": {"sequences": "index count"},
     "slice": {"sequences": "indices"},
     "array": {
@@ -92,6 +96,7 @@ METHODS = {
         "assignment": "fill",
         "elementwise": "clip round conj conjugate",
         "flags": "flags",
+        "reinterpreting": "view",
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
         "views": "squeeze swapaxes",
@@ -107,3 +112,24 @@ METHODS = {
 }
 
 ATTRIBUTES = {"array": {"array_attributes": "size nbytes T real imag"}}
+
+#: The modules that use `overload_special`.
+SPECIAL_MODULES = {
+    "time": "time_ufuncs time_functions time_reductions",
+    "record": "records record_assignment",
+}
+
+_ONLY_MOVING = (
+    "len enumerate zip reversed isinstance type print tuple list getitem setitem eq ne "
+    "dtype shape ndim size flags view frombuffer empty zeros ones full empty_like zeros_like "
+    "ones_like full_like copy array asarray ascontiguousarray asfortranarray astype copyto fill "
+    "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
+    "moveaxis flip fliplr flipud rot90 atleast_1d atleast_2d atleast_3d broadcast_to diagonal "
+    "reshape ravel flatten transpose as_strided sliding_window_view repeat tile roll "
+)
+
+#: The functions and methods whose general implementations are right for times, and for records.
+SPECIAL_SAFE = {
+    "time": _ONLY_MOVING + "lt le gt ge contains truth bool",
+    "record": _ONLY_MOVING,
+}

@@ -29,11 +29,11 @@ def _class_of(t: types.Type) -> type:
     if isinstance(t, types._Scalar):
         if t._weak and t.name in _PYTHON_SCALARS:
             return _PYTHON_SCALARS[t.name]
-        return np.dtype(t.name).type
+        return np.dtype(t._code).type
     if isinstance(t, (types.Opaque, types.NumberClass)):
         return type(t._value)
     if isinstance(t, types.DType):
-        return type(np.dtype(t.dtype.name))
+        return type(np.dtype(t.dtype._key[0]))
     if t._kind not in _CLASSES_BY_KIND:
         raise TypingError(f"the class of {t} is not known while compiling")
     return _CLASSES_BY_KIND[t._kind]

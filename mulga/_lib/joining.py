@@ -24,8 +24,8 @@ def _as_parts(arrays: Any) -> Any:
     return as_arrays(arrays)
 
 
-def _common_dtype(arrays: Any) -> str:
-    return str(np.result_type(*(a.dtype.name for a in arrays)))
+def _common_dtype(arrays: Any) -> Any:
+    return np.result_type(*(a.dtype._code for a in arrays))
 
 
 def _common_layout(arrays: Any) -> str:

@@ -42,3 +42,21 @@ def is_iterable(t: object) -> bool:
 def is_definite(t: object) -> bool:
     """Declining an optional makes the compiler ask again, for None and for its content."""
     return not isinstance(t, types.Optional)
+
+
+def is_time(t: object) -> bool:
+    """Whether it is a datetime64 or timedelta64 scalar."""
+    return isinstance(t, types._Time)
+
+
+def special_family(t: object) -> str | None:
+    """The word "time" or "record" if it is one, holds some, or is the dtype of one."""
+    if isinstance(t, types._Scalar):
+        return {"M": "time", "m": "time", "V": "record"}.get(t._kind)
+    if isinstance(t, types.BaseTuple):
+        return min(filter(None, map(special_family, t)), default=None)
+    if isinstance(t, types.StringLiteral):
+        name = t.literal_value.lstrip("<>=")
+        return "time" if name.startswith(("M8", "m8", "datetime64", "timedelta64")) else None
+    inner = t.type if isinstance(t, types.Optional) else getattr(t, "dtype", None)
+    return None if inner is None else special_family(inner)

@@ -9,7 +9,9 @@ from mulga._lib.shapes import flat, product, transposed
 
 def fill(a: Any, value: Any) -> None:
     """Stores a scalar in every element."""
-    if a.ndim == 0:
+    if type_of(a).dtype._kind == "V":
+        a[...] = value
+    elif a.ndim == 0:
         a[()] = value
     elif a.ndim == 1 or type_of(a).layout != "A":
         elements = flat(a)
@@ -56,7 +58,9 @@ def copy_elements(target: Any, source: Any, broadcasts: Any) -> None:
 
 def copy_into(target: Any, source: Any) -> None:
     """Copies between arrays of one shape that don't overlap."""
-    if same_format(target, source):
+    if type_of(target).dtype._kind == "V":
+        target[...] = source
+    elif same_format(target, source):
         copy_bytes(target, source)
     elif type_of(target).layout == type_of(source).layout != "A":
         copy_elements(flat(target), flat(source), False)

@@ -11,15 +11,15 @@ from mulga._lib.kinds import is_none
 from mulga.errors import TypingError
 
 
-def _dtype_value(name: str, swapped: bool) -> Any:
+def _dtype_value(name: Any, swapped: bool) -> Any:
     return np.dtype(name).newbyteorder().str if swapped else types._scalar(name)
 
 
 def dtype_of(t: Any) -> Any:
     """The dtype of an array or scalar type, in a form that the intrinsics take."""
     if isinstance(t, types.Array):
-        return _dtype_value(t.dtype.name, t._swapped)
-    return _dtype_value(t.name, False)
+        return _dtype_value(t.dtype._code, t._swapped)
+    return _dtype_value(t._code, False)
 
 
 def read_dtype(argument: Any, default: Any) -> Any:
@@ -27,7 +27,7 @@ def read_dtype(argument: Any, default: Any) -> Any:
     if is_none(argument):
         return default
     if isinstance(argument, (types.DType, types.NumberClass)):
-        return _dtype_value(argument.dtype.name, getattr(argument, "_swapped", False))
+        return _dtype_value(argument.dtype._key[0], getattr(argument, "_swapped", False))
     if isinstance(argument, types.StringLiteral):
         element = element_of(argument.literal_value)
         if element is not None:
@@ -91,7 +91,7 @@ def check_cast(source: Any, target: Any, casting: Any) -> None:
 
 def numpy_dtype(t: Any) -> Any:
     """The `np.dtype` of an array or scalar type."""
-    dtype = np.dtype(getattr(t, "dtype", t).name)
+    dtype = np.dtype((t if isinstance(t, types._Scalar) else t.dtype)._code)
     return dtype.newbyteorder() if getattr(t, "_swapped", False) else dtype
 
 
@@ -103,5 +103,5 @@ def _can_cast(source: Any, target: Any, casting: Any) -> bool:
         raise TypingError(f"casting must be one of the constants {rules}, not {casting}")
     own, wanted = numpy_dtype(source), numpy_dtype(target)
     if is_python_number:
-        own = np.result_type(np.zeros((), own).item(), wanted)
+        own = np.result_type(np.zeros((), own).item(), wanted) if wanted.kind != "V" else own
     return bool(np.can_cast(own, wanted, rule))

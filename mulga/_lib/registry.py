@@ -3,15 +3,19 @@
 A *chooser* takes the arguments' types and returns an implementation, returns None to decline, or
 raises TypingError with the reason. Library modules register theirs when they are imported, which
 happens when one of their names is first needed.
+
+Times and records are no numbers, and most of the library would misread them. So a call that has one
+goes to the choosers of `overload_special`, and to the others only if index.py vouches for its name.
 """
 
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from mulga._lib.index import ATTRIBUTES, FUNCTIONS, METHODS
+from mulga._lib.index import ATTRIBUTES, FUNCTIONS, METHODS, SPECIAL_MODULES, SPECIAL_SAFE
+from mulga._lib.kinds import special_family
 from mulga.errors import TypingError
-from mulga.types import Type
+from mulga.types import Array, Type, _Scalar
 
 Function = Callable[..., Any]
 _F = TypeVar("_F", bound=Function)
@@ -22,6 +26,7 @@ _CO_VARARGS = 0x04
 _calls: dict[object, list[tuple[Function, Function]]] = {}
 _methods: dict[str, list[tuple[type[Type], Function]]] = {}
 _attributes: dict[str, list[tuple[type[Type], Function]]] = {}
+_special: dict[tuple[str, object], list[tuple[Function, Function]]] = {}
 
 
 def overload(*targets: object) -> Callable[[_F], _F]:
@@ -70,6 +75,22 @@ def overload_attribute(type_class: type[Type], name: str) -> Callable[[_F], _F]:
     return register
 
 
+def overload_special(
+    family: str, *targets: object, model: Function | None = None
+) -> Callable[[_F], _F]:
+    """Registers a chooser for calls that involve a "time" or a "record". A string is a method.
+
+    The arguments must fit the parameters of `model`, by default the chooser's own.
+    """
+
+    def register(chooser: _F) -> _F:
+        for target in targets:
+            _special.setdefault((family, target), []).append((model or chooser, chooser))
+        return chooser
+
+    return register
+
+
 def is_registered(target: object) -> bool:
     """Whether the library implements the target for any types."""
     return bool(_entries(target))
@@ -79,7 +100,9 @@ def resolve_call(
     target: object, args: tuple[Type, ...], kwargs: dict[str, Type]
 ) -> Function | None:
     """The implementation of a call, or None if there is none for these types."""
-    return _choose(getattr(target, "__name__", "function"), _entries(target), args, kwargs)
+    name = getattr(target, "__name__", "function")
+    entries = _narrowed(target, name, _entries(target), (*args, *kwargs.values()))
+    return _choose(name, entries, args, kwargs)
 
 
 def has_method(receiver: Type, name: str) -> bool:
@@ -89,12 +112,34 @@ def has_method(receiver: Type, name: str) -> bool:
 
 def resolve_method(name: str, args: tuple[Type, ...], kwargs: dict[str, Type]) -> Function | None:
     """The implementation of a method, whose receiver is the first argument."""
-    return _choose(name, _members(_methods, METHODS, args[0], name), args, kwargs)
+    entries = _members(_methods, METHODS, args[0], name)
+    if isinstance(args[0], (Array, _Scalar)):
+        entries = _narrowed(name, name, entries, (*args, *kwargs.values()))
+    return _choose(name, entries, args, kwargs)
 
 
 def resolve_attribute(receiver: Type, name: str) -> Function | None:
     """The function of the receiver that computes an attribute."""
-    return _choose(name, _members(_attributes, ATTRIBUTES, receiver, name), (receiver,), {})
+    entries = _members(_attributes, ATTRIBUTES, receiver, name)
+    if not entries and special_family(receiver) == "record":
+        from mulga._lib.records import field_attribute
+
+        return field_attribute(receiver, name)
+    return _choose(name, entries, (receiver,), {})
+
+
+def _narrowed(
+    target: object, name: str, entries: list[tuple[Function, Function]], operands: tuple[Type, ...]
+) -> list[tuple[Function, Function]]:
+    """The choosers that may see these operands."""
+    families = set(map(special_family, operands))
+    if families <= {None}:
+        return entries
+    family = "record" if "record" in families else "time"
+    for module in SPECIAL_MODULES[family].split():
+        __import__(f"mulga._lib.{module}")
+    is_safe = name in SPECIAL_SAFE[family].split()
+    return _special.get((family, target), []) + (entries if is_safe else [])
 
 
 def _load(modules: dict[str, str], name: str) -> None:

@@ -12,7 +12,7 @@ using ir::ValueId;
 ir::Values denseStrides(ir::Builder& b, const ir::Values& shape, const Type& type) {
   const int rank = static_cast<int>(shape.size());
   ir::Values strides(rank);
-  ValueId stride = b.i64(itemSize(type.scalar));
+  ValueId stride = b.i64(itemSize(type));
   for (int step = 0; step < rank; ++step) {
     const int axis = type.layout == Layout::C ? rank - 1 - step : step;
     strides[axis] = stride;
@@ -54,6 +54,18 @@ void checkTotalSize(Emitter& e, const ir::Values& shape, int itemSize) {
           "array is too big");
 }
 
+/// A record refers to its element. A string is a value, so it refers to a copy.
+Value loadRecord(Emitter& e, const ArrayView& view) {
+  if (view.type.record->hasFields) {
+    return {elementType(view.type), {view.owner, view.data}};
+  }
+  const Value copy = allocateArray(e, {}, view.type, Layout::C, false);
+  e.b.emit(Op::Runtime, ir::Type::Void,
+           {copy.leaves[0], copy.leaves[1], view.owner, view.data, e.b.i64(itemSize(view.type))}, 1,
+           std::make_shared<ir::Detail>("mulga_copy_bytes"));
+  return {elementType(*copy.type), copy.leaves};
+}
+
 } // namespace
 
 ArrayView openArray(Emitter& e, const Value& array) {
@@ -80,9 +92,12 @@ Value closeArray(const ArrayView& view) {
 }
 
 Value loadElement(Emitter& e, const ArrayView& view) {
+  if (view.type.scalar == Scalar::Record) {
+    return loadRecord(e, view);
+  }
   ir::Builder& b = e.b;
   const ir::Type stored = storageType(view.type);
-  Value element{scalarType(view.type.scalar), {}};
+  Value element{elementType(view.type), {}};
   for (const ir::Type type : element.type->leaves) {
     const ValueId address = partAddress(b, view, static_cast<int>(element.leaves.size()));
     ValueId part = b.emit({.op = Op::Load,
@@ -111,7 +126,7 @@ void storeElement(Emitter& e, const ArrayView& view, const Value& scalar) {
   const ir::Type stored = storageType(view.type);
   const std::uint16_t flags = accessFlags(view.type) | (e.checksBounds() ? ir::Checked : 0);
   int position = 0;
-  for (ValueId part : cast(e, scalar, element).leaves) {
+  for (ValueId part : castToElement(e, scalar, view.type).leaves) {
     if (element == Scalar::Bool) {
       part = b.convert(Op::ZExt, part, stored);
     } else if (view.type.isSwapped) {
@@ -135,9 +150,8 @@ void requireWritable(Emitter& e, const Type& array) {
 Value allocateArray(Emitter& e, const ir::Values& shape, const Type& dtype, Layout layout,
                     bool zeroed) {
   ir::Builder& b = e.b;
-  ArrayView view{.type = *arrayType(dtype.scalar, static_cast<int>(shape.size()), layout)};
-  view.type.isSwapped = dtype.isSwapped;
-  ValueId bytes = b.i64(itemSize(dtype.scalar));
+  ArrayView view{.type = withElement({.kind = Kind::Array, .layout = layout}, dtype)};
+  ValueId bytes = b.i64(itemSize(dtype));
   for (const ValueId extent : shape) {
     // One test covers both faults. The host picks the message by the operand.
     auto error = std::make_shared<BuiltinError>();
@@ -148,8 +162,8 @@ Value allocateArray(Emitter& e, const ir::Values& shape, const Type& dtype, Layo
     view.shape.push_back(b.convert(Op::Extent, extent, ir::Type::I64));
     bytes = b.mul(bytes, extent);
   }
-  if (shape.size() > 1) {
-    checkTotalSize(e, shape, itemSize(dtype.scalar));
+  if (shape.size() > 1 || itemSize(dtype) > (std::int64_t{1} << 62) / ir::kMaxExtent) {
+    checkTotalSize(e, shape, itemSize(dtype));
   }
   view.owner = b.emit(Op::Allocate, ir::Type::Ref, {bytes}, zeroed ? 1 : 0,
                       builtinError("MemoryError", "Unable to allocate {0} bytes for an array"));

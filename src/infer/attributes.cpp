@@ -21,11 +21,10 @@ Value tupleOfIntegers(const ir::Values& leaves) {
 /// The attributes that arrays share with NumPy's scalars.
 std::optional<Value> elementAttribute(Emitter& e, const Type& type, const std::string& name) {
   if (name == "dtype") {
-    return Value{
-        makeType({.kind = Kind::DType, .scalar = type.scalar, .isSwapped = type.isSwapped}), {}};
+    return Value{dtypeType(type), {}};
   }
   if (name == "ndim" || name == "itemsize") {
-    return e.integer(name == "ndim" ? type.rank : itemSize(type.scalar));
+    return e.integer(name == "ndim" ? type.rank : itemSize(type));
   }
   return std::nullopt;
 }
@@ -48,7 +47,7 @@ std::optional<Value> arrayAttribute(Emitter& e, const Value& array, const std::s
 }
 
 std::optional<Value> scalarAttribute(Emitter& e, const Value& scalar, const std::string& name) {
-  if (name != "real" && name != "imag") {
+  if ((name != "real" && name != "imag") || isTime(scalar.type->scalar)) {
     return elementAttribute(e, *scalar.type, name);
   }
   if (scalar.type->scalar == Scalar::Bool && scalar.type->isWeak()) {

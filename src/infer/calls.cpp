@@ -152,13 +152,13 @@ void refuseDroppingImaginary(const Type& source, Scalar target) {
 }
 
 Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
-  const Scalar target = e.host.asDType(callee.type)->scalar;
+  const TypeRef target = e.host.asDType(callee.type);
   if (arguments.keywords.empty() && arguments.values.size() <= 1) {
     const Value value =
         arguments.values.empty() ? e.integer(0) : unwrapScalar(e, arguments.values[0]);
     if (value.is(Kind::Scalar)) {
-      refuseDroppingImaginary(*value.type, target);
-      return cast(e, value, target);
+      refuseDroppingImaginary(*value.type, target->scalar);
+      return castToElement(e, value, *target);
     }
     if (value.is(Kind::String)) {
       return e.materialize(e.host.evaluate(callee.type->object, {e.freeze(value)}));

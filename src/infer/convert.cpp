@@ -1,6 +1,7 @@
 #include "infer/convert.h"
 
 #include "infer/arrays.h"
+#include "infer/times.h"
 
 #include <limits>
 
@@ -74,7 +75,7 @@ Value convertItems(Emitter& e, const Value& value, const TypeRef& target) {
 } // namespace
 
 Value cast(Emitter& e, const Value& value, Scalar target, Mark mark) {
-  const Scalar source = realPart(value.type->scalar);
+  const Scalar source = isTime(value.type->scalar) ? Scalar::Int64 : realPart(value.type->scalar);
   const Scalar part = realPart(target);
   const bool hasImaginary = isComplex(value.type->scalar);
   Value result{scalarType(target, mark), {castReal(e.b, value.leaf(), source, part)}};
@@ -86,6 +87,11 @@ Value cast(Emitter& e, const Value& value, Scalar target, Mark mark) {
         e.b.binary(Op::Or, result.leaf(), castReal(e.b, value.leaves[1], source, part));
   }
   return result;
+}
+
+Value castToElement(Emitter& e, const Value& value, const Type& target) {
+  return isTime(target.scalar) ? castToTime(e, value, target)
+                               : cast(e, value, target.scalar, target.mark);
 }
 
 ir::ValueId clampToInt64(Emitter& e, const Value& value) {
@@ -103,7 +109,9 @@ Value convert(Emitter& e, const Value& value, const TypeRef& target) {
   case Kind::Consumed: return {target, {}};
   case Kind::MaybeBound: return convertToWrapper(e, value, target, Kind::Unbound);
   case Kind::Optional: return convertToWrapper(e, value, target, Kind::None);
-  case Kind::Scalar: return cast(e, unwrapScalar(e, value), target->scalar, target->mark);
+  case Kind::Scalar: return castToElement(e, unwrapScalar(e, value), *target);
+  case Kind::Record:
+  case Kind::Buffer: return {target, unwrap(e, value).leaves};
   case Kind::Array: {
     ArrayView view = openArray(e, unwrap(e, value));
     view.type = *target;

@@ -5,8 +5,11 @@
 
 namespace mulga::infer {
 
-/// Converts a scalar as C does. A complex number loses its imaginary part.
+/// Converts a scalar as C does. A complex number loses its imaginary part, and a time its unit.
 Value cast(Emitter& e, const Value& value, Scalar target, Mark mark = Mark::Strong);
+
+/// Converts to the element of an array, a dtype or a scalar type, which may also be a time.
+Value castToElement(Emitter& e, const Value& value, const Type& target);
 
 /// An integer or bool as an int64. A uint64 that doesn't fit becomes the largest that does.
 ir::ValueId clampToInt64(Emitter& e, const Value& value);

@@ -22,7 +22,8 @@ Value emptyValue(Kind kind) {
 
 /// An f-string is only formatted when it is used, and by then the array may have changed.
 void refuseFormattedArrays(const Type& type) {
-  if (type.is(Kind::Format) && containsKind(type, Kind::Array)) {
+  if (type.is(Kind::Format) &&
+      (containsKind(type, Kind::Array) || containsKind(type, Kind::Record))) {
     throw TypingFailure("an f-string that shows an array cannot be kept in a variable",
                         "print or raise it where it is written");
   }

@@ -247,6 +247,15 @@ Value lookUp(Emitter& e, const Values& constants, const TypeRef& common, ValueId
   return cast(e, arrayItemAt(e, array, position), common->scalar, common->mark);
 }
 
+/// Whether a store needs no help from the library.
+bool isPlainStore(const Type& array, const Type& value) {
+  if (!value.is(Kind::Scalar)) {
+    return false;
+  }
+  return isTime(array.scalar) ? value.scalar == array.scalar || value.isIntegral()
+                              : isNumeric(array.scalar);
+}
+
 [[noreturn]] void refuseSubscript(const Value& container, const Value& index) {
   refuseLists(*container.type);
   if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range)) {
@@ -289,14 +298,14 @@ void setItem(Emitter& e, const Value& container, const Value& index, const Value
     if (BasicIndex basic(e, base, index); basic.isValid()) {
       const ArrayView view = basic.apply();
       const Value stored = unwrapScalar(e, value);
-      if (basic.selectsElement() && stored.is(Kind::Scalar)) {
+      if (basic.selectsElement() && isPlainStore(view.type, *stored.type)) {
         storeElement(e, view, stored);
         return;
       }
       requireWritable(e, view.type);
       // The view is taken here, where its indices are checked, and the library fills all of it.
       const Value everything = e.materialize(e.host.builtin("Ellipsis"));
-      if (basic.selectsElement() ||
+      if ((basic.selectsElement() && isNumeric(view.type.scalar)) ||
           !tryOperatorOverload(e, "setitem", {closeArray(view), everything, stored})) {
         throw TypingFailure("cannot store " + nameOf(*stored.type) + " in " +
                                 (basic.selectsElement() ? "one element of " : "") +
@@ -346,7 +355,8 @@ Value tupleItemAt(Emitter& e, const Value& tuple, ValueId position) {
                           "loop over its items, or unpack it");
     }
   }
-  if (common->is(Kind::Scalar) && items.size() >= kShortestTable && e.isConstant(tuple)) {
+  if (common->is(Kind::Scalar) && isNumeric(common->scalar) && items.size() >= kShortestTable &&
+      e.isConstant(tuple)) {
     return lookUp(e, items, common, position);
   }
   Value result = convert(e, items[0], common);

@@ -105,9 +105,19 @@ Value strictly(Emitter& e, Args args) {
 
 // Scalars
 
+Value castScalar(Emitter& e, Args args) {
+  const TypeRef dtype = dtypeOf(e, args[1]);
+  if (args[0].is(Kind::Record) && haveSameElement(*args[0].type, *dtype)) {
+    return args[0];
+  }
+  return castToElement(e, scalarOf(e, args[0]), *dtype);
+}
+
 Value weaken(Emitter& e, Args args) {
   Value value = scalarOf(e, args[0]);
-  value.type = scalarType(value.type->scalar, std::min(value.type->mark, Mark::Weak));
+  if (isNumeric(value.type->scalar)) {
+    value.type = scalarType(value.type->scalar, std::min(value.type->mark, Mark::Weak));
+  }
   return value;
 }
 
@@ -220,6 +230,23 @@ Value makeView(Emitter& e, Args args) {
   return closeArray(view);
 }
 
+Value reinterpret(Emitter& e, Args args) {
+  Type source = *args[0].type;
+  source.rank = source.is(Kind::Buffer) ? 1 : source.rank;
+  source.kind = Kind::Array;
+  ArrayView view = openArray(e, {makeType(source), args[0].leaves});
+  view.type = withElement(source, *dtypeOf(e, args[1]));
+  if (itemSize(view.type) != itemSize(source)) {
+    view.type.layout = Layout::Any;
+  }
+  // NumPy aligns a number to the size of its parts, and need not align a record at all.
+  const auto alignment = [](const Type& type) {
+    return std::max(itemSize(realPart(type.scalar)), 1);
+  };
+  view.type.isAligned = alignment(view.type) <= (source.isAligned ? alignment(source) : 1);
+  return closeArray(view);
+}
+
 Value lockView(Emitter& /*e*/, Args args) {
   Type type = *args[0].type;
   type.access = std::max(type.access, Access::Locked);
@@ -278,9 +305,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"strictly", {1, strictly}},
       {"checks_division",
        {0, [](Emitter& e, Args) { return e.boolean(e.options.checksDivision); }}},
-      {"cast",
-       {2,
-        [](Emitter& e, Args a) { return cast(e, scalarOf(e, a[0]), dtypeOf(e, a[1])->scalar); }}},
+      {"cast", {2, castScalar}},
       {"weaken", {1, weaken}},
       {"promote", {2, promotePair}},
       {"bitcast", {2, bitcast}},
@@ -300,6 +325,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"gpu_index", {2, gpuIndex}},
       {"allocate", {4, allocate}},
       {"make_view", {5, makeView}},
+      {"reinterpret", {2, reinterpret}},
       {"address",
        {1,
         [](Emitter& e, Args a) {

@@ -270,8 +270,8 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
   // Python may share equal immutable values, and compiled code always does.
   switch (left.type->kind) {
   case Kind::Scalar:
-    return left.type->scalar == right.type->scalar ? haveSameBits(e, left.leaves, right.leaves)
-                                                   : e.b.boolean(false);
+    return haveSameElement(*left.type, *right.type) ? haveSameBits(e, left.leaves, right.leaves)
+                                                    : e.b.boolean(false);
   case Kind::Tuple: return haveSameItems(e, left, right);
   case Kind::Array: return isSameArray(e, left, right);
   default:

@@ -1,5 +1,7 @@
 #include "infer/promotion.h"
 
+#include "infer/times.h"
+
 #include <algorithm>
 
 namespace mulga::infer {
@@ -30,6 +32,9 @@ Scalar floatFor(Scalar scalar) {
 }
 
 TypeRef joinScalars(const Type& a, const Type& b) {
+  if (isTime(a.scalar) || isTime(b.scalar)) {
+    return joinTimes(a, b);
+  }
   const Mark mark = std::max(a.mark, b.mark);
   const bool staysUnsigned = (a.scalar == Scalar::UInt64 && b.mark == Mark::Natural) ||
                              (b.scalar == Scalar::UInt64 && a.mark == Mark::Natural);
@@ -37,7 +42,7 @@ TypeRef joinScalars(const Type& a, const Type& b) {
 }
 
 TypeRef joinArrays(const Type& a, const Type& b) {
-  if (a.scalar != b.scalar || a.rank != b.rank || a.isSwapped != b.isSwapped) {
+  if (!haveSameElement(a, b) || a.rank != b.rank || a.isSwapped != b.isSwapped) {
     return nullptr;
   }
   Type joined = a;
@@ -74,8 +79,8 @@ TypeRef joinItems(const Type& a, const Type& b) {
 
 /// Arithmetic turns a 0-d array into a scalar, so a variable may well be first one, then the other.
 TypeRef asScalar(const TypeRef& type) {
-  if (type->is(Kind::Array) && type->rank == 0) {
-    return scalarType(type->scalar);
+  if (type->is(Kind::Array) && type->rank == 0 && type->scalar != Scalar::Record) {
+    return elementType(*type);
   }
   return type->is(Kind::Scalar) ? type : nullptr;
 }
@@ -95,8 +100,22 @@ std::optional<std::int64_t> scalarCost(Scalar actual, Scalar declared) {
          std::abs(itemSize(actual) - itemSize(declared));
 }
 
+std::optional<std::int64_t> timeCost(const Type& actual, const Type& declared) {
+  const TypeRef common = joinTimes(actual, declared);
+  if (!common || !haveSameElement(*common, declared)) {
+    return std::nullopt;
+  }
+  const int steps = static_cast<int>(declared.unit.base) - static_cast<int>(actual.unit.base);
+  return actual.unit == declared.unit ? 0 : kSafeCost + steps;
+}
+
+/// Whether both refer to elements in memory, in the same way.
+bool areBothViews(const Type& a, const Type& b) {
+  return a.kind == b.kind && (a.is(Kind::Array) || a.is(Kind::Record) || a.is(Kind::Buffer));
+}
+
 std::optional<std::int64_t> arrayCost(const Type& actual, const Type& declared) {
-  if (actual.scalar != declared.scalar || actual.rank != declared.rank ||
+  if (!haveSameElement(actual, declared) || actual.rank != declared.rank ||
       (declared.layout != Layout::Any && declared.layout != actual.layout)) {
     return std::nullopt;
   }
@@ -150,7 +169,7 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
   if (either(Kind::None) || either(Kind::Optional)) {
     return joinWrapped(a, b, Kind::None, Kind::Optional);
   }
-  if (a->is(Kind::Array) && b->is(Kind::Array)) {
+  if (areBothViews(*a, *b)) {
     return joinArrays(*a, *b);
   }
   if (asScalar(a) && asScalar(b)) {
@@ -173,16 +192,18 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
     return cost ? std::optional(*cost + kNarrowingCost) : std::nullopt;
   }
   if (actual.is(Kind::Scalar) && declared.is(Kind::Scalar)) {
-    return scalarCost(actual.scalar, declared.scalar);
+    return isTime(actual.scalar) || isTime(declared.scalar)
+               ? timeCost(actual, declared)
+               : scalarCost(actual.scalar, declared.scalar);
   }
-  if (actual.is(Kind::Array) && declared.is(Kind::Array)) {
+  if (areBothViews(actual, declared)) {
     return arrayCost(actual, declared);
   }
   return haveSameShape(actual, declared) ? itemsCost(actual, declared) : std::nullopt;
 }
 
 TypeRef refineDeclared(const TypeRef& actual, const TypeRef& declared) {
-  if (actual->is(Kind::Array) && declared->is(Kind::Array)) {
+  if (areBothViews(*actual, *declared)) {
     Type refined = *actual;
     refined.access = std::max(actual->access, declared->access);
     return makeType(std::move(refined));

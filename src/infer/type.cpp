@@ -1,6 +1,7 @@
 #include "infer/type.h"
 
 #include "infer/failure.h"
+#include "infer/times.h"
 
 #include <algorithm>
 #include <array>
@@ -18,7 +19,7 @@ struct ScalarInfo {
   ir::Type machineType;
 };
 
-constexpr std::array<ScalarInfo, kScalarCount> kScalars = {{
+constexpr auto kScalars = std::to_array<ScalarInfo>({
     {"bool", 1, ir::Type::I1},
     {"int8", 1, ir::Type::I8},
     {"int16", 2, ir::Type::I16},
@@ -33,7 +34,16 @@ constexpr std::array<ScalarInfo, kScalarCount> kScalars = {{
     {"float64", 8, ir::Type::F64},
     {"complex64", 8, ir::Type::F32},
     {"complex128", 16, ir::Type::F64},
-}};
+    {"datetime64", 8, ir::Type::I64},
+    {"timedelta64", 8, ir::Type::I64},
+    {"record", 0, ir::Type::I8},
+});
+
+void requireNumeric(Scalar scalar) {
+  if (!isNumeric(scalar)) {
+    throw TypingFailure("this operation takes numbers, not a " + std::string(nameOf(scalar)));
+  }
+}
 
 /// The leaves that come before those of the items.
 std::vector<ir::Type> ownLeaves(const Type& type) {
@@ -44,6 +54,8 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
     leaves.resize(2 + (type.rank * (type.layout == Layout::Any ? 2 : 1)), ir::Type::I64);
     return leaves;
   }
+  case Kind::Record: return {ir::Type::Ref, ir::Type::Ptr};
+  case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
   case Kind::Optional:
   case Kind::MaybeBound: return {ir::Type::I1};
   case Kind::Range: return std::vector(3, ir::Type::I64);
@@ -55,7 +67,7 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
 std::string nameOfArray(const Type& type) {
   std::string name = type.access == Access::Writable ? "" : "readonly ";
   name += type.isSwapped ? "byte-swapped " : "";
-  name += std::string(nameOf(type.scalar)) + "[";
+  name += nameOfElement(type) + "[";
   for (int axis = 0; axis < type.rank; ++axis) {
     const bool isDense = (type.layout == Layout::C && axis == type.rank - 1) ||
                          (type.layout == Layout::F && axis == 0);
@@ -119,6 +131,7 @@ TypeRef makeType(Kind kind, Types items) {
 }
 
 TypeRef scalarType(Scalar scalar, Mark mark) {
+  requireNumeric(scalar);
   // Never destroyed: other threads may still be running when the process exits.
   static const auto* const table = [] {
     auto* types = new std::array<std::array<TypeRef, 3>, kScalarCount>;
@@ -134,6 +147,7 @@ TypeRef scalarType(Scalar scalar, Mark mark) {
 }
 
 TypeRef arrayType(Scalar element, int rank, Layout layout) {
+  requireNumeric(element);
   return makeType({.kind = Kind::Array, .scalar = element, .rank = rank, .layout = layout});
 }
 
@@ -151,11 +165,48 @@ TypeRef withItems(const Type& type, Types items) {
   return makeType(std::move(changed));
 }
 
+TypeRef elementType(const Type& type) {
+  if (isNumeric(type.scalar)) {
+    return scalarType(type.scalar);
+  }
+  if (isTime(type.scalar)) {
+    return makeType({.kind = Kind::Scalar, .scalar = type.scalar, .unit = type.unit});
+  }
+  return makeType(withElement({.kind = Kind::Record, .access = type.access}, type));
+}
+
+TypeRef dtypeType(const Type& type) {
+  return makeType(withElement({.kind = Kind::DType}, type));
+}
+
+Type withElement(Type type, const Type& source) {
+  type.scalar = source.scalar;
+  type.unit = source.unit;
+  type.record = source.record;
+  type.isSwapped = source.isSwapped;
+  return type;
+}
+
+bool haveSameElement(const Type& a, const Type& b) {
+  return a.scalar == b.scalar && a.unit == b.unit && a.record == b.record;
+}
+
+int itemSize(const Type& type) {
+  return type.record != nullptr ? type.record->itemSize : itemSize(type.scalar);
+}
+
+std::string nameOfElement(const Type& type) {
+  if (type.record != nullptr) {
+    return type.record->hasFields ? "Record(" + type.record->name + ")" : type.record->name;
+  }
+  return std::string(nameOf(type.scalar)) + nameOf(type.unit);
+}
+
 bool haveSameShape(const Type& a, const Type& b) {
   const auto identity = [](const Type& type) {
     return type.object ? type.object->identity : nullptr;
   };
-  return a.kind == b.kind && a.scalar == b.scalar && a.mark == b.mark && a.rank == b.rank &&
+  return a.kind == b.kind && haveSameElement(a, b) && a.mark == b.mark && a.rank == b.rank &&
          a.layout == b.layout && a.access == b.access && a.isAligned == b.isAligned &&
          a.isSwapped == b.isSwapped && a.isParallel == b.isParallel && a.text == b.text &&
          identity(a) == identity(b) && a.items.size() == b.items.size();
@@ -171,7 +222,7 @@ bool equal(const Types& a, const Types& b) {
 
 TypeRef generalize(const TypeRef& type, Mark least) {
   if (type->is(Kind::Scalar)) {
-    return scalarType(type->scalar, std::max(type->mark, least));
+    return type->mark >= least ? type : scalarType(type->scalar, least);
   }
   if (type->items.empty()) {
     return type;
@@ -191,7 +242,9 @@ bool containsKind(const Type& type, Kind kind) {
 
 std::string nameOf(const Type& type) {
   switch (type.kind) {
-  case Kind::Scalar: return std::string(nameOf(type.scalar));
+  case Kind::Scalar:
+  case Kind::Record: return nameOfElement(type);
+  case Kind::Buffer: return "bytes-like object";
   case Kind::Array: return nameOfArray(type);
   case Kind::Tuple: return "(" + nameOf(type.items) + (type.items.size() == 1 ? ",)" : ")");
   case Kind::None: return "None";
@@ -200,7 +253,7 @@ std::string nameOf(const Type& type) {
   case Kind::Format: return "f-string";
   case Kind::Object:
   case Kind::Exception: return type.object->name;
-  case Kind::DType: return "dtype(" + std::string(nameOf(type.scalar)) + ")";
+  case Kind::DType: return "dtype(" + nameOfElement(type) + ")";
   case Kind::Range: return "range";
   case Kind::Slice: return "slice";
   case Kind::Method: return "method '" + type.text + "' of " + nameOf(type.items);

@@ -9,7 +9,7 @@
 
 namespace mulga::infer {
 
-/// NumPy's numeric types.
+/// NumPy's element types.
 enum class Scalar : std::uint8_t {
   Bool,
   Int8,
@@ -25,7 +25,12 @@ enum class Scalar : std::uint8_t {
   Float64,
   Complex64,
   Complex128,
+  // These are no numbers, and are only complete with the `unit` or the `record` of a `Type`.
+  Datetime,
+  Timedelta,
+  Record,
 };
+/// Of the numeric types.
 constexpr int kScalarCount = static_cast<int>(Scalar::Complex128) + 1;
 
 constexpr bool isSigned(Scalar s) {
@@ -42,7 +47,13 @@ constexpr bool isFloat(Scalar s) {
   return s >= Scalar::Float16 && s <= Scalar::Float64;
 }
 constexpr bool isComplex(Scalar s) {
-  return s >= Scalar::Complex64;
+  return s == Scalar::Complex64 || s == Scalar::Complex128;
+}
+constexpr bool isNumeric(Scalar s) {
+  return s <= Scalar::Complex128;
+}
+constexpr bool isTime(Scalar s) {
+  return s == Scalar::Datetime || s == Scalar::Timedelta;
 }
 int itemSize(Scalar scalar);
 /// The machine type of the scalar, or of each part of a complex one.
@@ -51,6 +62,39 @@ ir::Type machineType(Scalar scalar);
 Scalar realPart(Scalar scalar);
 std::string_view nameOf(Scalar scalar);
 std::optional<Scalar> scalarNamed(std::string_view name);
+
+enum class TimeBase : std::uint8_t {
+  Generic,
+  Year,
+  Month,
+  Week,
+  Day,
+  Hour,
+  Minute,
+  Second,
+  Millisecond,
+  Microsecond,
+  Nanosecond,
+  Picosecond,
+  Femtosecond,
+  Attosecond,
+};
+
+/// What a datetime64 or a timedelta64 counts.
+struct TimeUnit {
+  TimeBase base = TimeBase::Generic;
+  int count = 1;
+
+  bool operator==(const TimeUnit&) const = default;
+};
+
+/// A structured dtype, or that of a field of strings or raw bytes. The host keeps one for each
+/// dtype for good, so they compare by address. Only the library knows the fields.
+struct RecordFormat {
+  std::string name;
+  int itemSize = 0;
+  bool hasFields = false;
+};
 
 /// What CPython would hold a scalar as. A later mark is the more general.
 enum class Mark : std::uint8_t {
@@ -84,6 +128,10 @@ enum class Kind : std::uint8_t {
   Scalar,
   /// Owner, data, the shape, and for `Layout::Any` the strides in bytes.
   Array,
+  /// Owner and data: a reference to one element of a structured array.
+  Record,
+  /// Owner, data and length of an argument that is `bytes`, a `bytearray` or a `memoryview`.
+  Buffer,
   /// Items.
   Tuple,
   None,
@@ -135,6 +183,8 @@ struct Type {
   Kind kind = Kind::None;
   /// Also the element of an array or a dtype.
   Scalar scalar = Scalar::Bool;
+  TimeUnit unit;
+  const RecordFormat* record = nullptr;
   Mark mark = Mark::Strong;
   int rank = 0;
   Layout layout = Layout::C;
@@ -154,7 +204,7 @@ struct Type {
 
   [[nodiscard]] bool is(Kind other) const { return kind == other; }
   [[nodiscard]] bool isIntegral() const { return is(Kind::Scalar) && infer::isIntegral(scalar); }
-  [[nodiscard]] bool isReal() const { return is(Kind::Scalar) && !isComplex(scalar); }
+  [[nodiscard]] bool isReal() const { return is(Kind::Scalar) && scalar <= Scalar::Float64; }
   [[nodiscard]] bool isWeak() const { return mark != Mark::Strong; }
 };
 
@@ -162,11 +212,23 @@ struct Type {
 TypeRef makeType(Type type);
 /// For a kind that needs nothing but its items.
 TypeRef makeType(Kind kind, Types items = {});
+/// These two throw `TypingFailure` for what is no number: use `elementType` and `withElement`.
 TypeRef scalarType(Scalar scalar, Mark mark = Mark::Strong);
 TypeRef arrayType(Scalar element, int rank, Layout layout);
 TypeRef stringType(std::string text);
 TypeRef objectType(Object object);
 TypeRef withItems(const Type& type, Types items);
+
+// These take a scalar, a record, an array or a dtype.
+/// What indexing gives: a strong scalar, or a record.
+TypeRef elementType(const Type& type);
+TypeRef dtypeType(const Type& type);
+/// `type` with the element of `source`, and its byte order.
+Type withElement(Type type, const Type& source);
+/// Ignores the byte order.
+bool haveSameElement(const Type& a, const Type& b);
+int itemSize(const Type& type);
+std::string nameOfElement(const Type& type);
 
 bool equal(const Type& a, const Type& b);
 bool equal(const Types& a, const Types& b);

@@ -1,6 +1,10 @@
 #include "python/box.h"
 
+#include "python/elements.h"
+#include "python/unbox.h"
 #include "runtime/memory.h"
+
+#include <numpy/arrayscalars.h>
 
 #include <algorithm>
 #include <bit>
@@ -59,6 +63,13 @@ PyObject* boxNumPyScalar(const Type& type, const Word* words) {
   return PyArray_Scalar(bytes.data(), dtypeFor(type.scalar), nullptr);
 }
 
+PyObject* boxTime(const Type& type, Word word) {
+  PyArray_Descr* dtype = specialDescriptor(type);
+  PyObject* time = dtype != nullptr ? PyArray_Scalar(&word, dtype, nullptr) : nullptr;
+  Py_XDECREF(dtype);
+  return time;
+}
+
 PyObject* boxScalar(const Type& type, const Word* words, Boxing boxing) {
   const Word word = words[0];
   switch (type.scalar) {
@@ -72,6 +83,8 @@ PyObject* boxScalar(const Type& type, const Word* words, Boxing boxing) {
   case Scalar::UInt16: return PyLong_FromLong(static_cast<std::uint16_t>(word));
   case Scalar::UInt32: return PyLong_FromLong(static_cast<std::uint32_t>(word));
   case Scalar::UInt64: return PyLong_FromUnsignedLong(word);
+  case Scalar::Datetime:
+  case Scalar::Timedelta: return boxTime(type, word);
   default: break;
   }
   if (boxing == Boxing::Display && type.scalar != Scalar::Complex128) {
@@ -84,20 +97,26 @@ PyObject* boxScalar(const Type& type, const Word* words, Boxing boxing) {
 
 /// Returns a new reference.
 PyArray_Descr* dtypeOf(const Type& type) {
-  PyArray_Descr* native = dtypeFor(type.scalar);
-  if (type.isSwapped) {
-    return PyArray_DescrNewByteorder(native, NPY_SWAP);
+  PyArray_Descr* native = nullptr;
+  if (isNumeric(type.scalar)) {
+    native = dtypeFor(type.scalar);
+    Py_INCREF(native);
+  } else {
+    native = specialDescriptor(type);
   }
-  Py_INCREF(native);
-  return native;
+  if (!type.isSwapped || native == nullptr) {
+    return native;
+  }
+  PyArray_Descr* swapped = PyArray_DescrNewByteorder(native, NPY_SWAP);
+  Py_DECREF(native);
+  return swapped;
 }
 
 /// Whether the leaves describe just what the array does.
 bool isWholeOf(PyArrayObject* array, const Type& type, const Word* words) {
   const auto* shape = reinterpret_cast<const npy_intp*>(words + 2);
   if (PyArray_DATA(array) != reinterpret_cast<void*>(words[1]) ||
-      PyArray_NDIM(array) != type.rank || PyArray_ITEMSIZE(array) != itemSize(type.scalar) ||
-      PyArray_DESCR(array)->kind != dtypeFor(type.scalar)->kind ||
+      PyArray_NDIM(array) != type.rank || !isDTypeOf(type, PyArray_DESCR(array)) ||
       !std::equal(shape, shape + type.rank, PyArray_DIMS(array))) {
     return false;
   }
@@ -109,11 +128,41 @@ bool isWholeOf(PyArrayObject* array, const Type& type, const Word* words) {
                                                           : NPY_ARRAY_F_CONTIGUOUS) != 0;
 }
 
+/// An array over the memory of a record or a buffer. It keeps a `bytearray` from being resized.
+nb::object memoryOfArgument(PyObject* argument) {
+  if (!PyArray_IsScalar(argument, Void)) {
+    return nb::steal(PyArray_FromBuffer(argument, PyArray_DescrFromType(NPY_UINT8), -1, 0));
+  }
+  const auto* record = reinterpret_cast<PyVoidScalarObject*>(argument);
+  nb::object memory = nb::steal(
+      PyArray_NewFromDescr(&PyArray_Type, PyArray_DescrFromScalar(argument), 0, nullptr, nullptr,
+                           record->obval, record->flags & NPY_ARRAY_WRITEABLE, nullptr));
+  const bool isMade =
+      memory && PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(memory.ptr()),
+                                      Py_NewRef(argument)) == 0;
+  return isMade ? memory : nb::object();
+}
+
+/// A structured view of a `np.recarray` is one too.
+PyTypeObject* classOfView(const Type& type, PyObject* argument) {
+  const bool isRecArray = type.record != nullptr && type.record->hasFields && argument != nullptr &&
+                          std::string_view(Py_TYPE(argument)->tp_name) == "recarray";
+  return isRecArray ? Py_TYPE(argument) : &PyArray_Type;
+}
+
 PyObject* boxArray(const Type& type, const Word* words) {
   const bool isBorrowed = (words[0] & runtime::kBorrowedOwnerBit) != 0;
   auto* owner = reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit);
-  auto* argument = isBorrowed ? reinterpret_cast<PyArrayObject*>(owner) : nullptr;
   const bool isLocked = type.access == Access::Locked;
+  nb::object memory;
+  if (isBorrowed && !PyArray_Check(owner)) {
+    memory = memoryOfArgument(owner);
+    if (!memory) {
+      return nullptr;
+    }
+    owner = memory.ptr();
+  }
+  auto* argument = isBorrowed ? reinterpret_cast<PyArrayObject*>(owner) : nullptr;
   if (isBorrowed && !isLocked && isWholeOf(argument, type, words)) {
     return Py_NewRef(owner);
   }
@@ -123,10 +172,10 @@ PyObject* boxArray(const Type& type, const Word* words) {
   const auto* shape = reinterpret_cast<const npy_intp*>(words + 2);
   const int flags = (isWritable ? NPY_ARRAY_WRITEABLE : 0) |
                     (type.layout == Layout::F ? NPY_ARRAY_F_CONTIGUOUS : 0);
-  nb::object result =
-      nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtypeOf(type), type.rank, shape,
-                                     type.layout == Layout::Any ? shape + type.rank : nullptr,
-                                     reinterpret_cast<void*>(words[1]), flags, nullptr));
+  nb::object result = nb::steal(PyArray_NewFromDescr(
+      classOfView(type, isBorrowed ? owner : nullptr), dtypeOf(type), type.rank, shape,
+      type.layout == Layout::Any ? shape + type.rank : nullptr, reinterpret_cast<void*>(words[1]),
+      flags, nullptr));
   auto* array = reinterpret_cast<PyArrayObject*>(result.ptr());
   if (array == nullptr) {
     return nullptr;
@@ -162,6 +211,12 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
   switch (type.kind) {
   case Kind::Optional:
     return (words[0] & 1) != 0 ? box(*type.items[0], words + 1, boxing) : Py_NewRef(Py_None);
+  case Kind::Record: {
+    auto* array = reinterpret_cast<PyArrayObject*>(boxArray(type, words));
+    return array != nullptr ? PyArray_Return(array) : nullptr;
+  }
+  case Kind::Buffer:
+    return Py_NewRef(reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit));
   case Kind::String: return PyUnicode_FromStringAndSize(type.text.data(), std::ssize(type.text));
   case Kind::Object: return Py_NewRef(unwrap(type.object).ptr());
   case Kind::DType: return reinterpret_cast<PyObject*>(dtypeOf(type));

@@ -1,5 +1,8 @@
 #include "python/descriptions.h"
 
+#include "infer/times.h"
+#include "python/elements.h"
+
 namespace mulga::python {
 namespace {
 
@@ -7,40 +10,68 @@ using namespace infer;
 
 constexpr std::string_view kLayouts = "CFA";
 
-Scalar scalarFrom(nb::handle name) {
-  if (const auto scalar = scalarNamed(nb::cast<std::string_view>(name))) {
-    return *scalar;
+/// A record is described by its dtype, and any other element by its name.
+nb::object describeElement(const Type& type) {
+  if (type.scalar == Scalar::Record) {
+    return checked(reinterpret_cast<PyObject*>(specialDescriptor(type)));
   }
-  throw nb::type_error("not the name of a supported scalar type");
+  return nb::cast(nameOfElement(type));
+}
+
+/// Fills in the element of `type`, but for its byte order.
+Type withDescribedElement(Type type, nb::handle element) {
+  if (PyArray_DescrCheck(element.ptr())) {
+    if (const TypeRef dtype = specialDType(reinterpret_cast<PyArray_Descr*>(element.ptr()), true)) {
+      return withElement(std::move(type), *dtype);
+    }
+    throw nb::type_error("not a supported structured dtype");
+  }
+  const auto name = nb::cast<std::string_view>(element);
+  const std::size_t bracket = std::min(name.find('['), name.size());
+  const auto scalar = scalarNamed(name.substr(0, bracket));
+  const auto unit = timeUnitNamed(name.substr(bracket));
+  if (!scalar || !unit) {
+    throw nb::type_error("not the name of a supported scalar type");
+  }
+  type.scalar = *scalar;
+  type.unit = *unit;
+  return type;
+}
+
+TypeRef scalarFrom(const nb::tuple& d) {
+  const Type element = withDescribedElement({}, d[1]);
+  return nb::cast<bool>(d[2]) ? scalarType(element.scalar, Mark::Weak) : elementType(element);
 }
 
 TypeRef arrayFrom(const nb::tuple& d) {
-  return makeType({.kind = Kind::Array,
-                   .scalar = scalarFrom(d[1]),
-                   .rank = nb::cast<int>(d[2]),
-                   .layout = static_cast<Layout>(kLayouts.find(nb::cast<std::string_view>(d[3]))),
-                   .access = nb::cast<bool>(d[4]) ? Access::ReadOnly : Access::Writable,
-                   .isAligned = nb::cast<bool>(d[5]),
-                   .isSwapped = nb::cast<bool>(d[6])});
+  return makeType(withDescribedElement(
+      {.kind = Kind::Array,
+       .rank = nb::cast<int>(d[2]),
+       .layout = static_cast<Layout>(kLayouts.find(nb::cast<std::string_view>(d[3]))),
+       .access = nb::cast<bool>(d[4]) ? Access::ReadOnly : Access::Writable,
+       .isAligned = nb::cast<bool>(d[5]),
+       .isSwapped = nb::cast<bool>(d[6])},
+      d[1]));
 }
 
 } // namespace
 
 nb::tuple describe(const Type& type) {
-  const std::string_view scalar = nameOf(type.scalar);
   switch (type.kind) {
-  case Kind::Scalar: return nb::make_tuple("scalar", scalar, type.isWeak());
+  case Kind::Scalar:
+  case Kind::Record: return nb::make_tuple("scalar", describeElement(type), type.isWeak());
   case Kind::Array:
-    return nb::make_tuple("array", scalar, type.rank,
+    return nb::make_tuple("array", describeElement(type), type.rank,
                           kLayouts.substr(static_cast<int>(type.layout), 1),
                           type.access != Access::Writable, type.isAligned, type.isSwapped);
+  case Kind::Buffer: return nb::make_tuple("buffer", type.access != Access::Writable);
   case Kind::Tuple: return nb::make_tuple("tuple", describe(type.items));
   case Kind::Slice: return nb::make_tuple("slice", describe(type.items));
   case Kind::Optional: return nb::make_tuple("optional", describe(*type.items[0]));
   case Kind::None: return nb::make_tuple("none");
   case Kind::Range: return nb::make_tuple("range");
   case Kind::String: return nb::make_tuple("str", type.text);
-  case Kind::DType: return nb::make_tuple("dtype", scalar, type.isSwapped);
+  case Kind::DType: return nb::make_tuple("dtype", describeElement(type), type.isSwapped);
   case Kind::Object: return nb::make_tuple("object", unwrap(type.object));
   default: return nb::make_tuple("other", nameOf(type));
   }
@@ -58,7 +89,7 @@ TypeRef typeFrom(nb::handle description) {
   const auto d = nb::cast<nb::tuple>(description);
   const auto tag = nb::cast<std::string_view>(d[0]);
   if (tag == "scalar") {
-    return scalarType(scalarFrom(d[1]), nb::cast<bool>(d[2]) ? Mark::Weak : Mark::Strong);
+    return scalarFrom(d);
   }
   if (tag == "array") {
     return arrayFrom(d);
@@ -77,7 +108,11 @@ TypeRef typeFrom(nb::handle description) {
   }
   if (tag == "dtype") {
     return makeType(
-        {.kind = Kind::DType, .scalar = scalarFrom(d[1]), .isSwapped = nb::cast<bool>(d[2])});
+        withDescribedElement({.kind = Kind::DType, .isSwapped = nb::cast<bool>(d[2])}, d[1]));
+  }
+  if (tag == "buffer") {
+    return makeType({.kind = Kind::Buffer,
+                     .access = nb::cast<bool>(d[1]) ? Access::ReadOnly : Access::Writable});
   }
   if (tag == "object") {
     return objectType(wrap(d[1]));

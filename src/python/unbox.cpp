@@ -2,7 +2,10 @@
 
 #include "infer/failure.h"
 #include "python/box.h"
+#include "python/elements.h"
 #include "runtime/memory.h"
+
+#include <numpy/arrayscalars.h>
 
 #include <algorithm>
 #include <bit>
@@ -43,6 +46,34 @@ bool isSwapped(const PyArray_Descr* dtype) {
   return dtype->byteorder == NPY_OPPBYTE;
 }
 
+/// Null if it is not supported.
+TypeRef typeOfDType(PyArray_Descr* dtype) {
+  const auto scalar = scalarOfNumber(dtype->type_num);
+  return scalar ? makeType({.kind = Kind::DType, .scalar = *scalar, .isSwapped = isSwapped(dtype)})
+                : specialDType(dtype);
+}
+
+/// A record has no byte order or alignment of its own, only its fields have.
+[[gnu::always_inline]] inline bool hasElement(const Type& type, PyArray_Descr* dtype) {
+  if (isNumeric(type.scalar)) [[likely]] {
+    return isSwapped(dtype) == type.isSwapped && scalarOfNumber(dtype->type_num) == type.scalar;
+  }
+  return isSpecialElement(type, dtype) &&
+         (type.scalar == Scalar::Record || isSwapped(dtype) == type.isSwapped);
+}
+
+bool isAligned(int flags, Scalar element) {
+  return (flags & NPY_ARRAY_ALIGNED) != 0 || element == Scalar::Record;
+}
+
+Access accessOf(int flags) {
+  return (flags & NPY_ARRAY_WRITEABLE) != 0 ? Access::Writable : Access::ReadOnly;
+}
+
+nb::object dtypeOfScalar(PyObject* object) {
+  return checked(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(object)));
+}
+
 bool isNumPyScalar(PyObject* object) {
   return PyArray_IsScalar(object, Generic);
 }
@@ -77,7 +108,7 @@ TypeRef typeOfArray(PyArrayObject* array) {
                             " would lose its meaning in compiled code",
                         "pass np.asarray(a), or for a masked array a.filled(value)");
   }
-  const auto element = scalarOfNumber(PyArray_TYPE(array));
+  const TypeRef element = typeOfDType(PyArray_DESCR(array));
   if (!element) {
     const nb::handle dtype(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
     throw TypingFailure(std::string("arrays of dtype ") + nb::str(dtype).c_str() +
@@ -89,13 +120,12 @@ TypeRef typeOfArray(PyArrayObject* array) {
       throw TypingFailure("an axis of the array is longer than 2**48");
     }
   }
-  return makeType({.kind = Kind::Array,
-                   .scalar = *element,
-                   .rank = PyArray_NDIM(array),
-                   .layout = layoutOf(PyArray_FLAGS(array)),
-                   .access = PyArray_ISWRITEABLE(array) ? Access::Writable : Access::ReadOnly,
-                   .isAligned = PyArray_ISALIGNED(array) != 0,
-                   .isSwapped = isSwapped(PyArray_DESCR(array))});
+  return makeType(withElement({.kind = Kind::Array,
+                               .rank = PyArray_NDIM(array),
+                               .layout = layoutOf(PyArray_FLAGS(array)),
+                               .access = accessOf(PyArray_FLAGS(array)),
+                               .isAligned = isAligned(PyArray_FLAGS(array), element->scalar)},
+                              *element));
 }
 
 /// Gives int64 or uint64 and the bits, or nothing if the int fits neither.
@@ -113,10 +143,32 @@ std::optional<Scalar> readInteger(PyObject* object, Word& word) {
   return Scalar::UInt64;
 }
 
+TypeRef typeOfNumPyScalar(PyObject* object) {
+  const TypeRef dtype = typeOfDType(reinterpret_cast<PyArray_Descr*>(dtypeOfScalar(object).ptr()));
+  if (!dtype || dtype->scalar != Scalar::Record) {
+    return dtype ? elementType(*dtype) : nullptr;
+  }
+  const Access access = accessOf(reinterpret_cast<PyVoidScalarObject*>(object)->flags);
+  return makeType(withElement({.kind = Kind::Record, .access = access}, *dtype));
+}
+
+/// The memory of `bytes`, a `bytearray` or a C-contiguous `memoryview`.
+std::optional<Py_buffer> memoryOf(PyObject* object) {
+  if (!PyBytes_CheckExact(object) && !PyByteArray_Check(object) && !PyMemoryView_Check(object)) {
+    return std::nullopt;
+  }
+  Py_buffer memory;
+  if (PyObject_GetBuffer(object, &memory, PyBUF_SIMPLE) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  PyBuffer_Release(&memory);
+  return memory;
+}
+
 TypeRef typeOfNumber(PyObject* object) {
   if (isNumPyScalar(object)) {
-    const auto scalar = scalarOfNumPyScalar(object);
-    return scalar ? scalarType(*scalar) : nullptr;
+    return typeOfNumPyScalar(object);
   }
   if (PyBool_Check(object)) {
     return scalarType(Scalar::Bool, Mark::Weak);
@@ -172,11 +224,7 @@ TypeRef typeOfValue(PyObject* object) {
     return typeOfSlice(object);
   }
   if (PyArray_DescrCheck(object)) {
-    const auto* dtype = reinterpret_cast<PyArray_Descr*>(object);
-    const auto scalar = scalarOfNumber(dtype->type_num);
-    return scalar
-               ? makeType({.kind = Kind::DType, .scalar = *scalar, .isSwapped = isSwapped(dtype)})
-               : nullptr;
+    return typeOfDType(reinterpret_cast<PyArray_Descr*>(object));
   }
   return typeOfNumber(object);
 }
@@ -199,6 +247,10 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
   if (TypeRef type = typeOfValue(object.ptr())) {
     return type;
   }
+  if (const auto memory = memoryOf(object.ptr())) {
+    return makeType({.kind = Kind::Buffer,
+                     .access = memory->readonly != 0 ? Access::ReadOnly : Access::Writable});
+  }
   // Other objects' attributes would be frozen at the first call, and later changes missed.
   if (nb::cast<bool>(packageAttribute("mulga._host", "is_static")(object))) {
     return objectType(wrap(object));
@@ -210,7 +262,41 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
                           : "pass the numbers or arrays that it holds");
 }
 
+Word* unboxTime(const Type& type, PyObject* object, Word* words) {
+  if (!isNumPyScalar(object) ||
+      !hasElement(type, reinterpret_cast<PyArray_Descr*>(dtypeOfScalar(object).ptr()))) {
+    return nullptr;
+  }
+  PyArray_ScalarAsCtype(object, words);
+  return words + 1;
+}
+
+Word* unboxRecord(const Type& type, PyObject* object, Word* words) {
+  const auto* record = reinterpret_cast<PyVoidScalarObject*>(object);
+  if (!PyArray_IsScalar(object, Void) || accessOf(record->flags) != type.access ||
+      !hasElement(type, reinterpret_cast<PyArray_Descr*>(record->descr))) {
+    return nullptr;
+  }
+  *words++ = reinterpret_cast<Word>(object) | runtime::kBorrowedOwnerBit;
+  *words++ = reinterpret_cast<Word>(record->obval);
+  return words;
+}
+
+Word* unboxBuffer(const Type& type, PyObject* object, Word* words) {
+  const auto memory = memoryOf(object);
+  if (!memory || (memory->readonly == 0) != (type.access == Access::Writable)) {
+    return nullptr;
+  }
+  *words++ = reinterpret_cast<Word>(object) | runtime::kBorrowedOwnerBit;
+  *words++ = reinterpret_cast<Word>(memory->buf);
+  *words++ = memory->len;
+  return words;
+}
+
 Word* unboxNumPyScalar(const Type& type, PyObject* object, Word* words) {
+  if (isTime(type.scalar)) {
+    return unboxTime(type, object, words);
+  }
   if (Py_TYPE(object) != dtypeFor(type.scalar)->typeobj &&
       !(isNumPyScalar(object) && scalarOfNumPyScalar(object) == type.scalar)) {
     return nullptr;
@@ -258,9 +344,7 @@ Word* unboxArray(const Type& type, PyObject* object, Word* words) {
   const int rank = type.rank;
   if (PyArray_NDIM(array) != rank || layoutOf(flags) != type.layout ||
       ((flags & NPY_ARRAY_WRITEABLE) != 0) != (type.access == Access::Writable) ||
-      ((flags & NPY_ARRAY_ALIGNED) != 0) != type.isAligned ||
-      isSwapped(PyArray_DESCR(array)) != type.isSwapped ||
-      scalarOfNumber(PyArray_TYPE(array)) != type.scalar) {
+      isAligned(flags, type.scalar) != type.isAligned || !hasElement(type, PyArray_DESCR(array))) {
     return nullptr;
   }
   *words++ = reinterpret_cast<Word>(object) | runtime::kBorrowedOwnerBit;
@@ -325,13 +409,12 @@ Word* unboxRange(PyObject* object, Word* words) {
                ? words
                : nullptr;
   }
-  case Kind::DType: {
-    const auto* dtype = reinterpret_cast<PyArray_Descr*>(object);
-    const bool matches = PyArray_DescrCheck(object) &&
-                         scalarOfNumber(dtype->type_num) == type.scalar &&
-                         isSwapped(dtype) == type.isSwapped;
-    return matches ? words : nullptr;
-  }
+  case Kind::DType:
+    return PyArray_DescrCheck(object) && hasElement(type, reinterpret_cast<PyArray_Descr*>(object))
+               ? words
+               : nullptr;
+  case Kind::Record: return unboxRecord(type, object, words);
+  case Kind::Buffer: return unboxBuffer(type, object, words);
   default: return nullptr;
   }
 }
@@ -376,6 +459,12 @@ Constant freezeNested(nb::handle object, int depth) {
     freezeArray(*type, reinterpret_cast<PyArrayObject*>(object.ptr()), constant);
     return constant;
   }
+  if (type->is(Kind::Record)) {
+    const nb::object array = checked(PyArray_FromScalar(object.ptr(), nullptr));
+    constant = freezeNested(array, depth);
+    constant.type = elementType(*constant.type);
+    return constant;
+  }
   std::array<Word, 3> words{};
   if (unbox(*type, object.ptr(), words.data()) == nullptr) {
     throw TypingFailure("this " + nameOf(*type) + " does not fit in 64-bit integers");
@@ -405,6 +494,10 @@ Word* unbox(const Type& type, PyObject* object, Word* words) {
   case Kind::None: return object == Py_None ? words : nullptr;
   default: return unboxRare(type, object, words);
   }
+}
+
+bool isDTypeOf(const Type& type, PyArray_Descr* dtype) {
+  return hasElement(type, dtype);
 }
 
 Constant freeze(nb::handle object) {

@@ -13,6 +13,9 @@ infer::TypeRef typeOf(nb::handle object);
 /// returns null. Allocates nothing for numbers, arrays and tuples, and never raises.
 runtime::Word* unbox(const infer::Type& type, PyObject* object, runtime::Word* words);
 
+/// Whether the dtype is that of the type's element, with its byte order.
+bool isDTypeOf(const infer::Type& type, PyArray_Descr* dtype);
+
 /// Any object: an array is copied, and what has no type of its own stays an object.
 infer::Constant freeze(nb::handle object);
 

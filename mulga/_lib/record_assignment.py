@@ -1,0 +1,322 @@
+"""Storing in structured arrays, their elements and their fields."""
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mulga import types
+from mulga._lib.intrinsics import (
+    address,
+    allocate,
+    call_runtime,
+    evaluate,
+    is_constant,
+    length,
+    make_view,
+    read_only,
+    refuse,
+    reinterpret,
+    select,
+    type_of,
+)
+from mulga._lib.kinds import is_array, is_definite, is_scalar, is_tuple, special_family
+from mulga._lib.options import read_dtype
+from mulga._lib.records import (
+    as_memory,
+    as_words,
+    element_of,
+    field_names,
+    field_view,
+    has_index_arrays,
+    is_structured,
+    word_index,
+)
+from mulga._lib.registry import overload_special
+from mulga._lib.shapes import product
+from mulga.errors import TypingError
+from mulga.types import Integer, Record, StringLiteral, uint8
+
+# Up to this many loads and stores are quicker than a call of memmove.
+_MOST_WORDS = 16
+
+
+@overload_special("record", operator.setitem)
+def choose_setitem(x: Any, index: Any, value: Any, /) -> Any:
+    if not is_definite(value):
+        return None
+    if is_structured(x) and isinstance(index, StringLiteral):
+        return set_field
+    if isinstance(x, Record) and isinstance(index, Integer):
+        return _set_field_at
+    if not is_array(x):
+        return None
+    if x.dtype._kind != "V":
+        raise TypingError(f"cannot store {value} in an array of {x.dtype}: pick one of its fields")
+    # The compiler has applied any other index, and checked that the array can be written.
+    return _scatter if has_index_arrays(index) else _assign_view
+
+
+def set_field(x: Any, name: Any, value: Any) -> None:
+    view = field_view(x, name)
+    if view.ndim == 0:
+        view[()] = value
+    else:
+        view[...] = value
+
+
+def _set_field_at(record: Any, position: Any, value: Any) -> None:
+    if not is_constant(position):
+        refuse("a record's field can only be assigned by its name or by a constant position")
+    set_field(record, evaluate(field_names, type_of(record))[position], value)
+
+
+def _scatter(a: Any, index: Any, value: Any) -> None:
+    # Reading first keeps the bytes between the fields, which may belong to another view.
+    picked = a[index]
+    picked[...] = value
+    as_words(a)[word_index(index)] = as_words(picked)
+
+
+def _assign_view(a: Any, index: Any, value: Any) -> None:
+    if type_of(value)._kind == "array" or type_of(value)._kind == "V":
+        _assign_array(a, _stretched(as_memory(value), a.shape))
+    elif a.ndim > 0:
+        one = allocate((), a.dtype, "C", True)
+        one[()] = value
+        _copy_records(a, _stretched(one, a.shape))
+    elif not evaluate(is_structured, type_of(a)):
+        _store_text(a, value)
+    else:
+        _store_fields(a, evaluate(field_names, type_of(a)), value)
+
+
+def _stretched(source: Any, shape: Any) -> Any:
+    if source.ndim <= length(shape):
+        return np.broadcast_to(source, shape)
+    if length(source) != 1:
+        raise ValueError(f"could not broadcast input array from shape {source.shape} into {shape}")
+    return _stretched(source[0, ...], shape)
+
+
+def _text_record(a: Any, value: Any) -> Any:
+    return np.array((value,), [("text", a.dtype._code)])
+
+
+def _store_text(a: Any, value: Any) -> None:
+    if not is_constant(value):
+        refuse("a string field takes only a constant, or a field of the same dtype")
+    _copy_record(a, field_view(evaluate(_text_record, type_of(a), value), "text"))
+
+
+def _store_fields(record: Any, names: Any, value: Any) -> None:
+    """A tuple has an item for each field, and any other value goes to all of them."""
+    is_spread = type_of(value)._kind == "tuple"
+    if is_spread and length(value) != length(names):
+        raise ValueError(
+            f"could not assign tuple of length {length(value)} to structure with "
+            f"{length(names)} fields."
+        )
+    if length(names) > 0:
+        set_field(record, names[0], value[0] if is_spread else value)
+        _store_fields(record, names[1:], value[1:] if is_spread else value)
+
+
+def _assign_array(target: Any, source: Any) -> None:
+    """The two have one shape, and may overlap."""
+    if type_of(source).dtype == type_of(target).dtype:
+        if target.ndim > 0 and _may_overlap(target, source):
+            _copy_records(target, _detached(source))
+        else:
+            _copy_records(target, source)
+        return
+    pairs = evaluate(_paired_fields, type_of(target), type_of(source))
+    if _may_overlap(target, source):
+        _assign_fields(target, _detached(source), pairs)
+    else:
+        _assign_fields(target, source, pairs)
+
+
+def _detached(source: Any) -> Any:
+    if type_of(source).dtype._kind != "V":
+        return source.copy()
+    copy = allocate(source.shape, source.dtype, "C", False)
+    _copy_records(copy, source)
+    return copy
+
+
+def _may_overlap(a: Any, b: Any) -> Any:
+    a_start, a_end = _bounds(a, 0)
+    b_start, b_end = _bounds(b, 0)
+    return (a_start < b_end) & (b_start < a_end)
+
+
+def _bounds(a: Any, axis: Any) -> Any:
+    """The addresses that the axes from this one on span."""
+    if axis == a.ndim:
+        return address(a), address(a) + a.itemsize
+    start, end = _bounds(a, axis + 1)
+    reach = (a.shape[axis] - 1) * a.strides[axis]
+    return start + select(reach < 0, reach, 0), end + select(reach < 0, 0, reach)
+
+
+def _paired_fields(target: Any, source: Any) -> tuple[tuple[str, str | None], ...]:
+    """Fields go by position. An array without any goes to each of them."""
+    if not is_structured(target):
+        raise TypingError(f"cannot convert {source.dtype} to the string dtype {target.dtype}")
+    names = field_names(target)
+    if not is_structured(source):
+        return tuple((name, None) for name in names)
+    if len(names) != len(field_names(source)):
+        raise TypingError(f"{source.dtype} and {target.dtype} differ in their number of fields")
+    pairs = tuple(zip(names, field_names(source)))
+    for own, other in pairs:
+        if source.dtype.dtype[other].shape not in ((), target.dtype.dtype[own].shape):
+            raise TypingError(f"the fields '{other}' and '{own}' differ in shape")
+    return pairs
+
+
+def _assign_fields(target: Any, source: Any, pairs: Any) -> None:
+    if length(pairs) > 0:
+        own, other = pairs[0]
+        into = field_view(target, own)
+        values = source if other is None else field_view(source, other)
+        into[...] = values[(Ellipsis,) + (None,) * (into.ndim - values.ndim)]
+        _assign_fields(target, source, pairs[1:])
+
+
+def _used_bytes(dtype: Any, offset: int) -> Iterator[tuple[int, int]]:
+    if dtype.names is None:
+        yield offset, offset + dtype.itemsize
+        return
+    for name in dtype.names:
+        part, start = dtype.fields[name][:2]
+        yield from _used_bytes(part, offset + start)
+
+
+def _spans(a: Any) -> tuple[tuple[int, int], ...]:
+    """The offset and size of each run of fields. The gaps may belong to another view."""
+    runs: list[list[int]] = []
+    for start, end in sorted(_used_bytes(a.dtype._code, 0)):
+        if runs and start <= runs[-1][1]:
+            runs[-1][1] = max(runs[-1][1], end)
+        else:
+            runs.append([start, end])
+    return tuple((start, end - start) for start, end in runs)
+
+
+def _words(a: Any) -> tuple[tuple[int, Any], ...] | None:
+    """The offsets and types of integers that cover the fields, or None if that takes too many."""
+    words = []
+    for start, size in _spans(a):
+        offset = start
+        while offset < start + size and len(words) <= _MOST_WORDS:
+            width = next(width for width in (8, 4, 2, 1) if offset + width <= start + size)
+            words.append((offset, types._scalar(f"uint{8 * width}")))
+            offset += width
+    return tuple(words) if len(words) <= _MOST_WORDS else None
+
+
+def _copy_records(target: Any, source: Any) -> None:
+    """Between arrays of one shape and dtype that don't overlap."""
+    if target.ndim == 0:
+        _copy_record(target, source)
+    elif _is_one_run(target, source):
+        _copy_bytes(target, source, 0, product(target.shape) * target.itemsize)
+    else:
+        _copy_each(target, source)
+
+
+def _is_one_run(target: Any, source: Any) -> Any:
+    if type_of(target).layout == "A" or evaluate(_spans, type_of(target)) != (
+        (0, target.itemsize),
+    ):
+        return False
+    return target.strides == source.strides
+
+
+def _copy_each(target: Any, source: Any) -> None:
+    if target.ndim == 0:
+        _copy_record(target, source)
+    else:
+        for i in range(length(target)):
+            _copy_each(target[i, ...], source[i, ...])
+
+
+def _copy_record(target: Any, source: Any) -> None:
+    words = evaluate(_words, type_of(target))
+    if words is None:
+        for offset, size in evaluate(_spans, type_of(target)):
+            _copy_bytes(target, source, offset, size)
+    else:
+        _copy_words(target, source, words)
+
+
+def _copy_words(target: Any, source: Any, words: Any) -> None:
+    # Every load comes ahead of every store, as the two records may overlap.
+    if length(words) > 0:
+        value = _word(source, *words[0])[()]
+        _copy_words(target, source, words[1:])
+        _word(target, *words[0])[()] = value
+
+
+def _word(a: Any, offset: Any, dtype: Any) -> Any:
+    return make_view(reinterpret(a, dtype), offset, (), (), "C")
+
+
+def _copy_bytes(target: Any, source: Any, offset: Any, size: Any) -> None:
+    origin = read_only(_word(source, offset, uint8))
+    call_runtime("mulga_copy_bytes", None, _word(target, offset, uint8), origin, size)
+
+
+@overload_special("record", np.array, np.asarray)
+def choose_array(items: Any, /, dtype: Any = None) -> Any:
+    """Makes records of the innermost tuples."""
+    record = read_dtype(dtype, None)
+    if not isinstance(record, Record) or not is_tuple(items) or _holds_only_records(items):
+        return None
+    rank = _depth(items) - _record_depth(record.dtype)
+    if rank < 1:
+        raise TypingError(f"an array of {record} is made from a list of tuples, not from {items}")
+
+    def array(items: Any, dtype: Any) -> Any:
+        result = allocate(_outer_shape(items, rank), record, "C", True)
+        _store_rows(result, items, 0)
+        return result
+
+    return array
+
+
+def _holds_only_records(t: Any) -> bool:
+    if is_tuple(t):
+        return all(map(_holds_only_records, t))
+    return (is_scalar(t) or is_array(t)) and special_family(element_of(t)) == "record"
+
+
+def _depth(t: Any) -> int:
+    """How deep the first items nest."""
+    if is_tuple(t):
+        return 1 + (_depth(t[0]) if len(t) else 0)
+    inner = element_of(t)
+    return getattr(t, "ndim", 0) + (_record_depth(inner.dtype) if is_structured(t) else 0)
+
+
+def _record_depth(dtype: Any) -> int:
+    base = dtype.base
+    return len(dtype.shape) + (1 + _record_depth(base[0]) if base.names else 0)
+
+
+def _outer_shape(items: Any, rank: Any) -> Any:
+    return () if rank == 0 else (length(items),) + _outer_shape(items[0], rank - 1)
+
+
+def _store_rows(target: Any, rows: Any, position: Any) -> None:
+    if length(rows) != length(target):
+        raise ValueError("setting an array element with a sequence: the shape is inhomogeneous")
+    if position < length(rows):
+        if target.ndim == 1:
+            target[position] = rows[position]
+        else:
+            _store_rows(target[position], rows[position], 0)
+        _store_rows(target, rows, position + 1)

@@ -1,0 +1,196 @@
+"""Reductions, running totals and sorting of times, by the same operations on their counts.
+
+NaT is the least int64. It stays so when the counts are negated, and subtracting 1 from them makes
+it the greatest, which is its place in a sorted array.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mulga._lib.axes import as_axis
+from mulga._lib.intrinsics import cast, evaluate, length, make_view, refuse, reinterpret, type_of
+from mulga._lib.kinds import is_array, is_definite, is_time
+from mulga._lib.nested import as_array
+from mulga._lib.registry import overload_special
+from mulga._lib.shapes import product, same_shape
+from mulga._lib.time_kernels import NAT, add
+from mulga.types import float64, int64
+
+
+def _count_dtype(a: Any) -> str:
+    return np.dtype("int64").newbyteorder("S" if a._swapped else "=").str
+
+
+def _counts(a: Any) -> Any:
+    return reinterpret(a, evaluate(_count_dtype, type_of(a)))
+
+
+def _as_times(counts: Any, a: Any) -> Any:
+    """A new array of counts, or one count, in the unit of the array `a`."""
+    if type_of(counts)._kind == "array":
+        return reinterpret(counts, type_of(a).dtype)
+    return cast(counts, type_of(a).dtype)
+
+
+def _deliver(result: Any, out: Any) -> Any:
+    if out is None:
+        return result
+    if type_of(out)._kind != "array" or out.dtype != result.dtype:
+        refuse("out must be an array of the result's dtype")
+    if not same_shape(out.shape, np.shape(result)) or out.ndim != np.ndim(result):
+        raise ValueError(f"out has the shape {out.shape}, not {np.shape(result)}")
+    out[...] = result
+    return out
+
+
+def _register(implementation: Any, kinds: str, *targets: Any) -> None:
+    """For an array of one of the kinds of time. The implementation also serves as the model."""
+
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        a = args[0] if args else kwargs["a"]
+        fits = is_array(a) and is_time(a.dtype) and a.dtype._kind in kinds
+        return implementation if fits and all(map(is_definite, (*args, *kwargs.values()))) else None
+
+    overload_special("time", *targets, model=implementation)(choose)
+
+
+def _extreme_by(reduce: Any, sign: int) -> Any:
+    def signed(counts: Any) -> Any:
+        return counts if sign == 1 else -counts
+
+    def extreme(
+        a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, initial: Any = None
+    ) -> Any:
+        counts = signed(_counts(a))
+        if initial is None:
+            best = reduce(counts, axis, keepdims=keepdims)
+        else:
+            start = signed(cast(cast(initial, type_of(a).dtype), int64))
+            best = reduce(counts, axis, keepdims=keepdims, initial=start)
+        return _deliver(_as_times(signed(best), a), out)
+
+    return extreme
+
+
+def _argmin(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
+    return np.argmin(_counts(a), axis, out, keepdims=keepdims)
+
+
+def _argmax(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
+    return np.argmin(-_counts(a), axis, out, keepdims=keepdims)
+
+
+def _ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
+    return np.subtract(np.max(a, axis, None, keepdims), np.min(a, axis, None, keepdims), out=out)
+
+
+def _refuse_dtype(dtype: Any) -> None:
+    if dtype is not None:
+        refuse("a sum or a mean of timedelta64 values takes no dtype: use .astype() first")
+
+
+def _sum(
+    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+) -> Any:
+    _refuse_dtype(dtype)
+    counts = _counts(a)
+    total = np.sum(counts, axis, keepdims=keepdims)
+    has_nat = np.min(counts, axis, keepdims=keepdims, initial=0) == NAT
+    estimate = np.sum(counts, axis, float64, keepdims=keepdims)
+    if np.any(((np.abs(estimate - total) > 2.0**63) | (total == NAT)) & ~has_nat):
+        raise OverflowError("overflow in a sum of timedelta64 values")
+    return _deliver(_as_times(np.where(has_nat, NAT, total), a), out)
+
+
+def _mean(
+    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+) -> Any:
+    total = _sum(a, axis, dtype, None, keepdims)
+    return _deliver(total / (a.size // max(np.size(total), 1)), out)
+
+
+def _cumsum(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
+    _refuse_dtype(dtype)
+    if axis is None or a.ndim == 0:
+        return _cumsum(a.ravel(), 0 if axis is None else axis, None, out)
+    along = as_axis(axis, a.ndim)
+    totals = _counts(a).astype(int64, "C")
+    steps = a.shape[along]
+    inner = totals.strides[along] // totals.itemsize
+    shape = (product(a.shape) // max(steps * inner, 1), steps, inner)
+    _accumulate(make_view(totals, 0, shape, (), "C"))
+    return _deliver(_as_times(totals, a), out)
+
+
+def _accumulate(blocks: Any) -> None:
+    """Along the middle one of three axes."""
+    for block in blocks:
+        for j in range(block.shape[1] if block.shape[0] > 0 else 0):
+            total = block[0, j]
+            for i in range(1, length(block)):
+                total = add(total, block[i, j])
+                block[i, j] = total
+
+
+def _sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
+    keys = np.sort(_counts(a) - 1, axis, kind, stable=stable)
+    keys += 1
+    return _as_times(keys, a).astype(a.dtype, copy=False)
+
+
+def _sort_in_place(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> None:
+    a[...] = _sort(a, as_axis(axis, a.ndim), kind, stable=stable)
+
+
+def _argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
+    return np.argsort(_counts(a) - 1, axis, kind, stable=stable)
+
+
+def _search_unit(a: Any, v: Any) -> Any:
+    return np.promote_types(a.dtype.name, v.dtype.name)
+
+
+def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
+    if a.ndim != 1 or side not in ("left", "right"):
+        raise ValueError("searchsorted() needs a 1-d array, and the side 'left' or 'right'")
+    unit = evaluate(_search_unit, type_of(a), type_of(as_array(v)))
+    if type_of(v)._kind != "array" and type_of(v)._kind != "tuple":
+        return _position(a, _key(v, unit), unit, side)
+    values = as_array(v)
+    positions = np.empty(values.size, int64)
+    for i, value in enumerate(values.ravel()):
+        positions[i] = _position(a, _key(value, unit), unit, side)
+    return positions.reshape(values.shape)[()]
+
+
+def _key(time: Any, unit: Any) -> Any:
+    return cast(cast(time, unit), int64) - 1
+
+
+def _position(a: Any, key: Any, unit: Any, side: Any) -> Any:
+    low, high = 0, length(a)
+    while low < high:
+        middle = (low + high) >> 1
+        own = _key(a[middle], unit)
+        if own < key if side == "left" else own <= key:
+            low = middle + 1
+        else:
+            high = middle
+    return cast(low, int64)
+
+
+_register(_extreme_by(np.min, 1), "mM", np.min, np.amin, "min")
+_register(_extreme_by(np.min, -1), "mM", np.max, np.amax, "max")
+_register(_extreme_by(np.max, -1), "mM", np.nanmin)
+_register(_extreme_by(np.max, 1), "mM", np.nanmax)
+_register(_argmin, "mM", np.argmin, "argmin")
+_register(_argmax, "mM", np.argmax, "argmax")
+_register(_ptp, "mM", np.ptp)
+_register(_sum, "m", np.sum, "sum")
+_register(_mean, "m", np.mean, "mean")
+_register(_cumsum, "m", np.cumsum, "cumsum")
+_register(_sort, "mM", np.sort)
+_register(_sort_in_place, "mM", "sort")
+_register(_argsort, "mM", np.argsort, "argsort")
+_register(_searchsorted, "mM", np.searchsorted, "searchsorted")
