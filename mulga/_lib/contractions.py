@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_integer, as_integers, holds
+from mulga._lib.broadcasting import element
 from mulga._lib.copies import raveled
 from mulga._lib.intrinsics import (
     allocate,
@@ -85,7 +86,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Any:
     if x.ndim == 0 or y.ndim == 0:
         return delivered(_scaled(x, y), out)
     if x.ndim <= 2 and y.ndim <= 2:
-        return matmul(x, y, out)
+        return element(matmul(x, y, out))
     axis = 0 if y.ndim == 1 else y.ndim - 2
     check_depth(x, x.shape[-1], y, y.shape[axis])
     return delivered(contract(x, y if axis == 0 else moved_first(y, (axis,)), 0, 1, dtype), out)

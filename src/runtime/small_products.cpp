@@ -2,7 +2,6 @@
 
 #include "runtime/strided_matrix.h"
 
-#include <algorithm>
 #include <array>
 #include <type_traits>
 
@@ -24,12 +23,12 @@ struct Complex {
   }
 };
 
-/// BLAS wins beyond this many multiplications, or where a single sum is this long.
+/// OpenBLAS wins beyond this many multiplications, or where a single sum is this long.
 template <typename Element>
-constexpr std::int64_t kMaxWork = std::is_floating_point_v<Element> ? 1000 : 125;
+constexpr std::int64_t kMaxWork = std::is_floating_point_v<Element> ? 4096 : 125;
 constexpr std::int64_t kMaxDepth = 16;
-/// A product with one row or column reads each element once, so BLAS has nothing to pack.
-constexpr std::int64_t kMaxVectorWork = 150;
+/// It wins sooner for a matrix and a vector, where it has nothing to pack.
+constexpr std::int64_t kMaxVectorWork = 200;
 
 template <typename Element>
 struct Product {
@@ -76,23 +75,41 @@ struct Product {
     }
   }
 
-  [[nodiscard]] bool isTiny() const {
-    const std::int64_t limit =
-        rows == 1 || columns == 1 ? std::min(kMaxVectorWork, kMaxWork<Element>) : kMaxWork<Element>;
-    return depth <= kMaxDepth && rows * columns * depth <= limit;
+  [[nodiscard]] Product transposed() const {
+    return {b.transposed(), a.transposed(), result.transposed(), columns, depth, rows};
+  }
+
+  /// NumPy gives BLAS a row times a matrix only in these layouts, and is slow for the others.
+  [[nodiscard]] bool isRowForBlas() const {
+    constexpr std::int64_t size = sizeof(Element);
+    return a.columnStep > 0 && ((b.columnStep == size && b.rowStep >= columns * size) ||
+                                (b.rowStep == size && b.columnStep >= depth * size));
+  }
+
+  [[nodiscard]] bool beatsNumPy() const {
+    const std::int64_t work = rows * columns * depth;
+    if (rows == 1 && columns > 1 && !isRowForBlas()) {
+      return true;
+    }
+    const bool isTiny = depth <= kMaxDepth && work <= kMaxWork<Element>;
+    return std::is_integral_v<Element> || (isTiny && (rows > 1 || work <= kMaxVectorWork));
   }
 };
 
 template <typename Element>
 [[gnu::always_inline]] inline bool multiply(char* const* operands, const std::int64_t* sizes,
                                             const std::int64_t* steps) {
-  const Product<Element> product{.a = {operands[0], steps[0], steps[1]},
-                                 .b = {operands[1], steps[2], steps[3]},
-                                 .result = {operands[2], steps[4], steps[5]},
-                                 .rows = sizes[0],
-                                 .depth = sizes[1],
-                                 .columns = sizes[2]};
-  if (!std::is_integral_v<Element> && !product.isTiny()) {
+  Product<Element> product{.a = {operands[0], steps[0], steps[1]},
+                           .b = {operands[1], steps[2], steps[3]},
+                           .result = {operands[2], steps[4], steps[5]},
+                           .rows = sizes[0],
+                           .depth = sizes[1],
+                           .columns = sizes[2]};
+  // As a row, a single column has several sums going at once.
+  if (product.columns == 1) {
+    product = product.transposed();
+  }
+  if (!product.beatsNumPy()) {
     return false;
   }
   if (product.b.columnStep == sizeof(Element) && product.result.columnStep == sizeof(Element)) {

@@ -1,4 +1,4 @@
-// Matrix products that BLAS is wrong for: tiny ones, and those of integers.
+// Matrix products that BLAS is wrong for: tiny ones, oddly strided ones, and those of integers.
 #pragma once
 
 #include "runtime/foreign_loops.h"

@@ -15,6 +15,7 @@ struct StridedMatrix {
   Element& operator()(std::int64_t row, std::int64_t column) const {
     return *reinterpret_cast<Element*>(data + (row * rowStep) + (column * columnStep));
   }
+  [[nodiscard]] StridedMatrix transposed() const { return {data, columnStep, rowStep}; }
 };
 
 } // namespace mulga::runtime

@@ -17,7 +17,7 @@ RESULTS = [
     "fft.irfftn(mc, (5, 5), (0, 1), 'ortho'), fft.fftn(mc, axes=(0, 0))",
     "fft.fft(mc, out=mc), fft.fft2(m, out=mc)",
     "fft.fftfreq(5), fft.fftfreq(two * 4, 0.1), fft.rfftfreq(7, d=2), fft.rfftfreq(8)",
-    "fft.fftshift(v3), fft.ifftshift(points), fft.fftshift(stack, 0), fft.ifftshift(stack, (0, -1))",
+    "fft.fftshift(v3), fft.ifftshift(points), fft.fftshift(m, 0), fft.ifftshift(stack, (0, -1))",
 ]
 MISTAKES = [
     "fft.fft(v, 0)",

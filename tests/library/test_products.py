@@ -1,6 +1,9 @@
 """`@`, dot and their kin, and einsum."""
 
 import itertools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -15,6 +18,7 @@ from mulga.errors import TypingError
 PRODUCTS = [
     "v @ w, m @ v, w @ m, m @ m.T, tall @ wide",
     "big.T @ big, big[::2] @ big, big[:, ::-1] @ big[0], big[:, 3] @ big",
+    "big[::-1] @ big[0], big[1, ::-1] @ big, np.dot(v, w, np.empty(()))",
     "stack @ m, v @ stack, stack @ w, stack @ deep",
     "mi @ mf, vi @ vi, vc @ v, mc @ vf, mb @ mb, mb[0] @ mb[1]",
     "swapped @ shifted, m @ (1, 2, 3, 4)",
@@ -174,3 +178,22 @@ def test_in_parallel_loop():
     matrices[40] = 0
     with pytest.raises(np.linalg.LinAlgError, match="Singular"):
         compiled(matrices, vector)
+
+
+def test_cached_code_finds_its_loops_in_another_process(tmp_path):
+    program = (
+        "import sys, numpy as np, mulga\n"
+        "for name in sys.argv[1:]:\n"
+        "    function = getattr(np.linalg, name)\n"
+        "    a = np.eye(20) + 1\n"
+        "    assert np.allclose(mulga.njit(lambda a: function(a @ a))(a), function(a @ a))\n"
+    )
+
+    def cached_files(*names):
+        environment = {**os.environ, "MULGA_CACHE_DIR": str(tmp_path)}
+        subprocess.run([sys.executable, "-c", program, *names], env=environment, check=True)
+        return {path for path in tmp_path.rglob("*") if path.is_file()}
+
+    first = cached_files("inv", "cholesky")
+    assert first
+    assert cached_files("cholesky", "inv") == first
