@@ -5,7 +5,7 @@
 ("tuple", (item, ...))        ("optional", item)        ("none",)
 ("slice", (start, stop, step))        ("range",)        ("str", text)
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
-("buffer", readonly)
+("buffer", readonly)        ("generator",)
 
 A record has its `np.dtype` in place of a name.
 """
@@ -72,6 +72,7 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "str": types.StringLiteral,
     "slice": lambda parts: types.SliceType(*map(from_description, parts)),
     "range": types.RangeType,
+    "generator": types.NumPyRandomGeneratorType,
     "dtype": lambda name, swapped: types.DType(types._scalar(name), swapped),
     "object": _object_type,
     "buffer": types._Buffer,
@@ -96,6 +97,8 @@ def describe(t: Type) -> Description:
         return ("optional", describe(t.type))
     if isinstance(t, types.SliceType):
         return ("slice", tuple(map(describe, t._key)))
+    if isinstance(t, types.NumPyRandomGeneratorType):
+        return ("generator",)
     if isinstance(t, types.DType):
         return ("dtype", t.dtype._key[0], t._swapped)
     if isinstance(t, (types.NumberClass, types.Opaque)):

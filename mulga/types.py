@@ -491,6 +491,15 @@ class RangeType(Type):
         return "range_state_int64"
 
 
+class NumPyRandomGeneratorType(Type):
+    """A `np.random.Generator`, over any bit generator."""
+
+    _kind = "generator"
+
+    def __init__(self, name: str = "") -> None:
+        """Takes a name as Numba's does. Nothing depends on it."""
+
+
 class NumberClass(Type):
     """The type of a class that names a scalar type, such as `np.float32` or `int`."""
 

@@ -78,7 +78,14 @@ FUNCTIONS = {
         "fourier": "fft ifft rfft irfft hfft ihfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn",
         "frequencies": "fftfreq rfftfreq fftshift ifftshift",
     },
-    "numpy.random": {"numpy_random": "*"},
+    "numpy.random": {
+        "generators": "default_rng",
+        "random_integers": "randint",
+        "random_shuffles": "shuffle permutation",
+        "random_choice": "choice",
+        "random_vectors": "dirichlet multinomial multivariate_normal",
+        "numpy_random": "*",
+    },
     "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
 }
 
@@ -91,6 +98,13 @@ METHODS = {
     "V": {"records": "copy"},
     "tuple": {"sequences": "index count"},
     "slice": {"sequences": "indices"},
+    "generator": {
+        "random_integers": "integers",
+        "random_shuffles": "shuffle permutation permuted",
+        "random_choice": "choice",
+        "random_vectors": "dirichlet multinomial multivariate_normal multivariate_hypergeometric",
+        "generator_distributions": "*",
+    },
     "array": {
         "array_attributes": "item",
         "assignment": "fill",

@@ -91,6 +91,9 @@ libm = Intrinsic("libm")
 call_runtime = Intrinsic("call_runtime")
 #: random(stream): the next uniform float64 in [0, 1) of the constant stream 0 or 1. Weak.
 random = Intrinsic("random")
+#: make_generator(buffer): the `np.random.Generator` that mulga_generator_start made in an array.
+#: `call_runtime` passes a generator as the address of its bit generator.
+make_generator = Intrinsic("make_generator")
 #: thread_id(): this thread's number in the running parallel loop.
 thread_id = Intrinsic("thread_id")
 #: gpu_index(register, axis): an int32 in a kernel. Both are constants; the registers are

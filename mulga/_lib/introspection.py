@@ -34,6 +34,8 @@ def _class_of(t: types.Type) -> type:
         return type(t._value)
     if isinstance(t, types.DType):
         return type(np.dtype(t.dtype._key[0]))
+    if isinstance(t, types.NumPyRandomGeneratorType):
+        return np.random.Generator
     if t._kind not in _CLASSES_BY_KIND:
         raise TypingError(f"the class of {t} is not known while compiling")
     return _CLASSES_BY_KIND[t._kind]

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib import random_distributions, random_selections  # noqa: F401 (they register more)
+from mulga._lib import random_distributions  # noqa: F401 (it registers more)
 from mulga._lib.intrinsics import call_runtime, cast, length, random
 from mulga._lib.kinds import is_integer
-from mulga._lib.random_arguments import real, repeat
+from mulga._lib.random_arguments import repeat, sample
+from mulga._lib.random_parameters import interval
 from mulga._lib.registry import implements
-from mulga._lib.scalars import is_finite
 from mulga.types import float64, int64
 
 _STREAM = 1
@@ -44,8 +44,4 @@ def _stretched(start: Any, width: Any) -> Any:
 
 @implements(np.random.uniform)
 def uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-    start = real(low, "low")
-    width = real(high, "high") - start
-    if not is_finite(width):
-        raise OverflowError("Range exceeds valid bounds")
-    return repeat(_stretched, float64, size, start, width)
+    return sample(_stretched, float64, size, *interval(low, high))

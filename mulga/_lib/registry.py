@@ -21,6 +21,7 @@ Function = Callable[..., Any]
 _F = TypeVar("_F", bound=Function)
 
 _CO_VARARGS = 0x04
+_CO_VARKEYWORDS = 0x08
 
 # Each entry pairs the function whose parameters the arguments must fit with the chooser.
 _calls: dict[object, list[tuple[Function, Function]]] = {}
@@ -61,6 +62,22 @@ def overload_method(type_class: type[Type], name: str) -> Callable[[_F], _F]:
     def register(chooser: _F) -> _F:
         _methods.setdefault(name, []).append((type_class, chooser))
         return chooser
+
+    return register
+
+
+def implements_method(type_class: type[Type], name: str) -> Callable[[_F], _F]:
+    """Registers an implementation of a method, for arguments of any types."""
+
+    def register(implementation: _F) -> _F:
+        def choose(*args: Type, **kwargs: Type) -> Function:
+            problem = _binding_problem(implementation, len(args), kwargs)
+            if problem is not None:
+                raise TypingError(f"{name}() {problem}")
+            return implementation
+
+        overload_method(type_class, name)(choose)
+        return implementation
 
     return register
 
@@ -202,7 +219,8 @@ def _binding_problem(function: Function, count: int, keywords: dict[str, Type]) 
         noun = "argument" if len(positional) == 1 else "arguments"
         return f"takes at most {len(positional)} positional {noun} in compiled code, not {count}"
     for keyword in keywords:
-        if keyword not in parameters[code.co_posonlyargcount :]:
+        is_named = keyword in parameters[code.co_posonlyargcount :]
+        if not is_named and not code.co_flags & _CO_VARKEYWORDS:
             return f"does not take the keyword argument '{keyword}' in compiled code"
         if keyword in positional[:count]:
             return f"got multiple values for the argument '{keyword}'"

@@ -200,6 +200,10 @@ Value random(Emitter& e, Args args) {
                      e.b.emit(Op::Random, ir::Type::F64, {}, integerOf(e, args[0])));
 }
 
+Value makeGenerator(Emitter& /*e*/, Args args) {
+  return {makeType(Kind::Generator), {args[0].leaves[0], args[0].leaves[1]}};
+}
+
 Value gpuIndex(Emitter& e, Args args) {
   const std::int64_t which = (3 * integerOf(e, args[0])) + integerOf(e, args[1]);
   return scalarValue(Scalar::Int32, Mark::Strong, e.b.emit(Op::GpuIndex, ir::Type::I32, {}, which));
@@ -320,6 +324,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"libm", {2, libm}},
       {"call_runtime", {2, callRuntime}},
       {"random", {1, random}},
+      {"make_generator", {1, makeGenerator}},
       {"thread_id",
        {0, [](Emitter& e, Args) { return pythonInt(e.b.emit(Op::ThreadId, ir::Type::I64, {})); }}},
       {"gpu_index", {2, gpuIndex}},

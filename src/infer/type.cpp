@@ -58,6 +58,7 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
   case Kind::Optional:
   case Kind::MaybeBound: return {ir::Type::I1};
+  case Kind::Generator: return {ir::Type::Ref, ir::Type::Ptr};
   case Kind::Range: return std::vector(3, ir::Type::I64);
   case Kind::Iterator: return std::vector(2, ir::Type::I64);
   default: return {};
@@ -256,6 +257,7 @@ std::string nameOf(const Type& type) {
   case Kind::DType: return "dtype(" + nameOfElement(type) + ")";
   case Kind::Range: return "range";
   case Kind::Slice: return "slice";
+  case Kind::Generator: return "Generator";
   case Kind::Method: return "method '" + type.text + "' of " + nameOf(type.items);
   case Kind::List: return "list";
   case Kind::Enumerate: return "enumerate";

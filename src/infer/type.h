@@ -143,6 +143,8 @@ enum class Kind : std::uint8_t {
   Object,
   /// A constant NumPy dtype.
   DType,
+  /// A `np.random.Generator`: an owner, and the address of its bit generator.
+  Generator,
   /// Start, stop and step.
   Range,
   /// Three items, each an int64 or None.

@@ -1,6 +1,7 @@
 #include "python/box.h"
 
 #include "python/elements.h"
+#include "python/generators.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
@@ -220,6 +221,7 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
   case Kind::String: return PyUnicode_FromStringAndSize(type.text.data(), std::ssize(type.text));
   case Kind::Object: return Py_NewRef(unwrap(type.object).ptr());
   case Kind::DType: return reinterpret_cast<PyObject*>(dtypeOf(type));
+  case Kind::Generator: return boxGenerator(words);
   case Kind::Range:
     return PyObject_CallFunction(reinterpret_cast<PyObject*>(&PyRange_Type), "lll", words[0],
                                  words[1], words[2]);

@@ -70,6 +70,7 @@ nb::tuple describe(const Type& type) {
   case Kind::Optional: return nb::make_tuple("optional", describe(*type.items[0]));
   case Kind::None: return nb::make_tuple("none");
   case Kind::Range: return nb::make_tuple("range");
+  case Kind::Generator: return nb::make_tuple("generator");
   case Kind::String: return nb::make_tuple("str", type.text);
   case Kind::DType: return nb::make_tuple("dtype", describeElement(type), type.isSwapped);
   case Kind::Object: return nb::make_tuple("object", unwrap(type.object));
@@ -102,6 +103,9 @@ TypeRef typeFrom(nb::handle description) {
   }
   if (tag == "none" || tag == "range") {
     return makeType(tag == "none" ? Kind::None : Kind::Range);
+  }
+  if (tag == "generator") {
+    return makeType(Kind::Generator);
   }
   if (tag == "str") {
     return stringType(nb::cast<std::string>(d[1]));

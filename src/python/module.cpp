@@ -4,6 +4,7 @@
 #include "python/bindings.h"
 #include "python/box.h"
 #include "python/errors.h"
+#include "python/generators.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 
@@ -50,5 +51,6 @@ NB_MODULE(_core, module) {
   bindCudaFunctions(module);
   bindLoopFunctions(module);
   bindRuntimeFunctions(module);
+  bindGeneratorFunctions(module);
   module.def("run_passes", runPasses);
 }

@@ -3,6 +3,7 @@
 #include "infer/failure.h"
 #include "python/box.h"
 #include "python/elements.h"
+#include "python/generators.h"
 #include "runtime/memory.h"
 
 #include <numpy/arrayscalars.h>
@@ -251,6 +252,9 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
     return makeType({.kind = Kind::Buffer,
                      .access = memory->readonly != 0 ? Access::ReadOnly : Access::Writable});
   }
+  if (isGenerator(object.ptr())) {
+    return makeType(Kind::Generator);
+  }
   // Other objects' attributes would be frozen at the first call, and later changes missed.
   if (nb::cast<bool>(packageAttribute("mulga._host", "is_static")(object))) {
     return objectType(wrap(object));
@@ -402,6 +406,7 @@ Word* unboxRange(PyObject* object, Word* words) {
   switch (type.kind) {
   case Kind::Object: return object == type.object->identity ? words : nullptr;
   case Kind::Slice: return PySlice_Check(object) ? unboxSlice(type, object, words) : nullptr;
+  case Kind::Generator: return unboxGenerator(object, words);
   case Kind::Range: return PyRange_Check(object) ? unboxRange(object, words) : nullptr;
   case Kind::String: {
     std::string_view text;
@@ -453,7 +458,8 @@ Constant freezeNested(nb::handle object, int depth) {
   }
   const TypeRef type = typeOfValue(object.ptr());
   if (!type) {
-    return {.type = objectType(wrap(object))};
+    return isGenerator(object.ptr()) ? freezeGenerator(object)
+                                     : Constant{.type = objectType(wrap(object))};
   }
   if (type->is(Kind::Array)) {
     freezeArray(*type, reinterpret_cast<PyArrayObject*>(object.ptr()), constant);

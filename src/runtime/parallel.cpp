@@ -4,6 +4,7 @@
 #include "runtime/interrupt.h"
 #include "runtime/pool.h"
 #include "runtime/random.h"
+#include "runtime/random_bit_generators.h"
 #include "runtime/thread_state.h"
 
 #include <mutex>
@@ -25,6 +26,7 @@ struct Plan {
   ParallelLoop loop;
   Partition partition;
   StreamKeys keys;
+  GeneratorKeys* generatorKeys;
   std::int64_t numThreads;
 };
 
@@ -33,7 +35,7 @@ class ChunkRunner {
 public:
   ChunkRunner(Context& context, const Plan& plan)
       : context_(context), plan_(plan), random_(context, plan.loop.streams, plan.keys),
-        outerNumThreads_(context.state->numThreads),
+        generators_(context, *plan.generatorKeys), outerNumThreads_(context.state->numThreads),
         wasInLoop_(std::exchange(context.state->inParallelLoop, true)) {}
 
   ~ChunkRunner() {
@@ -47,6 +49,7 @@ public:
     }
     context_.state->numThreads = plan_.numThreads;
     random_.startChunk(chunk);
+    generators_.startChunk(chunk);
     const ParallelLoop& loop = plan_.loop;
     return loop.body(&context_, loop.arguments, loop.results + chunk * loop.resultWords,
                      plan_.partition.start(chunk), plan_.partition.start(chunk + 1));
@@ -56,6 +59,7 @@ private:
   Context& context_;
   const Plan& plan_;
   ChunkRandomScope random_;
+  ChunkGenerators generators_;
   std::int64_t outerNumThreads_;
   bool wasInLoop_;
 };
@@ -201,8 +205,9 @@ Status mulga_parallel(Context* context, ParallelLoop* loop) {
   }
   const Partition partition(loop->begin, loop->end, loop->cost);
   loop->chunks = partition.count();
+  GeneratorKeys generatorKeys(*context);
   return runPlan(*context, {*loop, partition, drawStreamKeys(*context, loop->streams),
-                            mulga_get_num_threads(context)});
+                            &generatorKeys, mulga_get_num_threads(context)});
 }
 
 std::int64_t mulga_get_num_threads(Context* context) {

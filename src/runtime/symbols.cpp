@@ -9,6 +9,7 @@
 #include "runtime/parallel.h"
 #include "runtime/random.h"
 #include "runtime/random_counts.h"
+#include "runtime/random_generator_draws.h"
 #include "runtime/random_integers.h"
 #include "runtime/random_reals.h"
 #include "runtime/random_variates.h"
@@ -42,6 +43,37 @@ const void* findSymbol(std::string_view name) {
       {"mulga_parallel", mulga_parallel},
 
       {"mulga_print", mulga_print},
+
+      // A sampler's letters are the types of its result and its parameters.
+      {"mulga_generator_draw_d", generator::draw<double>},
+      {"mulga_generator_draw_dd", generator::draw<double, double>},
+      {"mulga_generator_draw_ddd", generator::draw<double, double, double>},
+      {"mulga_generator_draw_dddd", generator::draw<double, double, double, double>},
+      {"mulga_generator_draw_f", generator::draw<float>},
+      {"mulga_generator_draw_ff", generator::draw<float, float>},
+      {"mulga_generator_draw_ld", generator::draw<std::int64_t, double>},
+      {"mulga_generator_draw_ldd", generator::draw<std::int64_t, double, double>},
+      {"mulga_generator_draw_ldl", generator::binomial},
+      {"mulga_generator_draw_ll", generator::draw<std::int64_t, std::int64_t>},
+      {"mulga_generator_draw_llll",
+       generator::draw<std::int64_t, std::int64_t, std::int64_t, std::int64_t>},
+      {"mulga_generator_entropy", mulga_generator_entropy},
+      {"mulga_generator_fill_by", generator::fillBy},
+      {"mulga_generator_fill_d", generator::fill<double>},
+      {"mulga_generator_fill_dd", generator::fill<double, double>},
+      {"mulga_generator_fill_ddd", generator::fill<double, double, double>},
+      {"mulga_generator_fill_dddd", generator::fill<double, double, double, double>},
+      {"mulga_generator_fill_ff", generator::fill<float, float>},
+      {"mulga_generator_fill_integers", generator::fillIntegers},
+      {"mulga_generator_fill_ld", generator::fill<std::int64_t, double>},
+      {"mulga_generator_fill_ldd", generator::fill<std::int64_t, double, double>},
+      {"mulga_generator_fill_ldl", generator::fillBinomial},
+      {"mulga_generator_fill_llll",
+       generator::fill<std::int64_t, std::int64_t, std::int64_t, std::int64_t>},
+      {"mulga_generator_replace_by_integers", generator::replaceByIntegers},
+      {"mulga_generator_shuffle", generator::shuffle},
+      {"mulga_generator_start", mulga_generator_start},
+      {"mulga_generator_up_to", generator::upTo},
 
       {"mulga_random_beta", sample::beta},
       {"mulga_random_binomial", sample::binomial},

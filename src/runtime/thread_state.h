@@ -6,6 +6,8 @@
 
 namespace mulga::runtime {
 
+class ChunkGenerators;
+
 struct ThreadState {
   /// The number of live `InterruptScope`s. Only the thread itself writes it.
   std::atomic<std::int32_t> interruptScopes{0};
@@ -19,6 +21,8 @@ struct ThreadState {
   /// so there is at most one.
   const std::atomic<bool>* loopFailed = nullptr;
 
+  /// Not null in a parallel loop, where it stands in for every shared `np.random.Generator`.
+  ChunkGenerators* chunkGenerators = nullptr;
   /// Where not null, these stand in for `streams`.
   std::array<ChunkStream*, kStreamCount> chunkStreams{};
   std::array<ThreadStream, kStreamCount> streams;

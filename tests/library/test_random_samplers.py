@@ -198,7 +198,7 @@ def test_parameters_that_cpython_never_returns_from():
 @pytest.mark.parametrize(
     ("call", "name"),
     [
-        ("np.random.normal(a)", "'loc'"),
+        ("np.random.normal(a * 1j)", "'loc'"),
         ("np.random.normal(size=1.5)", "'size'"),
         ("np.random.randint(0, a)", "'high'"),
         ("np.random.randint(5, dtype=float)", "dtype"),

@@ -1,0 +1,40 @@
+"""Numbers the objects that compiled code refers to at run time: see src/runtime/random_slots.h.
+
+A number follows from a name, so the same program finds its code in the disk cache in a new process.
+"""
+
+import ctypes
+import functools
+import sys
+import zlib
+
+from mulga import _core
+from mulga.errors import TypingError
+
+_holders: dict[int, object] = {}
+
+
+def slot_for(name: str, holder: object) -> int:
+    """The holder's own slot. The holder is kept alive, as compiled code may use it at any time."""
+    first = zlib.crc32(name.encode())
+    for step in range(_core.FOREIGN_SLOTS):
+        slot = (first + step) % _core.FOREIGN_SLOTS
+        if _holders.setdefault(slot, holder) is holder:
+            return slot
+    raise TypingError("compiled code refers to too many generators: pass them as arguments")
+
+
+def holder_of(slot: int) -> object:
+    return _holders[slot]
+
+
+@functools.cache
+def sampler_slot(name: str) -> int:
+    """The slot of NumPy's C function `random_<name>`, which its `Generator` also calls."""
+    library = ctypes.CDLL(sys.modules["numpy.random._generator"].__file__)
+    function = getattr(library, f"random_{name}", None)
+    if function is None:
+        raise TypingError(f"this build of NumPy does not export its sampler random_{name}")
+    slot = slot_for(name, function)
+    _core.bind_address(slot, ctypes.cast(function, ctypes.c_void_p).value or 0)
+    return slot
