@@ -63,6 +63,9 @@ def run_passes(text: str, names: Iterable[str], /) -> str: ...
 def register_loop(key: int, ufunc: object, index: int, shortcut: str) -> bool:
     """Hands a ufunc's inner loop to the runtime. False if there is none, or the key is taken."""
 
+def take_loop_error() -> BaseException | None:
+    """What a loop last raised on this thread."""
+
 # The table through which compiled code finds NumPy's samplers.
 FOREIGN_SLOTS: int
 

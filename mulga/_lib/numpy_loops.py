@@ -55,19 +55,28 @@ def run_loop(key: Any, shape: Any, operands: Any, ranks: Any, sizes: Any) -> Any
     The last axes of each operand, as many as its constant in `ranks`, are its core. The others must
     broadcast to `shape`. `sizes` has the core dimensions, in the order of the gufunc's signature.
     """
+    outcome = loop_outcome(key, shape, operands, ranks, sizes)
+    check_outcome(outcome)
+    return outcome & _INVALID != 0
+
+
+def loop_outcome(key: Any, shape: Any, operands: Any, ranks: Any, sizes: Any) -> Any:
+    """`run_loop` without the check."""
     core_strides = _core_strides(operands, ranks)
     counts = (length(operands), length(shape), length(sizes), length(core_strides))
     words = counts + shape + _batch_strides(operands, ranks, length(shape)) + sizes + core_strides
     plan = allocate((length(words),), int64, "C", False)
     _store_words(plan, words, 0)
     spare = copies_of(read_only(plan), _MAX_OPERANDS - length(operands))
-    outcome = call_runtime("mulga_run_loop", int64, key, read_only(plan), *(operands + spare))
-    check_outcome(outcome)
-    return outcome & _INVALID != 0
+    return call_runtime("mulga_run_loop", int64, key, read_only(plan), *(operands + spare))
+
+
+def raised(outcome: Any) -> Any:
+    return outcome & _RAISED != 0
 
 
 def check_outcome(outcome: Any) -> None:
-    if outcome & _RAISED != 0:
+    if raised(outcome):
         raise MemoryError("one of NumPy's loops could not allocate its workspace")
 
 

@@ -13,6 +13,9 @@
 namespace mulga::python {
 namespace {
 
+/// What a loop last raised on this thread, until the library asks for it.
+constinit thread_local PyObject* loopError = nullptr;
+
 /// Runs with or without the GIL, and takes it only if there is an exception.
 bool takeLoopError() {
   const PyThreadState* thread = PyGILState_GetThisThreadState();
@@ -27,7 +30,8 @@ bool takeLoopError() {
 #endif
   if (raised) {
     const nb::gil_scoped_acquire gil;
-    PyErr_Clear();
+    const nb::python_error error;
+    Py_XSETREF(loopError, error.value().inc_ref().ptr());
   }
   return raised;
 }
@@ -54,6 +58,9 @@ bool registerUfuncLoop(std::int64_t key, nb::handle object, int index, std::stri
 
 void bindLoopFunctions(nb::module_& module) {
   module.def("register_loop", registerUfuncLoop);
+  module.def("take_loop_error", [] {
+    return loopError != nullptr ? nb::steal(std::exchange(loopError, nullptr)) : nb::none();
+  });
 }
 
 } // namespace mulga::python

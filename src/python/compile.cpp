@@ -97,6 +97,16 @@ std::vector<bool> findWrittenArguments(const ir::Function& entry, const infer::T
   return written;
 }
 
+bool runsUfuncLoop(const ir::Module& module) {
+  bool isFound = false;
+  for (const ir::Function& fn : module.functions) {
+    ir::forEachInstr(fn, [&](ir::ValueId id) {
+      isFound |= fn[id].op == Op::Runtime && fn[id].detail->name.starts_with("mulga_run_loop");
+    });
+  }
+  return isFound;
+}
+
 void makeCode(const Dispatcher& dispatcher, Overload& overload) {
   // No guard object: taking the GIL back may end a daemon thread by unwinding.
   PyThreadState* thread = PyEval_SaveThread();
@@ -184,9 +194,10 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   overload->program = std::move(program.module);
   const ir::Module& module = overload->program;
   overload->polls = module.contains(Op::Poll) || module.contains(Op::Parallel);
-  // A worker that prints needs the GIL, while the calling thread waits for it.
+  // A worker that prints or warns needs the GIL, while the calling thread waits for it.
   overload->releasesGil =
-      dispatcher.releasesGil || (module.contains(Op::Parallel) && module.contains(Op::Print));
+      dispatcher.releasesGil ||
+      (module.contains(Op::Parallel) && (module.contains(Op::Print) || runsUfuncLoop(module)));
   if (dispatcher.isKernel) {
     overload->writesArgument = findWrittenArguments(*program.entry, arguments);
   }

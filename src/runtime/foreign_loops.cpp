@@ -165,6 +165,20 @@ std::int64_t mulga_run_loop(Context* /*context*/, std::int64_t key, const std::i
   return Batch(findLoop(key), plan).run({first, second, third, fourth, fifth, sixth, seventh});
 }
 
+std::int64_t mulga_run_loop_once(Context* /*context*/, std::int64_t key, Word* cells,
+                                 std::int64_t count) {
+  static constexpr std::int64_t kOne = 1;
+  static constexpr std::array<std::int64_t, kMaxOperands> kSteps{};
+  Pointers operands{};
+  for (std::int64_t i = 0; i < count; ++i) {
+    operands[i] = reinterpret_cast<char*>(cells + (2 * i));
+  }
+  const ForeignLoop& loop = findLoop(key);
+  errno = 0;
+  loop.function(operands.data(), &kOne, kSteps.data(), loop.data);
+  return loop.takeError() ? kLoopRaised : kLoopOk;
+}
+
 std::int64_t mulga_matmul(Context* /*context*/, std::int64_t key, char* a, char* b, char* product,
                           std::int64_t rows, std::int64_t depth, std::int64_t columns,
                           std::int64_t aRowStep, std::int64_t aColumnStep, std::int64_t bRowStep,

@@ -24,7 +24,7 @@ struct ForeignLoop {
   LoopFunction function = nullptr;
   void* data = nullptr;
   Shortcut shortcut = nullptr;
-  /// Whether the loop left an exception with the host, which this discards. `errno` was 0 before
+  /// Whether the loop left an exception with the host, which this sets aside. `errno` was 0 before
   /// it.
   bool (*takeError)() = nullptr;
 };
@@ -52,6 +52,10 @@ extern "C" {
 std::int64_t mulga_run_loop(mulga::runtime::Context* context, std::int64_t key,
                             const std::int64_t* plan, char* first, char* second, char* third,
                             char* fourth, char* fifth, char* sixth, char* seventh);
+/// `mulga_run_loop` for one item of an elementwise loop. Each operand has two words of `cells`.
+/// It does not report `kLoopInvalid`.
+std::int64_t mulga_run_loop_once(mulga::runtime::Context* context, std::int64_t key,
+                                 mulga::runtime::Word* cells, std::int64_t count);
 /// `mulga_run_loop` for one item of a loop of `np.matmul`, without the cost of a plan.
 std::int64_t mulga_matmul(mulga::runtime::Context* context, std::int64_t key, char* a, char* b,
                           char* product, std::int64_t rows, std::int64_t depth,

@@ -115,6 +115,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_retain", mulga_retain},
       {"mulga_round_decimal", mulga_round_decimal},
       {"mulga_run_loop", mulga_run_loop},
+      {"mulga_run_loop_once", mulga_run_loop_once},
       {"mulga_set_num_threads", mulga_set_num_threads},
       {"mulga_trace", mulga_trace},
       {"memcpy", std::memcpy},
