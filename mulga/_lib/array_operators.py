@@ -5,9 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import type_of
+from mulga._lib.intrinsics import is_constant, type_of
 from mulga._lib.kinds import is_array, is_scalar, is_sequence
 from mulga._lib.registry import overload
+
+
+def _power(a: Any, b: Any) -> Any:
+    """NumPy's operator has other ufuncs for three Python numbers, which shows for two kinds."""
+    if type_of(a)._kind == "array" and type_of(b)._weak and is_constant(b):
+        base, exponent = type_of(a).dtype._kind, type_of(b)._kind
+        if base in ("b", "c") and exponent == "i" and b == 2:
+            return np.square(a)
+        if base == "c" and exponent == "i" and b == -1:
+            return np.reciprocal(a)
+        if base == "c" and exponent == "f" and b == 0.5:
+            return np.sqrt(a)
+    return np.power(a, b)
+
 
 _UNARY = {
     operator.neg: np.negative,
@@ -23,7 +37,7 @@ _BINARY: dict[Any, Any] = {
     operator.truediv: np.divide,
     operator.floordiv: np.floor_divide,
     operator.mod: np.remainder,
-    operator.pow: np.power,
+    operator.pow: _power,
     operator.and_: np.bitwise_and,
     operator.or_: np.bitwise_or,
     operator.xor: np.bitwise_xor,
@@ -36,7 +50,7 @@ _BINARY: dict[Any, Any] = {
     operator.gt: np.greater,
     operator.ge: np.greater_equal,
     divmod: np.divmod,
-    pow: np.power,
+    pow: _power,
 }
 
 

@@ -12,13 +12,16 @@ from mulga._lib.complex_operators import (
     real_ratio,
     whole_power,
 )
-from mulga._lib.intrinsics import cast, divide, libm, make_complex, strictly, type_of
+from mulga._lib.intrinsics import cast, divide, libm, make_complex, select, strictly, type_of
 from mulga._lib.real_kernels import GENERAL_KERNELS
-from mulga._lib.scalars import NAN, is_inf
-from mulga.types import complex128, int64
+from mulga._lib.scalars import INF, NAN, is_inf
+from mulga.types import complex128, float64, int64
 
 _LN2 = math.log(2.0)
 _LOG2_E = math.log2(math.e)
+#: Parts beyond `_LARGE`, or below its reciprocal, are scaled before they are squared.
+_LARGE = 2.0**400
+_SCALE = 2.0**600
 _INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 
 
@@ -27,6 +30,24 @@ def _in_double(function: Any) -> Any:
         return strictly(function, cast(z, complex128))
 
     return kernel
+
+
+def _absolute(z: Any) -> Any:
+    return strictly(_magnitude, z)
+
+
+def _magnitude(z: Any) -> Any:
+    """`hypot` to within an ulp, with no call and no branch, so that it vectorises."""
+    x, y = abs(cast(z.real, float64)), abs(cast(z.imag, float64))
+    if type_of(z) == complex128:
+        is_large, is_small = x + y > _LARGE, x + y < 1.0 / _LARGE
+        scale = select(is_large, 1.0 / _SCALE, select(is_small, _SCALE, 1.0))
+        a, b = select(x > y, x, y) * scale, select(x > y, y, x) * scale
+        size = libm("sqrt", libm("fma", a, a, b * b))
+        size *= select(is_large, _SCALE, select(is_small, 1.0 / _SCALE, 1.0))
+    else:
+        size = libm("sqrt", x * x + y * y)
+    return select((x == INF) | (y == INF), INF, size)
 
 
 def _exp2(z: Any) -> Any:
@@ -140,7 +161,7 @@ KERNELS: dict[str, Any] = {
     "log2": _in_double(_log2),
     "log1p": _in_double(_log1p),
     "sign": _in_double(_sign),
-    "absolute": abs,
+    "absolute": _absolute,
     "divide": _divide,
     "reciprocal": _reciprocal,
     "power": _power,

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.broadcasting import broadcast_shape, check_fits, element
+from mulga._lib.in_order import store_each, visit
 from mulga._lib.intrinsics import (
     allocate,
     cast,
     evaluate,
     length,
     refuse,
-    select,
     strictly,
     type_of,
     weaken,
@@ -93,25 +93,7 @@ def any_array(values: Any) -> Any:
 
 def check(test: Any, *parameters: Any) -> None:
     """Calls the function, which raises, on all the parameters' elements. It may rely on NaN."""
-    strictly(_visit, test, broadcast_shape(*parameters), parameters)
-
-
-def _visit(function: Any, shape: Any, operands: Any) -> None:
-    """Calls the function on the operands' elements as broadcast to the shape, in C order."""
-    if length(shape) == 0:
-        function(*operands)
-    else:
-        for i in range(shape[0]):
-            _visit(function, shape[1:], _rows(operands, length(shape), i))
-
-
-def _rows(operands: Any, ndim: Any, i: Any) -> Any:
-    if length(operands) == 0:
-        return ()
-    x = operands[0]
-    if type_of(x)._kind == "array" and x.ndim == ndim:
-        return (x[select(length(x) == 1, 0, i)],) + _rows(operands[1:], ndim, i)
-    return (x,) + _rows(operands[1:], ndim, i)
+    strictly(visit, test, broadcast_shape(*parameters), parameters)
 
 
 def sample_shape(size: Any) -> Any:
@@ -144,19 +126,8 @@ def sample_into(samples: Any, draw: Any, *arguments: Any) -> None:
     """Fills an array with `draw(*elements)`, in C order."""
     check_fits(samples, *arguments)
     if evaluate(_largest_rank, type_of(arguments)) <= samples.ndim:  # or else that has raised
-        _fill_in_order(samples, draw, arguments)
+        store_each(draw, samples, arguments)
 
 
 def _largest_rank(operands: Any) -> int:
     return max((t.ndim for t in operands if is_array(t)), default=0)
-
-
-def _fill_in_order(samples: Any, draw: Any, operands: Any) -> None:
-    if samples.ndim == 0:
-        samples[()] = draw(*operands)
-        return
-    for i in range(length(samples)):
-        if samples.ndim == 1:
-            samples[i] = draw(*_rows(operands, 1, i))
-        else:
-            _fill_in_order(samples[i], draw, _rows(operands, samples.ndim, i))

@@ -10,7 +10,10 @@ goes to the choosers of `overload_special`, and to the others only if index.py v
 
 import sys
 from collections.abc import Callable
+from types import BuiltinMethodType
 from typing import Any, TypeVar
+
+import numpy as np
 
 from mulga._lib.index import ATTRIBUTES, FUNCTIONS, METHODS, SPECIAL_MODULES, SPECIAL_SAFE
 from mulga._lib.kinds import special_family
@@ -166,6 +169,19 @@ def _load(modules: dict[str, str], name: str) -> None:
         __import__(f"mulga._lib.{module}")
 
 
+def _register_if_ufunc(target: Any) -> None:
+    """No index could list every library's ufuncs, or their methods."""
+    ufunc = target.__self__ if isinstance(target, BuiltinMethodType) else target
+    if type(ufunc) is not np.ufunc or ufunc.signature is not None:
+        return
+    from mulga._lib import ufuncs
+
+    if target is ufunc and target not in _calls:
+        ufuncs.register(ufunc)
+    elif target not in _calls:
+        ufuncs.register_method(ufunc, target.__name__)
+
+
 def _entries(target: object) -> list[tuple[Function, Function]]:
     # `__module__` is missing or misleading for ufuncs, bound methods and C accelerators, so look
     # for the target itself. A module that was never imported cannot be its home.
@@ -174,6 +190,7 @@ def _entries(target: object) -> list[tuple[Function, Function]]:
         for home, modules in FUNCTIONS.items():
             if home in sys.modules and vars(sys.modules[home]).get(name) is target:
                 _load(modules, name)
+    _register_if_ufunc(target)
     try:
         return _calls.get(target, [])
     except TypeError:  # unhashable

@@ -4,6 +4,7 @@ A kernel takes operands of the types of NumPy's loop, but float32 for float16. I
 wider than the loop's, and is cast. Each `*_kernels` module has a table of them by the ufunc's name.
 """
 
+import importlib
 import sys
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from mulga import types
 from mulga._descriptions import element_of
 from mulga._lib.broadcasting import (
-    check_out,
+    broadcast_shape,
     element,
     element_types,
     has_axes,
@@ -20,16 +21,27 @@ from mulga._lib.broadcasting import (
     map_to_pair,
 )
 from mulga._lib.half_kernels import KERNELS as HALF_KERNELS
-from mulga._lib.intrinsics import cast, length, libm, type_of
-from mulga._lib.kinds import is_definite, is_integer, is_none, is_scalar, is_tuple
-from mulga._lib.options import read_dtype
+from mulga._lib.intrinsics import allocate, cast, length, type_of
+from mulga._lib.kinds import is_array, is_definite, is_integer, is_none, is_scalar, is_tuple
+from mulga._lib.options import read_order
 from mulga._lib.registry import overload
+from mulga._lib.ufunc_keywords import (
+    check_output,
+    check_subok,
+    check_where,
+    read_casting,
+    read_signature,
+)
 from mulga.errors import TypingError
 from mulga.types import Type, float16, float32
 
 _KERNEL_MODULES = {"f": "float_kernels", "c": "complex_kernels"}
+_METHOD_MODULES = {
+    **dict.fromkeys(("outer", "at"), "ufunc_methods"),
+    **dict.fromkeys(("reduce", "accumulate", "reduceat"), "ufunc_reductions"),
+}
 _PYTHON_CLASSES = {"i": int, "u": int, "f": float, "c": complex}
-_COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
+_COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 
 
 def find_kernel(name: str, operand: Type) -> Any:
@@ -49,7 +61,9 @@ def scalar_type(dtype: Any) -> Type:
     return types._scalar(described[0])
 
 
-def resolve_loop(ufunc: Any, operands: tuple[Type, ...], dtype: Any = None) -> tuple[Type, ...]:
+def resolve_loop(
+    ufunc: Any, operands: tuple[Type, ...], signature: Any = None, casting: str = "same_kind"
+) -> tuple[Type, ...]:
     """The types of the operands and then the results of the loop that NumPy would run."""
     given = [
         _PYTHON_CLASSES[t._kind]
@@ -57,12 +71,15 @@ def resolve_loop(ufunc: Any, operands: tuple[Type, ...], dtype: Any = None) -> t
         else np.dtype(_stored_name(t))
         for t in operands
     ]
-    fixed = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype.name,) * ufunc.nout}
+    fixed = {} if signature is None else {"signature": signature}
     try:
-        dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), **fixed)
-    except TypeError:
-        listed = ", ".join(map(str, operands)) + ("" if dtype is None else f", dtype={dtype}")
-        raise TypingError(f"NumPy does not define np.{ufunc.__name__}({listed})") from None
+        dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), casting=casting, **fixed)
+    except (TypeError, ValueError):
+        listed = [*map(str, operands), *(f"{name}={value}" for name, value in fixed.items())]
+        listed += [] if casting == "same_kind" else [f"casting='{casting}'"]
+        raise TypingError(
+            f"NumPy does not define np.{ufunc.__name__}({', '.join(listed)})"
+        ) from None
     return tuple(map(scalar_type, dtypes))
 
 
@@ -75,7 +92,7 @@ def _stored_name(t: Type) -> str:
 
 def convert(x: Any, loop_type: Any) -> Any:
     """A scalar as a loop's type. As in NumPy, a Python int must fit if that is an integer."""
-    if type_of(x)._weak and type_of(x) != loop_type and type_of(x)._kind != "b":
+    if type_of(x)._weak and type_of(x) != loop_type and type_of(x)._kind in ("i", "u"):
         _check_fits(x, loop_type)
     return cast(x, loop_type)
 
@@ -97,44 +114,41 @@ def _results(values: Any, outputs: Any) -> Any:
     return cast(values[0], outputs[0]), cast(values[1], outputs[1])
 
 
-def _loop_for(ufunc: Any, elements: tuple[Type, ...], dtype: Any) -> tuple[Type, ...]:
-    wanted = read_dtype(dtype, None)
-    if isinstance(wanted, str):
-        raise TypingError(f"the dtype of np.{ufunc.__name__}() cannot have a byte order")
-    is_comparison = ufunc.__name__ in _COMPARISONS and wanted in (None, types.boolean)
-    if is_comparison and all(map(is_integer, elements)):
+def _loop_for(ufunc: Any, elements: Any, signature: Any, casting: str) -> tuple[Type, ...]:
+    is_free = signature is None or signature == (None, None, np.dtype(bool))
+    if (
+        ufunc in _COMPARISONS
+        and is_free
+        and casting == "same_kind"
+        and all(map(is_integer, elements))
+    ):
         # Integers compare exactly, whatever their types.
         return (*[types._scalar(t.name) for t in elements], types.boolean)
-    return resolve_loop(ufunc, elements, wanted)
+    return resolve_loop(ufunc, elements, signature, casting)
 
 
-def _with_shortcuts(power: Any) -> Any:
-    """NumPy raises a float array to these scalar powers without `pow`."""
-
-    def kernel(x: Any, y: Any) -> Any:
-        if y == 2:
-            return x * x
-        if y == 0.5:
-            return libm("sqrt", x)
-        return power(x, y)
-
-    return kernel
+def _own_kernel(ufunc: Any, operand: Type) -> Any:
+    """Another library's ufunc may have the name of one of NumPy's, and mean something else."""
+    return find_kernel(ufunc.__name__, operand) if vars(np).get(ufunc.__name__) is ufunc else None
 
 
 def element_function(ufunc: Any, operands: tuple[Any, ...], loop: tuple[Type, ...]) -> Any:
-    """The function that takes one element of each operand through the loop, or None."""
-    kernel = find_kernel(ufunc.__name__, loop[0])
+    """The function that takes one element of each operand through the loop."""
+    kernel = _own_kernel(ufunc, loop[0])
     first, last = loop[0], loop[ufunc.nin - 1]
     outputs = loop[ufunc.nin :]
     if kernel is None:
-        return None
+        from mulga._lib.foreign_ufuncs import on_elements
+
+        return on_elements(ufunc, loop)
     if (
         ufunc is np.power
-        and first._kind == "f"
-        and has_axes(*operands)
         and not has_axes(operands[1])
+        and (first != float16 or has_axes(*operands))
     ):
-        kernel = _with_shortcuts(kernel)
+        from mulga._lib.power_kernels import multiplied_power, real_power
+
+        kernel = (real_power if first._kind == "f" else multiplied_power)(kernel)
 
     def unary(x: Any) -> Any:
         return _results(kernel(_operand(x, first)), outputs)
@@ -170,55 +184,160 @@ def _output_types(ufunc: Any, args: tuple[Any, ...], out: Any) -> tuple[Any, ...
     return outs
 
 
-def _outputs(positional: Any, out: Any) -> Any:
+def _outputs(positional: Any, out: Any, count: Any) -> Any:
     if out is None:
-        return positional + (None, None)
+        return (positional + (None,) * count)[:count]
     return out if type_of(out)._kind == "tuple" else (out,)
 
 
-def _on_scalars(function: Any, count: int) -> Any:
-    def apply(*args: Any, out: Any = None, dtype: Any = None) -> Any:
-        if count == 1:
-            return function(element(args[0]))
-        return function(element(args[0]), element(args[1]))
+def _allocated(outs: Any, dtypes: Any, shape: Any, layout: Any, zeroed: Any) -> Any:
+    """The outputs, with new arrays for those that are None."""
+    if length(outs) == 0:
+        return ()
+    out = allocate(shape, dtypes[0], layout, zeroed) if outs[0] is None else outs[0]
+    return (out,) + _allocated(outs[1:], dtypes[1:], shape, layout, zeroed)
 
-    return apply
+
+def _cast_to(function: Any, dtypes: tuple[Type, ...]) -> Any:
+    """A store would refuse to drop an imaginary part."""
+
+    def kernel(*elements: Any) -> Any:
+        return _results(function(*elements), dtypes)
+
+    return kernel
 
 
-def _on_arrays(function: Any, count: int, loop: tuple[Type, ...]) -> Any:
-    def apply(*args: Any, out: Any = None, dtype: Any = None) -> Any:
+def _masked(function: Any, count: int) -> Any:
+    """The kernel that takes the mask and the `count` old results ahead of the elements."""
+
+    def kernel(mask: Any, *elements: Any) -> Any:
+        if mask:
+            return function(*elements[count:])
+        return elements[0] if count == 1 else elements[:count]
+
+    return kernel
+
+
+def _mapper(function: Any, dtypes: tuple[Type, ...]) -> Any:
+    masked = _masked(function, len(dtypes))
+
+    def run(outs: Any, where: Any, operands: Any) -> Any:
+        kernel = function if where is None else masked
+        given = operands if where is None else (where, *outs, *operands)
+        if length(outs) == 1:
+            return map_arrays(kernel, dtypes[0], outs[0], *given)
+        return map_to_pair(kernel, dtypes, outs, *given)
+
+    return run
+
+
+def _on_arrays(run: Any, loop: tuple[Type, ...], count: int, layout: str | None) -> Any:
+    """`run(outs, where, operands)` does the work. With a `layout`, it gets no None among `outs`."""
+
+    def apply(args: Any, out: Any, where: Any) -> Any:
         operands = converted(args[:count], loop)
-        outs = _outputs(args[count:], out)
-        if length(loop) == count + 1:
-            return map_arrays(function, loop[count], outs[0], *operands)
-        return map_to_pair(function, loop[count:], outs, *operands)
+        outs = _outputs(args[count:], out, length(loop) - count)
+        if layout is None:
+            return run(outs, where, operands)
+        shape = broadcast_shape(where, *outs, *operands)
+        arrays = _allocated(outs, loop[count:], shape, layout, where is not None)
+        result = run(arrays, where, operands)
+        if length(shape) > 0 or out is not None or length(args) > count:
+            return result
+        return element(result) if length(outs) == 1 else _elements(result)
 
     return apply
 
 
-def _implement(ufunc: Any, args: tuple[Type, ...], out: Any, dtype: Any) -> Any:
-    outs = _output_types(ufunc, args, out)
-    operands = args[: ufunc.nin]
-    elements = element_types(*operands)
-    if not (all(map(is_scalar, elements)) and all(map(is_definite, (*outs, dtype)))):
-        return None
-    loop = _loop_for(ufunc, elements, dtype)
-    for target, result in zip(outs, loop[ufunc.nin :]):
-        check_out(target, result)
+def _elements(values: Any) -> Any:
+    if length(values) == 0:
+        return ()
+    return (element(values[0]),) + _elements(values[1:])
+
+
+def _on_scalars(function: Any, count: int) -> Any:
+    def apply(args: Any, out: Any, where: Any) -> Any:
+        return function(*_elements(args[:count]))
+
+    return apply
+
+
+def _with_keywords(apply: Any) -> Any:
+    """The chooser has read all the keywords but two."""
+
+    def call(
+        *args: Any,
+        out: Any = None,
+        dtype: Any = None,
+        where: Any = None,
+        casting: Any = None,
+        order: Any = None,
+        subok: Any = None,
+        signature: Any = None,
+    ) -> Any:
+        return apply(args, out, where)
+
+    return call
+
+
+def _layout_for(order: Any, operands: tuple[Any, ...]) -> str:
+    letter = read_order(order, "K", "CFAK")
+    layouts = {t.layout for t in operands if is_array(t) and t.ndim > 1}
+    return letter if letter in "CF" else "F" if layouts == {"F"} else "C"
+
+
+def _implement(
+    ufunc: Any, operands: Any, outs: Any, loop: tuple[Type, ...], where: Any, order: Any
+) -> Any:
+    if not has_axes(*operands) and all(map(is_none, (*outs, where))):
+        return _on_scalars(element_function(ufunc, operands, loop), ufunc.nin)
+    layout = _layout_for(order, operands)
+    if _own_kernel(ufunc, loop[0]) is None:
+        from mulga._lib.foreign_ufuncs import on_rows
+
+        return _on_arrays(on_rows(ufunc, loop), loop, ufunc.nin, layout)
+    results = loop[ufunc.nin :]
+    stored = tuple(own if is_none(out) else out.dtype for out, own in zip(outs, results))
     function = element_function(ufunc, operands, loop)
-    if function is None:
-        return None
-    if has_axes(*operands) or not all(map(is_none, outs)):
-        return _on_arrays(function, ufunc.nin, loop)
-    return _on_scalars(function, ufunc.nin)
+    run = _mapper(function if stored == results else _cast_to(function, stored), results)
+    return _on_arrays(run, loop, ufunc.nin, None if is_none(where) and is_none(order) else layout)
 
 
-def _register(ufunc: Any) -> None:
+def register(ufunc: Any) -> None:
+    """Makes an elementwise ufunc callable."""
+
     @overload(ufunc)
-    def choose(*args: Type, out: Any = None, dtype: Any = None) -> Any:
-        return _implement(ufunc, args, out, dtype)
+    def choose(
+        *args: Type,
+        out: Any = None,
+        dtype: Any = None,
+        where: Any = None,
+        casting: Any = None,
+        order: Any = None,
+        subok: Any = None,
+        signature: Any = None,
+    ) -> Any:
+        outs = _output_types(ufunc, args, out)
+        operands = args[: ufunc.nin]
+        elements = element_types(*operands)
+        if not (all(map(is_scalar, elements)) and all(map(is_definite, (*outs, dtype, where)))):
+            return None
+        check_where(where)
+        check_subok(subok)
+        rule = read_casting(casting)
+        loop = _loop_for(ufunc, elements, read_signature(ufunc, dtype, signature), rule)
+        for target, result in zip(outs, loop[ufunc.nin :]):
+            check_output(target, result, rule)
+        return _with_keywords(_implement(ufunc, operands, outs, loop, where, order))
+
+
+def register_method(ufunc: Any, name: str) -> None:
+    """Makes a method of an elementwise ufunc callable, if it is one that NumPy documents."""
+    if name in _METHOD_MODULES:
+        module = importlib.import_module(f"mulga._lib.{_METHOD_MODULES[name]}")
+        overload(getattr(ufunc, name))(getattr(module, f"{name}_of")(ufunc))
 
 
 for _ufunc in {value for value in vars(np).values() if type(value) is np.ufunc}:
     if _ufunc.signature is None:
-        _register(_ufunc)
+        register(_ufunc)

@@ -118,6 +118,20 @@ def test_bad_arguments(call):
     check_stream(function)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "rng.multivariate_normal(row, cov); rng.multivariate_normal(row, cov, 2, method='eigh')",
+        "rng.multivariate_normal(row, cov, (2, 2), 'raise', method='cholesky')",
+        "np.random.seed(1); np.random.multivariate_normal(row, cov, 4, 'raise')",
+        "rng.multivariate_normal(row, cov - 2, check_valid='raise')",
+        "rng.multivariate_normal(row[:2], cov)",
+    ],
+)
+def test_multivariate_normal(call):
+    check_stream(function_of(*call.split("; ")), ulps=64)
+
+
 def test_shuffle_in_place():
     def shuffled(rng):
         a = GRID.copy()

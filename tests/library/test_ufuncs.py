@@ -87,6 +87,8 @@ def check_ufuncs(ufuncs, *columns):
     with np.errstate(all="ignore"):
         for name, dtype, values, want in zip(names, dtypes, results, function(*columns)):
             assert dtype == want.dtype, name
+            if name == "power":  # NumPy takes a square root for a scalar 0.5, but not in an array
+                want = np.array([np.power(*call) for call in calls])
             got = np.array(values, dtype)
             found.append((name, calls, got, want, mismatches(name, got, want, has_complex)))
     assert_no_differences(found)
@@ -167,7 +169,7 @@ def test_zero_dimensional_arrays_count_as_scalars():
     [
         ("np.sqrt(x, x, x)", "takes 1 argument"),
         ("np.invert(x)", "NumPy does not define np.invert"),
-        ("np.sqrt(x, where=x)", "keyword argument 'where'"),
+        ("np.sqrt(x, where=x)", "where must be a bool"),
     ],
 )
 def test_refusals(expression, message):

@@ -1,0 +1,307 @@
+"""A binary ufunc's `reduce`, `accumulate` and `reduceat`.
+
+Those that NumPy has a function for, such as `np.sum`, go to it. The others fold in NumPy's order.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mulga import types
+from mulga._lib.axes import as_axes, as_axis, holds, removed, replaced, section
+from mulga._lib.in_order import store_each, visit
+from mulga._lib.intrinsics import (
+    allocate,
+    cast,
+    evaluate,
+    length,
+    make_view,
+    refuse,
+    select,
+    strictly,
+    type_of,
+)
+from mulga._lib.kinds import is_array, is_definite, is_none
+from mulga._lib.options import constant_flag, numpy_dtype
+from mulga._lib.shapes import same_shape, transposed
+from mulga._lib.ufunc_keywords import check_where, read_native_dtype
+from mulga._lib.ufuncs import convert, element_function, scalar_type
+from mulga.errors import TypingError
+
+#: These have no identity, but may meet the elements in any order, and more than once.
+_EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
+
+
+def _plan(ufunc: Any, array: Any, dtype: Any, out: Any) -> tuple[Any, Any]:
+    """The type of the totals, and the function that takes a total and an element to the next."""
+    name = ufunc.__name__
+    if ufunc.nin != 2 or ufunc.nout != 1:
+        raise TypingError(f"{name} cannot reduce: that needs two operands and one result")
+    if not (is_none(out) or is_array(out)):
+        raise TypingError(f"out must be an array, not {out}")
+    given = (None if is_none(out) else numpy_dtype(out), numpy_dtype(array), None)
+    fixed = (read_native_dtype(ufunc, dtype), None, None)
+    try:
+        dtypes = ufunc.resolve_dtypes(given, signature=fixed, casting="unsafe", reduction=True)
+    except TypeError:
+        raise TypingError(f"NumPy does not reduce {array.dtype} with {name}") from None
+    loop = tuple(map(scalar_type, dtypes))
+    return loop[0], element_function(ufunc, (array, array), loop)
+
+
+def _delivered(result: Any, out: Any) -> Any:
+    """What the method returns, given its result as a scalar or an array."""
+    if out is None:
+        return result[()] if type_of(result)._kind == "array" and result.ndim == 0 else result
+    shape = np.shape(result)
+    if out.ndim != length(shape) or not same_shape(out.shape, shape):
+        raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
+    np.copyto(out, result, casting="unsafe")
+    return out
+
+
+def _only(out: Any) -> Any:
+    """An `out` argument may come in a tuple."""
+    return out[0] if type_of(out)._kind == "tuple" and length(out) == 1 else out
+
+
+def _chooser_for(implementation: Any) -> Any:
+    def choose(*args: Any, **keywords: Any) -> Any:
+        return implementation if all(map(is_definite, (*args, *keywords.values()))) else None
+
+    return choose
+
+
+# reduce
+
+
+def reduce_of(ufunc: Any) -> Any:
+    """The chooser of `ufunc.reduce`."""
+
+    def reduce(
+        array: Any,
+        axis: Any = 0,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = ...,
+        where: Any = None,
+    ) -> Any:
+        a, target = np.asarray(array), _only(out)
+        evaluate(check_where, type_of(where))
+        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target))
+        axes = _read_axes(a.ndim, axis)
+        if length(axes) > 1 and not evaluate(_is_reorderable, ufunc):
+            raise ValueError("this reduction is not reorderable, so it takes at most one axis")
+        start = _start(ufunc, total, initial)
+        if start is None and length(axes) > 1 and not evaluate(_is_extreme, ufunc):
+            refuse("initial=None is not supported along several axes")
+        if start is None and where is not None:
+            raise ValueError("a reduction without an identity needs initial beside where")
+        keeps = constant_flag(keepdims, "keepdims")
+        if ufunc is np.add and start is not None:
+            terms = a if where is None else _or_zero(a, np.broadcast_to(where, a.shape))
+            sums = np.sum(terms, axis=axes, dtype=total, keepdims=keeps, initial=start)
+            return _delivered(sums, target)
+        if where is None and initial is ... and evaluate(_has_function, ufunc, type_of(a), total):
+            return _delivered(_by_function(ufunc, a, axes, total, keeps), target)
+        totals = strictly(_reduce, step, total, start, a, axes, where)
+        kept = totals if keeps else make_view(totals, 0, removed(a.shape, axes), (), "C")
+        return _delivered(kept, target)
+
+    return _chooser_for(reduce)
+
+
+def _read_axes(ndim: Any, axis: Any) -> Any:
+    if axis is None:
+        return evaluate(_all_axes, ndim)
+    if ndim == 0 and type_of(axis)._kind != "tuple":
+        as_axis(axis, 1)  # NumPy lets 0 and -1 pass here
+        return ()
+    return as_axes(axis, ndim)
+
+
+def _all_axes(ndim: int) -> tuple[int, ...]:
+    return tuple(range(ndim))
+
+
+def _is_extreme(ufunc: Any) -> bool:
+    return ufunc in _EXTREMES
+
+
+def _is_reorderable(ufunc: Any) -> bool:
+    return ufunc.identity is not None or _is_extreme(ufunc)
+
+
+def _start(ufunc: Any, total: Any, initial: Any) -> Any:
+    """What a total starts as, or None if that is its first element."""
+    if initial is ...:
+        return None if ufunc.identity is None else cast(ufunc.identity, total)
+    return None if initial is None else convert(initial, total)
+
+
+def _or_zero(a: Any, mask: Any) -> Any:
+    return np.where(mask, a, cast(0, type_of(a).dtype))
+
+
+def _has_function(ufunc: Any, a: Any, total: Any) -> bool:
+    if ufunc in (np.logical_and, np.logical_or):
+        return bool(total == types.boolean)
+    is_plain_extreme = ufunc in (np.minimum, np.maximum) and total == a.dtype
+    return is_plain_extreme or ufunc is np.multiply
+
+
+def _by_function(ufunc: Any, a: Any, axes: Any, total: Any, keeps: Any) -> Any:
+    if ufunc is np.multiply:
+        return np.prod(a, axis=axes, dtype=total, keepdims=keeps)
+    if ufunc is np.minimum:
+        return np.min(a, axis=axes, keepdims=keeps)
+    if ufunc is np.maximum:
+        return np.max(a, axis=axes, keepdims=keeps)
+    if ufunc is np.logical_and:
+        return np.all(a, axis=axes, keepdims=keeps)
+    return np.any(a, axis=axes, keepdims=keeps)
+
+
+def _put(values: Any, axes: Any, value: Any, axis: Any = 0) -> Any:
+    """The values, with this one in place of those at the axes."""
+    if length(values) == 0:
+        return ()
+    return (select(holds(axes, axis), value, values[0]),) + _put(values[1:], axes, value, axis + 1)
+
+
+def _reduce(step: Any, total: Any, start: Any, a: Any, axes: Any, where: Any) -> Any:
+    """The totals in a new C-ordered array, with axes of length 1 for those that are reduced."""
+    totals = allocate(_put(a.shape, axes, 1), total, "C", False)
+    if start is not None:
+        totals.fill(start)
+        mask = True if where is None else np.broadcast_to(where, a.shape)
+        _fold_into(step, totals, a, axes, mask)
+        return totals
+    if _is_empty_along(a.shape, axes):
+        raise ValueError("zero-size array to a reduction operation which has no identity")
+    np.copyto(totals, make_view(a, 0, totals.shape, a.strides, "A"), casting="unsafe")
+    if length(axes) == 1:
+        _fold_into(step, totals, section(a, axes[0], 1, a.shape[axes[0]] - 1), axes, True)
+    elif length(axes) > 1:  # meeting the first element again does an extreme no harm
+        _fold_into(step, totals, a, axes, True)
+    return totals
+
+
+def _is_empty_along(shape: Any, axes: Any) -> Any:
+    return length(axes) > 0 and ((shape[axes[0]] == 0) | _is_empty_along(shape, axes[1:]))
+
+
+def _fold_into(step: Any, totals: Any, a: Any, axes: Any, mask: Any) -> None:
+    spread = make_view(totals, 0, a.shape, _put(totals.strides, axes, 0), "A")
+    if a.ndim == 0:
+        totals[()] = step(totals[()], a[()]) if mask else totals[()]
+    elif type_of(a).layout == "F" and type_of(mask)._kind != "array":
+        _fold(step, transposed(spread), transposed(a), mask)
+    else:
+        _fold(step, spread, a, mask)
+
+
+def _at(mask: Any, i: Any) -> Any:
+    return mask[i] if type_of(mask)._kind == "array" else mask
+
+
+def _fold(step: Any, totals: Any, a: Any, mask: Any) -> None:
+    """`totals` has the shape of `a`, and a stride of 0 along the axes that are reduced."""
+    if a.ndim > 1:
+        for i in range(length(a)):
+            _fold(step, totals[i], a[i], _at(mask, i))
+    elif totals.strides[0] != 0:
+        for i in range(length(a)):
+            if _at(mask, i):
+                totals[i] = step(totals[i], a[i])
+    elif length(a) > 0:
+        total = totals[0]
+        for i in range(length(a)):
+            if _at(mask, i):
+                total = step(total, a[i])
+        totals[0] = total
+
+
+# accumulate and reduceat
+
+
+def _with_axes(array: Any) -> Any:
+    a = np.asarray(array)
+    if a.ndim == 0:
+        refuse("accumulate() and reduceat() need an array of rank 1 or more")
+    return a
+
+
+def _one_axis(ndim: Any, axis: Any) -> Any:
+    axes = _read_axes(ndim, axis)
+    if length(axes) != 1:
+        raise ValueError("accumulate() and reduceat() take exactly one axis")
+    return axes[0]
+
+
+def accumulate_of(ufunc: Any) -> Any:
+    """The chooser of `ufunc.accumulate`."""
+
+    def accumulate(array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
+        a, target = _with_axes(array), _only(out)
+        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target))
+        along = _one_axis(a.ndim, axis)
+        if ufunc is np.add:
+            return _delivered(np.cumsum(a, along, total), target)
+        totals = a.astype(total, order="C")
+        strictly(_scan, step, totals, along)
+        return _delivered(totals, target)
+
+    return _chooser_for(accumulate)
+
+
+def _scan(step: Any, totals: Any, axis: Any) -> None:
+    if totals.size == 0:
+        return
+    if totals.ndim == 1:
+        total = totals[0]
+        for i in range(1, length(totals)):
+            total = totals[i] = step(total, totals[i])
+        return
+    count = totals.shape[axis] - 1
+    later = section(totals, axis, 1, count)
+    store_each(step, later, (section(totals, axis, 0, count), later))
+
+
+def reduceat_of(ufunc: Any) -> Any:
+    """The chooser of `ufunc.reduceat`."""
+
+    def reduceat(
+        array: Any, indices: Any, axis: Any = 0, dtype: Any = None, out: Any = None
+    ) -> Any:
+        a, starts, target = _with_axes(array), np.asarray(indices), _only(out)
+        if starts.ndim != 1 or type_of(starts).dtype._kind not in ("i", "u"):
+            refuse("the indices of reduceat() must be a 1-d array of integers")
+        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target))
+        along = _one_axis(a.ndim, axis)
+        size, count = a.shape[along], length(starts)
+        visit(_test_start, starts.shape, (starts, size))
+        totals = allocate(replaced(a.shape, along, count), total, "C", False)
+        for i in range(count):
+            start = int(starts[i])
+            stop = int(starts[i + 1]) if i + 1 < count else size
+            part = section(a, along, start, max(stop - start, 1))
+            strictly(_reduce_part, ufunc, step, section(totals, along, i, 1), part, along)
+        return _delivered(totals, target)
+
+    return _chooser_for(reduceat)
+
+
+def _test_start(start: Any, size: Any) -> None:
+    if not 0 <= start < size:
+        raise IndexError(f"index {start} is out of bounds in reduceat for an axis of size {size}")
+
+
+def _reduce_part(ufunc: Any, step: Any, totals: Any, part: Any, axis: Any) -> None:
+    total = type_of(totals).dtype
+    if ufunc is np.add and total._kind in ("f", "c"):  # which must add pairwise, as NumPy does
+        totals[...] = np.sum(part, axis=axis, dtype=total, keepdims=part.ndim > 1)
+        return
+    store_each(cast, totals, (section(part, axis, 0, 1), total))
+    _fold_into(step, totals, section(part, axis, 1, part.shape[axis] - 1), (axis,), True)
