@@ -164,6 +164,15 @@ def roots(p: Any) -> Any:
             companion[i, i - 1] = 1
     # Each trailing zero is a root at 0.
     count = length(coefficients) - 1 - first
-    result = allocate((count,), evaluate(complex_dtype, dtype), "C", True)
-    result[:degree] = eigvals(companion)
+    result = allocate((count,), dtype, "C", True)
+    values = eigvals(companion)
+    for i in range(degree):
+        result[i] = values[i] if dtype._kind == "c" else _real_root(values[i])
     return result
+
+
+def _real_root(root: Any) -> Any:
+    """NumPy's dtype would depend on the value here, which ours cannot."""
+    if root.imag != 0:
+        raise ValueError("this polynomial has complex roots: call np.roots(p + 0j) to get them")
+    return root.real

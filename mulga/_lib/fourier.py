@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.fft import _pocketfft_umath
+from numpy.fft import _pocketfft_umath  # type: ignore[attr-defined]
 
 from mulga._lib.axes import as_integer, as_integers, each_axis, picked, replaced
 from mulga._lib.intrinsics import (
@@ -136,9 +136,8 @@ def _last_axes(count: Any) -> Any:
 def _given_points(requested: Any, own: Any) -> Any:
     if length(own) == 0:
         return ()
-    return (select(requested[0] == -1, own[0], requested[0]),) + _given_points(
-        requested[1:], own[1:]
-    )
+    first = select(requested[0] == -1, own[0], requested[0])
+    return (first,) + _given_points(requested[1:], own[1:])
 
 
 def _plan(name: Any, a: Any, s: Any, axes: Any) -> Any:

@@ -133,12 +133,14 @@ bool withFactors(char* const* operands, std::int64_t order, const std::int64_t* 
 bool solveMatrix(char* const* operands, const std::int64_t* sizes, const std::int64_t* steps) {
   const Matrix b{operands[1], steps[2], steps[3]};
   const Matrix x{operands[2], steps[4], steps[5]};
-  return sizes[1] <= kMaxRightSides &&
-         withFactors(operands, sizes[0], steps, [&](const auto& factors) {
-           for (std::int64_t column = 0; column < sizes[1]; ++column) {
-             factors.solve([&](int row) { return b(row, column); }, x, column);
-           }
-         });
+  if (sizes[1] > kMaxRightSides) {
+    return false;
+  }
+  return withFactors(operands, sizes[0], steps, [&](const auto& factors) {
+    for (std::int64_t column = 0; column < sizes[1]; ++column) {
+      factors.solve([&](int row) { return b(row, column); }, x, column);
+    }
+  });
 }
 
 bool invert(char* const* operands, const std::int64_t* sizes, const std::int64_t* steps) {

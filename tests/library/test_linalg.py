@@ -35,7 +35,7 @@ RESULTS = [
     "la.matrix_norm(stack), la.matrix_norm(tall, ord=2, keepdims=True)",
     "la.cond(tall), la.cond(stack, 'fro'), la.cond(singular, 1), la.cond(nans, 1)",
     "la.cond(mf, 'nuc'), la.cond(mc, -2)",
-    "np.roots(vc), np.roots((0, 1, 0, 1, 0, 0))",
+    "np.roots(vc), np.roots((0, 1, 0, -4, 0, 0))",
 ]
 MISTAKES = [
     "la.solve(singular, v[:2])",
@@ -112,8 +112,10 @@ def test_real_eigenvalues_are_complex_too():
 
 def test_roots():
     roots = njit(lambda p: np.roots(p))
-    for p in ([], [0, 0], [3], [0, 2, 0], [1, -3, 2], [0, 0, 1, 0, 4, 0], [2, 1, 1, 5]):
-        assert_close(roots(np.array(p, float)), np.roots(p).astype(complex))
+    for p in ([], [0, 0], [3], [0, 2, 0], [1, -3, 2], [0, 0, 1, 0, -4, 0], [1, 6, 11, 6]):
+        assert_close(roots(np.array(p, float)), np.roots(p))
+    with pytest.raises(ValueError, match="complex roots"):
+        roots(np.array([1.0, 0.0, 1.0]))
 
 
 def test_half_precision_is_refused():
