@@ -5,39 +5,46 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import allocate, make_view, select, truth, type_of, weaken
+from mulga._lib.axes import as_axes, picked
+from mulga._lib.intrinsics import allocate, make_view, truth, type_of, weaken
 from mulga._lib.kinds import is_array, is_none, is_scalar
+from mulga._lib.operands import as_operand, needs_array
+from mulga._lib.orders import is_fortran
 from mulga._lib.registry import implements, overload, overload_attribute, overload_method
-from mulga._lib.shapes import product, transposed
+from mulga._lib.shapes import is_shape, product, transposed
 from mulga.types import Array, Integer
 
 
 def _has_shape(t: Any) -> bool:
-    return is_array(t) or is_scalar(t)
+    return is_array(t) or is_scalar(t) or needs_array(t)
 
 
 @implements(np.shape, each=_has_shape)
 def shape(a: Any) -> Any:
-    return a.shape if type_of(a)._kind == "array" else ()
+    value = as_operand(a)
+    return value.shape if type_of(value)._kind == "array" else ()
 
 
 @implements(np.ndim, each=_has_shape)
 def ndim(a: Any) -> Any:
-    return a.ndim if type_of(a)._kind == "array" else 0
+    return len(shape(a))
 
 
 @overload(np.size)
 def choose_np_size(a: Any, axis: Any = None) -> Any:
-    fits = _has_shape(a) if is_none(axis) else is_array(a) and isinstance(axis, Integer)
-    return _size if fits else None
+    return _size if _has_shape(a) and (is_none(axis) or is_shape(axis)) else None
 
 
 def _size(a: Any, axis: Any = None) -> Any:
     if axis is None:
         return weaken(product(shape(a)))
-    if a.ndim == 0 or (axis < -a.ndim) | (axis >= a.ndim):
-        raise np.exceptions.AxisError(axis, a.ndim)
-    return a.shape[select(axis < 0, axis + a.ndim, axis)]
+    lengths = shape(a)
+    return weaken(product(picked(lengths, as_axes(axis, len(lengths)))))
+
+
+@implements(np.isfortran, each=is_array)
+def isfortran(a: Any) -> Any:
+    return weaken(is_fortran(a))
 
 
 def _size_of_array(a: Any) -> Any:
@@ -87,10 +94,25 @@ def _first(a: Any) -> Any:
 
 
 @overload_method(Array, "item")
-def choose_item(a: Array, position: Any = None, /) -> Any:
-    if position is None:
+def choose_item(a: Array, *index: Any) -> Any:
+    if not index:
         return _only_item
-    return _item_at if isinstance(position, Integer) else None
+    if len(index) == 1 and isinstance(index[0], Integer):
+        return _item_at
+    is_spread = all(isinstance(part, Integer) for part in index)
+    return _indexed_item if is_spread or (len(index) == 1 and is_shape(index[0])) else None
+
+
+def _indexed_item(a: Any, *parts: Any) -> Any:
+    index = parts[0] if len(parts) == 1 else parts
+    if len(index) <= 1:
+        return a.item(*index)
+    if len(index) != a.ndim:
+        raise ValueError("incorrect number of indices for array")
+    for axis in range(a.ndim):
+        if (index[axis] < -a.shape[axis]) | (index[axis] >= a.shape[axis]):
+            raise IndexError(f"index {index[axis]} is out of bounds for axis {axis}")
+    return a[index].item()
 
 
 def _only_item(a: Any) -> Any:

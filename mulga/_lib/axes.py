@@ -128,3 +128,19 @@ def section(a: Any, axis: Any, start: Any, count: Any) -> Any:
     if a.ndim == 1 or (is_constant(axis) and axis == (0 if layout == "C" else a.ndim - 1)):
         return make_view(a, offset, shape, a.strides, layout)
     return make_view(a, offset, shape, a.strides, "A")
+
+
+def counting(count: Any) -> Any:
+    """`tuple(range(count))`, for a constant count."""
+    if count <= 0:
+        return ()
+    return counting(count - 1) + (count - 1,)
+
+
+def spread_along(vector: Any, axis: Any, ndim: Any) -> Any:
+    """A view of a 1-d array that has `ndim` axes, all of length 1 but this one."""
+    if ndim == 1:
+        return vector
+    shape = replaced(copies_of(1, ndim), axis, length(vector))
+    strides = replaced(copies_of(0, ndim), axis, vector.strides[0])
+    return make_view(vector, 0, shape, strides, "A" if type_of(vector).layout == "A" else "C")

@@ -1,19 +1,16 @@
-"""np.empty, zeros, ones and full, and their `_like` forms.
-
-Choosers read `dtype` and `order`, so an implementation finds them in its closure and leaves its own
-parameters of those names alone.
-"""
+"""np.empty, zeros, ones and full, and their `_like` forms."""
 
 from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import type_of
-from mulga._lib.kinds import is_array, is_none, is_scalar
+from mulga._lib.intrinsics import evaluate, type_of
+from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar
 from mulga._lib.loops import fill
-from mulga._lib.options import dtype_of, layout_like, read_dtype, read_order
+from mulga._lib.operands import as_operand
+from mulga._lib.options import check_placement, dtype_of, layout_like, read_dtype, read_order
 from mulga._lib.orders import allocate_like
-from mulga._lib.registry import overload
+from mulga._lib.registry import implements, overload
 from mulga._lib.shapes import as_shape, is_shape
 from mulga.errors import TypingError
 from mulga.types import float64
@@ -23,10 +20,6 @@ def _check_shape(shape: Any) -> None:
     if not is_shape(shape):
         problem = f"a shape must be an integer or a tuple of integers, not {shape}"
         raise TypingError(f"{problem}: int(x) and // give integers")
-
-
-def _has_dtype(t: Any) -> bool:
-    return is_array(t) or is_scalar(t)
 
 
 def _new(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None) -> Any:
@@ -39,24 +32,22 @@ def _new(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None)
 
 def _full(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None) -> Any:
     result = allocate_like(shape, dtype, layout, False, prototype)
-    if type_of(value)._kind == "array" or type_of(value)._kind == "tuple":
+    if type_of(value)._kind == "array":
         result[...] = value
     else:
         fill(result, value)
     return result
 
 
-def _shape_like(a: Any, shape: Any) -> Any:
-    if shape is not None:
-        return as_shape(shape)
-    if type_of(a)._kind == "array":
-        return a.shape
-    return ()
+def _like(a: Any, dtype: Any, order: Any, shape: Any) -> Any:
+    """The shape, dtype and layout of an array made like the array or scalar `a`."""
+    element, layout = evaluate(_read_like, type_of((a, dtype, order, shape)))
+    return np.shape(a) if shape is None else as_shape(shape), element, layout
 
 
-def _read_like(a: Any, dtype: Any, order: Any, shape: Any) -> tuple[Any, str]:
-    """The dtype and layout of an array made like `a`."""
-    if not _has_dtype(a):
+def _read_like(arguments: Any) -> tuple[Any, str]:
+    a, dtype, order, shape = arguments
+    if not (is_array(a) or is_scalar(a)):
         raise TypingError(f"the prototype must be an array or a scalar, not {a}")
     model = a
     if not is_none(shape):
@@ -70,24 +61,39 @@ def _read_like(a: Any, dtype: Any, order: Any, shape: Any) -> tuple[Any, str]:
 
 def _register(target: Any, target_like: Any, value: int | None) -> None:
     @overload(target)
-    def choose(shape: Any, dtype: Any = None, order: Any = None) -> Any:
+    def choose(
+        shape: Any, dtype: Any = None, order: Any = None, *, device: Any = None, like: Any = None
+    ) -> Any:
         _check_shape(shape)
+        check_placement(device, like)
         element = read_dtype(dtype, float64)
         layout = read_order(order, "C", "CF")
 
-        def create(shape: Any, dtype: Any = None, order: Any = None) -> Any:
+        def create(
+            shape: Any,
+            dtype: Any = None,
+            order: Any = None,
+            *,
+            device: Any = None,
+            like: Any = None,
+        ) -> Any:
             return _new(as_shape(shape), element, layout, value)
 
         return create
 
-    @overload(target_like)
-    def choose_like(a: Any, dtype: Any = None, order: Any = None, *, shape: Any = None) -> Any:
-        element, layout = _read_like(a, dtype, order, shape)
-
-        def create(a: Any, dtype: Any = None, order: Any = None, *, shape: Any = None) -> Any:
-            return _new(_shape_like(a, shape), element, layout, value, a)
-
-        return create
+    @implements(target_like, each=is_definite)
+    def create_like(
+        a: Any,
+        dtype: Any = None,
+        order: Any = None,
+        subok: Any = True,
+        shape: Any = None,
+        *,
+        device: Any = None,
+    ) -> Any:
+        evaluate(check_placement, type_of(device), None)
+        prototype = as_operand(a)
+        return _new(*_like(prototype, dtype, order, shape), value, prototype)
 
 
 _register(np.empty, np.empty_like, None)
@@ -95,29 +101,48 @@ _register(np.zeros, np.zeros_like, 0)
 _register(np.ones, np.ones_like, 1)
 
 
-@overload(np.full)
-def choose_full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = None) -> Any:
-    _check_shape(shape)
-    element = read_dtype(dtype, dtype_of(fill_value) if _has_dtype(fill_value) else None)
-    if element is None:
-        raise TypingError(f"np.full() needs a dtype to fill an array with {fill_value}")
-    layout = read_order(order, "C", "CF")
-
-    def full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = None) -> Any:
-        return _full(as_shape(shape), element, layout, fill_value)
-
-    return full
+@implements(np.ndarray, each=is_definite)
+def ndarray(shape: Any, dtype: Any = None, *, order: Any = None) -> Any:
+    return np.empty(shape, dtype, order)
 
 
-@overload(np.full_like)
-def choose_full_like(
-    a: Any, fill_value: Any, dtype: Any = None, order: Any = None, *, shape: Any = None
+@implements(np.full, each=is_definite)
+def full(
+    shape: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: Any = None,
+    *,
+    device: Any = None,
+    like: Any = None,
 ) -> Any:
-    element, layout = _read_like(a, dtype, order, shape)
+    value = as_operand(fill_value)
+    element, layout = evaluate(
+        _read_full, *type_of((shape, value, dtype, order, device, like)).types
+    )
+    return _full(as_shape(shape), element, layout, value)
 
-    def full_like(
-        a: Any, fill_value: Any, dtype: Any = None, order: Any = None, *, shape: Any = None
-    ) -> Any:
-        return _full(_shape_like(a, shape), element, layout, fill_value, a)
 
-    return full_like
+def _read_full(shape: Any, value: Any, dtype: Any, order: Any, device: Any, like: Any) -> Any:
+    _check_shape(shape)
+    check_placement(device, like)
+    element = read_dtype(dtype, dtype_of(value) if is_array(value) or is_scalar(value) else None)
+    if element is None:
+        raise TypingError(f"np.full() needs a dtype to fill an array with {value}")
+    return element, read_order(order, "C", "CF")
+
+
+@implements(np.full_like, each=is_definite)
+def full_like(
+    a: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: Any = None,
+    subok: Any = True,
+    shape: Any = None,
+    *,
+    device: Any = None,
+) -> Any:
+    evaluate(check_placement, type_of(device), None)
+    prototype = as_operand(a)
+    return _full(*_like(prototype, dtype, order, shape), as_operand(fill_value), prototype)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_axes, as_integer, copies_of, removed
+from mulga._lib.copies import raveled
 from mulga._lib.intrinsics import (
     allocate,
     evaluate,
@@ -16,9 +17,9 @@ from mulga._lib.intrinsics import (
     type_of,
 )
 from mulga._lib.kinds import is_definite, is_scalar
-from mulga._lib.loops import copy_as, copy_elements, fill
+from mulga._lib.loops import copy_as, copy_into, fill
 from mulga._lib.nested import as_array
-from mulga._lib.options import dtype_or, read_order
+from mulga._lib.options import check_placement, dtype_or, read_order
 from mulga._lib.registry import implements, overload_method
 from mulga._lib.shapes import flat, same_shape
 from mulga.types import Array, float64
@@ -65,12 +66,22 @@ def diag(v: Any, k: Any = 0) -> Any:
     distance = abs(as_integer(k, "k"))
     size = select(distance < 0, distance, length(a) + distance)
     result = allocate((size, size), a.dtype, "C", True)
-    copy_elements(_diagonal(result, k, 0, 1), a, False)
+    copy_into(_diagonal(result, k, 0, 1), a)
     return result
 
 
 @implements(np.eye, each=is_definite)
-def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: Any = None) -> Any:
+def eye(
+    N: Any,
+    M: Any = None,
+    k: Any = 0,
+    dtype: Any = None,
+    order: Any = None,
+    *,
+    device: Any = None,
+    like: Any = None,
+) -> Any:
+    evaluate(check_placement, type_of(device), type_of(like))
     shape = (as_integer(N, "N"), as_integer(N if M is None else M, "M"))
     layout = evaluate(read_order, type_of(order), "C", "CF")
     result = allocate(shape, dtype_or(dtype, float64), layout, True)
@@ -79,12 +90,13 @@ def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: Any = None)
 
 
 @implements(np.identity, each=is_definite)
-def identity(n: Any, dtype: Any = None) -> Any:
-    return eye(n, n, 0, dtype)
+def identity(n: Any, dtype: Any = None, *, like: Any = None) -> Any:
+    return eye(n, n, 0, dtype, like=like)
 
 
 @implements(np.tri, each=is_definite)
-def tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = None) -> Any:
+def tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, *, like: Any = None) -> Any:
+    evaluate(check_placement, None, type_of(like))
     rows = max(as_integer(N, "N"), 0)
     columns = max(as_integer(N if M is None else M, "M"), 0)
     result = allocate((rows, columns), dtype_or(dtype, float64), "C", True)
@@ -155,3 +167,8 @@ def _flat_values(val: Any) -> Any:
         return (val,)
     source = as_array(val)
     return flat(copy_as(source, source.dtype, "C"))
+
+
+@implements(np.diagflat, each=is_definite)
+def diagflat(v: Any, k: Any = 0) -> Any:
+    return diag(raveled(as_array(v)), k)

@@ -8,6 +8,7 @@ import numpy as np
 from mulga._lib.broadcasting import check_out, element, element_types, has_axes, map_arrays
 from mulga._lib.intrinsics import cast, make_complex, select, truth, type_of
 from mulga._lib.kinds import is_array, is_definite, is_integer, is_none, is_real, is_scalar
+from mulga._lib.operands import as_operand, as_operands, needs_array
 from mulga._lib.registry import implements, overload, overload_method
 from mulga._lib.ufuncs import convert, resolve_loop, scalar_type
 from mulga.errors import TypingError
@@ -27,6 +28,8 @@ def _common_type(*operands: Type) -> Type:
 
 @overload(np.where)
 def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
+    if needs_array(condition, x, y):
+        return _where_in_sequences
     on_arrays = has_axes(condition, x, y)
     condition, x, y = element_types(condition, x, y)
     if not all(map(is_scalar, (condition, x, y))):
@@ -42,8 +45,14 @@ def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
     return where_in_arrays if on_arrays else where
 
 
+def _where_in_sequences(condition: Any, x: Any, y: Any) -> Any:
+    return np.where(*as_operands((condition, x, y)))
+
+
 @overload(np.clip)
 def choose_clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    if needs_array(a, a_min, a_max):
+        return _clip_sequences
     on_arrays = has_axes(a, a_min, a_max) or not is_none(out)
     a, a_min, a_max = element_types(a, a_min, a_max)
     bounds = [bound for bound in (a_min, a_max) if not is_none(bound)]
@@ -65,6 +74,15 @@ def choose_clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
         return map_arrays(clip, common, out, a, a_min, a_max)
 
     return clip_arrays if on_arrays else clip
+
+
+@overload(np.clip)
+def choose_clip_by_name(a: Any, *, min: Any = None, max: Any = None, out: Any = None) -> Any:
+    return _clip_method
+
+
+def _clip_sequences(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    return np.clip(as_operand(a), as_operand(a_min), as_operand(a_max), out)
 
 
 @overload_method(Array, "clip")
@@ -89,6 +107,8 @@ def _bound(bound: Any, common: Any, lower: Any) -> Any:
 @overload(np.round, np.around)
 @overload_method(Array, "round")
 def choose_round(a: Any, decimals: Any = int64, out: Any = None) -> Any:
+    if needs_array(a):
+        return _round_sequence
     (dtype,) = element_types(a)
     if not (is_scalar(dtype) and dtype != boolean and is_integer(decimals) and is_definite(out)):
         return None
@@ -100,6 +120,10 @@ def choose_round(a: Any, decimals: Any = int64, out: Any = None) -> Any:
         return map_arrays(_round, dtype, out, a, decimals)
 
     return round_array if has_axes(a) or not is_none(out) else _round
+
+
+def _round_sequence(a: Any, decimals: Any = 0, out: Any = None) -> Any:
+    return np.round(as_operand(a), decimals, out)
 
 
 def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
@@ -125,14 +149,14 @@ def _round_float(x: Any, decimals: Any) -> Any:
     return np.multiply(np.rint(np.divide(x, power)), power)
 
 
-@implements(np.real, each=lambda t: is_scalar(t) or is_array(t))
+@implements(np.real, each=lambda t: is_scalar(t) or is_array(t) or needs_array(t))
 def real(val: Any) -> Any:
-    return val.real
+    return as_operand(val).real
 
 
-@implements(np.imag, each=lambda t: is_scalar(t) or is_array(t))
+@implements(np.imag, each=lambda t: is_scalar(t) or is_array(t) or needs_array(t))
 def imag(val: Any) -> Any:
-    return val.imag
+    return as_operand(val).imag
 
 
 @overload_method(Array, "conj")
@@ -147,6 +171,8 @@ def _conjugate(a: Any) -> Any:
 
 @overload(np.angle)
 def choose_angle(z: Any, deg: Any = boolean) -> Any:
+    if needs_array(z):
+        return _angle_of_sequence
     (dtype,) = element_types(z)
     if not (is_scalar(dtype) and is_integer(deg)):
         return None
@@ -161,6 +187,10 @@ def choose_angle(z: Any, deg: Any = boolean) -> Any:
     return angles
 
 
+def _angle_of_sequence(z: Any, deg: Any = False) -> Any:
+    return np.angle(as_operand(z), deg)
+
+
 def _angle(z: Any, deg: Any = False) -> Any:
     z = element(z)
     value = cast(z, type_of(z))
@@ -170,6 +200,8 @@ def _angle(z: Any, deg: Any = False) -> Any:
 
 @overload(np.sinc)
 def choose_sinc(x: Any) -> Any:
+    if needs_array(x):
+        return _sinc_of_sequence
     (dtype,) = element_types(x)
     if not is_scalar(dtype):
         return None
@@ -179,6 +211,10 @@ def choose_sinc(x: Any) -> Any:
         return map_arrays(_sinc, result, None, x)
 
     return sinc_of_array if has_axes(x) else _sinc
+
+
+def _sinc_of_sequence(x: Any) -> Any:
+    return np.sinc(as_operand(x))
 
 
 def _sinc(x: Any) -> Any:

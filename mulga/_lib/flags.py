@@ -25,7 +25,18 @@ def _writeable(a: Any, name: Any) -> Any:
     return type_of(a).mutable
 
 
+def _fnc(a: Any, name: Any) -> Any:
+    return _f_contiguous(a, name) and not _c_contiguous(a, name)
+
+
+def _forc(a: Any, name: Any) -> Any:
+    return _f_contiguous(a, name) or _c_contiguous(a, name)
+
+
+_LETTERS = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable"}
 _FLAGS = {
+    "fnc": _fnc,
+    "forc": _forc,
     "c_contiguous": _c_contiguous,
     "contiguous": _c_contiguous,
     "f_contiguous": _f_contiguous,
@@ -63,5 +74,6 @@ for _name in _FLAGS:
 @overload(operator.getitem)
 def choose_getitem(flags: Any, key: Any, /) -> Any:
     text = getattr(key, "literal_value", "")
+    text = _LETTERS.get(text, "").upper() or text
     is_key = text.isupper() and text.lower() in _FLAGS
     return _reader(text.lower()) if _is_flags(flags) and is_key else None

@@ -16,6 +16,7 @@ FUNCTIONS = {
     "operator": {
         "complex_operators": "add sub mul truediv pow neg pos eq ne",
         "sequences": "eq ne lt le gt ge contains getitem",
+        "indexers": "getitem",
         "assignment": "setitem",
         "array_operators": "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift "
         "eq ne lt le gt ge neg pos invert abs",
@@ -33,17 +34,34 @@ FUNCTIONS = {
     "cmath": {"cmath_functions": "*"},
     "random": {"python_random": "*"},
     "numpy": {
-        "creation": "empty zeros ones full empty_like zeros_like ones_like full_like",
+        "creation": "empty zeros ones full empty_like zeros_like ones_like full_like ndarray",
         "arange": "arange",
         "linspace": "linspace",
-        "copies": "copy array asarray ascontiguousarray asfortranarray",
+        "copies": "copy array asarray asanyarray ascontiguousarray asfortranarray astype require "
+        "bool int8 int16 int32 int64 longlong uint8 uint16 uint32 uint64 ulonglong "
+        "float16 float32 float64 complex64 complex128",
         "assignment": "copyto",
         "joining": "concatenate stack vstack hstack dstack column_stack append",
         "views": "expand_dims squeeze swapaxes moveaxis flip fliplr flipud rot90 "
-        "atleast_1d atleast_2d atleast_3d",
-        "strided": "broadcast_to",
-        "diagonals": "eye identity diag diagonal fill_diagonal tri tril triu",
-        "repeating": "repeat tile meshgrid roll",
+        "atleast_1d atleast_2d atleast_3d rollaxis matrix_transpose",
+        "strided": "broadcast_to broadcast_shapes broadcast_arrays",
+        "diagonals": "eye identity diag diagflat diagonal fill_diagonal tri tril triu",
+        "repeating": "repeat tile",
+        "rolling": "roll",
+        "grids": "meshgrid indices fromfunction ix_",
+        "log_spaces": "logspace geomspace",
+        "differences": "diff ediff1d gradient trapezoid unwrap",
+        "editing": "delete insert resize trim_zeros",
+        "piecing": "select piecewise block apply_along_axis",
+        "positions": "tril_indices tril_indices_from triu_indices triu_indices_from diag_indices "
+        "diag_indices_from unravel_index ravel_multi_index",
+        "comparisons": "allclose array_equal array_equiv may_share_memory shares_memory",
+        "cleaning": "nan_to_num real_if_close fix asarray_chkfinite",
+        "promotion": "result_type promote_types can_cast issubdtype isdtype iscomplexobj isrealobj "
+        "iterable",
+        "windows": "hanning hamming blackman bartlett kaiser i0",
+        "polynomials": "polyval polyder polyint polyadd polysub polymul polydiv polyfit vander",
+        "bits": "packbits unpackbits",
         "padding": "pad",
         "array_sums": "sum prod nansum nanprod any all count_nonzero",
         "array_extremes": "min max amin amax nanmin nanmax argmin argmax nanargmin nanargmax ptp",
@@ -55,7 +73,7 @@ FUNCTIONS = {
         "vector_products": "outer kron cross trace",
         "einsum": "einsum",
         "factorizations": "roots",
-        "array_attributes": "shape ndim size",
+        "array_attributes": "shape ndim size isfortran",
         "dtypes": "dtype iinfo finfo",
         "elementwise": "clip where round around real imag angle sinc",
         "numpy_predicates": "isscalar isreal iscomplex isposinf isneginf isclose",
@@ -86,6 +104,10 @@ FUNCTIONS = {
         "random_vectors": "dirichlet multinomial multivariate_normal",
         "numpy_random": "*",
     },
+    "numpy.polynomial.polynomial": {
+        "power_series": "polyadd polysub polymul polydiv polyval polyder polyint"
+    },
+    "numpy.polynomial.polyutils": {"power_series": "trimseq"},
     "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
 }
 
@@ -125,7 +147,7 @@ METHODS = {
     },
 }
 
-ATTRIBUTES = {"array": {"array_attributes": "size nbytes T real imag"}}
+ATTRIBUTES = {"array": {"array_attributes": "size nbytes T real imag", "views": "mT"}}
 
 #: The modules that use `overload_special`.
 SPECIAL_MODULES = {

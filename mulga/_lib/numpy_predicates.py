@@ -7,8 +7,9 @@ import numpy as np
 
 from mulga._lib.broadcasting import element, element_types, has_axes, map_arrays
 from mulga._lib.intrinsics import cast, type_of
-from mulga._lib.kinds import is_real, is_scalar
-from mulga._lib.registry import Function, overload
+from mulga._lib.kinds import is_definite, is_real, is_scalar
+from mulga._lib.operands import as_operand, as_operands, needs_array
+from mulga._lib.registry import Function, implements, overload
 from mulga._lib.scalars import mark
 from mulga.types import StringLiteral, boolean, float64
 
@@ -33,8 +34,13 @@ def _predicate(function: Any, accepts: Any) -> Callable[[Function], Function]:
         def of_array(x: Any) -> Any:
             return map_arrays(test, boolean, None, x)
 
+        def of_sequence(x: Any) -> Any:
+            return function(as_operand(x))
+
         @overload(function)
         def choose(x: Any) -> Any:
+            if needs_array(x):
+                return of_sequence
             if not accepts(*element_types(x)):
                 return None
             return of_array if has_axes(x) else of_scalar
@@ -64,16 +70,36 @@ def isneginf(x: Any) -> Any:
     return np.isinf(x) & (x < 0)
 
 
+def _register_with_out(function: Any) -> None:
+    @implements(function, each=is_definite)
+    def with_out(x: Any, out: Any) -> Any:
+        if out is None:
+            return function(x)
+        return np.logical_and(function(x), True, out)
+
+
+_register_with_out(np.isposinf)
+_register_with_out(np.isneginf)
+
+
 @overload(np.isclose)
 def choose_isclose(
     a: Any, b: Any, rtol: Any = float64, atol: Any = float64, equal_nan: Any = boolean
 ) -> Any:
+    if needs_array(a, b, rtol, atol):
+        return _isclose_in_sequences
     tolerances = element_types(rtol, atol)
     if not (
         all(map(is_scalar, element_types(a, b))) and all(map(is_real, (*tolerances, equal_nan)))
     ):
         return None
     return _isclose_in_arrays if has_axes(a, b, rtol, atol) else _isclose
+
+
+def _isclose_in_sequences(
+    a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False
+) -> Any:
+    return np.isclose(*as_operands((a, b, rtol, atol)), equal_nan)
 
 
 def _isclose_in_arrays(

@@ -59,17 +59,22 @@ def read_order(argument: Any, default: str, allowed: str) -> str:
 def layout_like(a: Any, order: Any, default: str) -> str:
     """The layout of a new array whose `order` may refer to the array type `a`.
 
-    It is "K" or "A" if only the strides can tell, and the program spelled that order out. By
-    default a strided array gives "C", as in Numba: loops over it vectorise, and it fits `::1`.
+    It is "K" or "A" if only the strides can tell.
     """
     letter = read_order(order, default, "CFAK")
     if letter in "CF":
         return letter
     if not isinstance(a, types.Array) or a.ndim < 2:
         return "C"
-    if a.layout != "A":
-        return a.layout
-    return "C" if is_none(order) else letter
+    return letter if a.layout == "A" else a.layout
+
+
+def check_placement(device: Any, like: Any) -> None:
+    """Refuses `device` and `like` arguments that ask for anything but a NumPy array."""
+    if not is_none(device) and getattr(device, "literal_value", None) != "cpu":
+        raise TypingError(f"device must be None or the constant 'cpu', not {device}")
+    if not is_none(like) and not isinstance(like, types.Array):
+        raise TypingError(f"like must be None or an array, not {like}")
 
 
 def constant_flag(value: Any, name: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mulga._lib.intrinsics import allocate, length, make_view, select
+from mulga._lib.intrinsics import allocate, is_constant, length, make_view, select
 from mulga._lib.shapes import is_c_contiguous, transposed
 from mulga.types import int64
 
@@ -16,11 +16,18 @@ def allocate_like(shape: Any, dtype: Any, layout: Any, zeroed: Any, a: Any) -> A
     """A new array. The constant layouts "K" and "A" refer to the array `a`."""
     if layout == "C" or layout == "F":
         return allocate(shape, dtype, layout, zeroed)
+    # Rows that are known to be dense, as in a slice of a C array, stay so: loops then vectorise.
+    has_dense_rows = is_constant(a.strides[-1]) and a.strides[-1] == a.itemsize
     memory = allocate(shape, dtype, "C", zeroed)
+    if has_dense_rows and a.ndim == 2:
+        return memory
     direction = select(is_fortran(a), 1, -1)
     ranks = _counting(shape, direction)
     if layout == "K" and not (is_c_contiguous(a) | is_fortran(a)):
         ranks = _sizes(a.strides)
+    if has_dense_rows and layout == "K":
+        outer = _dense_strides(shape[:-1], ranks[:-1], shape[-1] * memory.itemsize, 0)
+        return make_view(memory, 0, shape, outer + (memory.itemsize,), "A")
     return make_view(memory, 0, shape, _dense_strides(shape, ranks, memory.itemsize, 0), "A")
 
 

@@ -1,30 +1,25 @@
-"""New arrays that repeat or rotate the elements of others: repeat, tile, meshgrid and roll."""
+"""New arrays that repeat the elements of others: repeat and tile."""
 
 from typing import Any
 
 import numpy as np
 
-from mulga._lib.axes import as_axis, as_integer, as_integers, copies_of, replaced, section
-from mulga._lib.copies import contiguous, each_raveled, raveled
+from mulga._lib.axes import as_axis, as_integer, as_integers, copies_of, replaced
+from mulga._lib.copies import contiguous, raveled
 from mulga._lib.intrinsics import (
     allocate,
     cast,
     evaluate,
     length,
-    make_view,
     refuse,
     select,
     type_of,
 )
 from mulga._lib.kinds import is_definite, is_integer, is_scalar
-from mulga._lib.loops import copy_elements, copy_into
 from mulga._lib.nested import as_array
-from mulga._lib.options import constant_flag
 from mulga._lib.registry import implements, overload_method
-from mulga._lib.scalars import to_index
 from mulga._lib.shapes import flat, product
 from mulga._lib.views import with_rank
-from mulga.errors import TypingError
 from mulga.types import Array, int64
 
 
@@ -131,82 +126,3 @@ def _tile(target: Any, source: Any, counts: Any) -> None:
     for copy in range(counts[0]):
         for i in range(length(source)):
             _tile(target[copy * length(source) + i, ...], source[i, ...], counts[1:])
-
-
-@implements(np.meshgrid, each=is_definite)
-def meshgrid(*xi: Any, copy: Any = True, sparse: Any = False, indexing: Any = "xy") -> Any:
-    if not constant_flag(copy, "copy"):
-        refuse("np.meshgrid() does not take copy=False")
-    vectors = each_raveled(xi)
-    swaps = evaluate(_is_cartesian, type_of(indexing)) and length(xi) > 1
-    shape = _lengths(vectors)
-    if swaps:
-        shape = (shape[1], shape[0]) + shape[2:]
-    return _grids(vectors, shape, swaps, constant_flag(sparse, "sparse"), 0)
-
-
-def _is_cartesian(indexing: Any) -> bool:
-    value = getattr(indexing, "literal_value", None)
-    if value not in ("xy", "ij"):
-        raise TypingError(f"indexing must be the constant 'xy' or 'ij', not {indexing}")
-    return bool(value == "xy")
-
-
-def _lengths(vectors: Any) -> Any:
-    if length(vectors) == 0:
-        return ()
-    return (length(vectors[0]),) + _lengths(vectors[1:])
-
-
-def _grids(vectors: Any, shape: Any, swaps: Any, sparse: Any, position: Any) -> Any:
-    if position == length(vectors):
-        return ()
-    x = vectors[position]
-    axis = 1 - position if swaps and position < 2 else position
-    own = replaced(copies_of(1, length(shape)), axis, length(x)) if sparse else shape
-    grid = allocate(own, x.dtype, "C", False)
-    strides = replaced(copies_of(0, length(shape)), axis, x.strides[0])
-    copy_elements(grid, make_view(x, 0, own, strides, "A"), False)
-    return (grid,) + _grids(vectors, shape, swaps, sparse, position + 1)
-
-
-@implements(np.roll, each=is_definite)
-def roll(a: Any, shift: Any, axis: Any = None) -> Any:
-    source = as_array(a)
-    shifts = as_integers(_as_signed(shift), "shift")
-    if axis is None:
-        rolled = _roll_each(raveled(source), shifts, (0,))
-        return make_view(rolled, 0, source.shape, source.strides, "C")
-    return _roll_each(source, shifts, as_integers(axis, "axis"))
-
-
-def _as_signed(shift: Any) -> Any:
-    """Shifts count modulo a length, so one that no int64 holds cannot be cut down to fit."""
-    if type_of(shift)._kind == "tuple":
-        return () if length(shift) == 0 else (_as_signed(shift[0]),) + _as_signed(shift[1:])
-    return to_index(shift) if evaluate(is_integer, type_of(shift)) else shift
-
-
-def _roll_each(a: Any, shifts: Any, axes: Any) -> Any:
-    if length(shifts) == 0 or length(axes) == 0:
-        refuse("np.roll() does not take an empty tuple for shift or axis")
-    if length(shifts) != length(axes) and length(shifts) != 1 and length(axes) != 1:
-        raise ValueError("shift and axis must have the same length, or one must be a scalar")
-    result = _roll(a, shifts[0], as_axis(axes[0], a.ndim))
-    if length(shifts) == 1 and length(axes) == 1:
-        return result
-    return _roll_each(result, _rest(shifts), _rest(axes))
-
-
-def _rest(values: Any) -> Any:
-    """A single value serves every round."""
-    return values if length(values) == 1 else values[1:]
-
-
-def _roll(a: Any, shift: Any, axis: Any) -> Any:
-    result = allocate(a.shape, a.dtype, "F" if type_of(a).layout == "F" else "C", False)
-    size = a.shape[axis]
-    moved = shift % max(size, 1)
-    copy_into(section(result, axis, 0, moved), section(a, axis, size - moved, moved))
-    copy_into(section(result, axis, moved, size - moved), section(a, axis, 0, size - moved))
-    return result

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.copies import contiguous
-from mulga._lib.intrinsics import length, make_view, quotient, remainder, select, type_of
-from mulga._lib.kinds import is_array, is_none
+from mulga._lib.intrinsics import evaluate, length, make_view, quotient, remainder, select, type_of
+from mulga._lib.kinds import is_definite, is_none
 from mulga._lib.loops import copy_as
-from mulga._lib.options import read_order
+from mulga._lib.nested import as_array
+from mulga._lib.options import constant_flag, read_order
 from mulga._lib.orders import in_memory_order, is_fortran
 from mulga._lib.registry import overload, overload_method
 from mulga._lib.shapes import as_shape, flat, is_shape, product, transposed
@@ -23,30 +24,26 @@ def _is_spread_shape(parts: tuple[Any, ...]) -> bool:
 
 
 @overload_method(Array, "reshape")
-def choose_reshape_method(a: Any, *shape: Any, order: Any = None) -> Any:
-    layout = read_order(order, "C", "CFA")
+def choose_reshape_method(a: Any, *shape: Any, order: Any = None, copy: Any = None) -> Any:
+    return _reshape_spread if _is_spread_shape(shape) else None
 
-    def reshape(a: Any, *shape: Any, order: Any = None) -> Any:
-        return _reshape(a, as_shape(shape[0] if length(shape) == 1 else shape), layout)
 
-    return reshape if _is_spread_shape(shape) else None
+def _reshape_spread(a: Any, *shape: Any, order: Any = None, copy: Any = None) -> Any:
+    return _reshape(a, shape[0] if length(shape) == 1 else shape, order, copy=copy)
 
 
 @overload(np.reshape)
-def choose_reshape(a: Any, shape: Any, order: Any = None) -> Any:
-    layout = read_order(order, "C", "CFA")
-
-    def reshape(a: Any, shape: Any, order: Any = None) -> Any:
-        return _reshape(a, as_shape(shape), layout)
-
-    return reshape if is_array(a) and is_shape(shape) else None
+def choose_reshape(a: Any, shape: Any, order: Any = None, *, copy: Any = None) -> Any:
+    return _reshape if is_definite(a) and is_shape(shape) else None
 
 
-def _reshape(a: Any, requested: Any, layout: Any) -> Any:
-    shape = _complete(requested, product(a.shape))
-    if layout == "F" or (layout == "A" and is_fortran(a)):
-        return transposed(_reshape_in_c_order(transposed(a), shape[::-1]))
-    return _reshape_in_c_order(a, shape)
+def _reshape(a: Any, shape: Any, order: Any = None, *, copy: Any = None) -> Any:
+    source = as_array(a)
+    layout = evaluate(read_order, type_of(order), "C", "CFA")
+    lengths = _complete(as_shape(shape), product(source.shape))
+    if layout == "F" or (layout == "A" and is_fortran(source)):
+        return transposed(_reshape_in_c_order(transposed(source), lengths[::-1], copy))
+    return _reshape_in_c_order(source, lengths, copy)
 
 
 def _complete(shape: Any, size: Any) -> Any:
@@ -73,13 +70,17 @@ def _replace_negative(shape: Any, count: Any) -> Any:
     return (select(shape[0] < 0, count, shape[0]),) + _replace_negative(shape[1:], count)
 
 
-def _reshape_in_c_order(a: Any, shape: Any) -> Any:
+def _reshape_in_c_order(a: Any, shape: Any, copy: Any) -> Any:
+    if copy is not None and constant_flag(copy, "copy"):
+        return make_view(copy_as(a, a.dtype, "C"), 0, shape, _c_strides(shape, a.itemsize), "C")
     if type_of(a).layout == "C" or a.ndim == 0 or length(shape) == 0:
         return make_view(a, 0, shape, _c_strides(shape, a.itemsize), "C")
     if a.ndim == 1:
         return make_view(a, 0, shape, _c_strides(shape, a.strides[0]), "A")
     if product(shape) != 0 and _can_view(a, shape):
         return make_view(a, 0, shape, _view_strides(a, shape), "A")
+    if copy is not None and product(shape) != 0:
+        raise ValueError("cannot reshape the array without a copy, which copy=False forbids")
     return make_view(copy_as(a, a.dtype, "C"), 0, shape, _c_strides(shape, a.itemsize), "A")
 
 
@@ -142,9 +143,9 @@ def choose_ravel(a: Any, order: Any = None) -> Any:
     letter = read_order(order, "C", "CFAK")
 
     def ravel(a: Any, order: Any = None) -> Any:
-        return flat(contiguous(_in_order(a, letter), "C"))
+        return flat(contiguous(_in_order(as_array(a), letter), "C"))
 
-    return ravel if is_array(a) else None
+    return ravel if is_definite(a) else None
 
 
 @overload_method(Array, "flatten")
@@ -159,7 +160,7 @@ def choose_flatten(a: Any, order: Any = None) -> Any:
 
 @overload(np.transpose)
 def choose_transpose(a: Any, axes: Any = None) -> Any:
-    return _transpose if is_array(a) and (is_none(axes) or is_shape(axes)) else None
+    return _transpose if is_definite(a) and (is_none(axes) or is_shape(axes)) else None
 
 
 @overload_method(Array, "transpose")
@@ -174,6 +175,7 @@ def _transpose_spread(a: Any, *axes: Any) -> Any:
 
 
 def _transpose(a: Any, axes: Any = None) -> Any:
+    a = as_array(a)
     if axes is None:
         return transposed(a)
     order = as_shape(axes)

@@ -19,8 +19,8 @@ from mulga._lib.axes import (
 from mulga._lib.intrinsics import length, make_view, refuse, select, type_of
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
-from mulga._lib.registry import implements, overload_method
-from mulga._lib.shapes import same_shape
+from mulga._lib.registry import implements, overload_attribute, overload_method
+from mulga._lib.shapes import same_shape, transposed
 from mulga.types import Array
 
 
@@ -99,6 +99,30 @@ def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     if length(old) != length(new):
         raise ValueError("source and destination must name the same number of axes")
     return make_view(array, 0, _moved(array.shape, old, new), _moved(array.strides, old, new), "A")
+
+
+@implements(np.rollaxis, each=is_definite)
+def rollaxis(a: Any, axis: Any, start: Any = 0) -> Any:
+    array = as_array(a)
+    old = as_axis(axis, array.ndim)
+    before = as_integer(start, "start")
+    if (before < -array.ndim) | (before > array.ndim):
+        raise np.exceptions.AxisError(before, array.ndim)
+    before = select(before < 0, before + array.ndim, before)
+    return moveaxis(array, old, select(old < before, before - 1, before))
+
+
+@implements(np.matrix_transpose, each=is_definite)
+def matrix_transpose(x: Any, /) -> Any:
+    a = as_array(x)
+    if a.ndim < 2:
+        raise ValueError("a matrix transpose needs at least 2 dimensions")
+    return transposed(a) if a.ndim == 2 else swapaxes(a, -1, -2)
+
+
+@overload_attribute(Array, "mT")
+def choose_matrix_transpose(a: Any) -> Any:
+    return matrix_transpose
 
 
 def _moved(values: Any, old: Any, new: Any) -> Any:

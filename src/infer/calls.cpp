@@ -163,6 +163,12 @@ Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
     if (value.is(Kind::String)) {
       return e.materialize(e.host.evaluate(callee.type->object, {e.freeze(value)}));
     }
+    const auto resolve = [&](const CallTypes& types) {
+      return e.host.resolveCall(callee.type->object, types);
+    };
+    if (auto array = tryOverload(e, resolve, {.values = {listsAsTuples(value)}})) {
+      return *array;
+    }
   }
   throw TypingFailure(describeCall(nameOf(*callee.type), arguments) + " is not supported",
                       "it converts one number; for an array, use .astype()");

@@ -256,6 +256,21 @@ bool isPlainStore(const Type& array, const Type& value) {
                               : isNumeric(array.scalar);
 }
 
+[[noreturn]] void refuseBound(const Type& bound) {
+  throw TypingFailure("slice bounds must be integers or None, not " + nameOf(bound),
+                      "int(x) and // give integers");
+}
+
+/// Only objects such as `np.mgrid` take slices of floats.
+void requireIntegerBounds(const Type& index) {
+  for (const TypeRef& item : index.items) {
+    if (index.is(Kind::Slice) && item->is(Kind::Scalar) && !item->isIntegral()) {
+      refuseBound(*item);
+    }
+    requireIntegerBounds(*item);
+  }
+}
+
 [[noreturn]] void refuseSubscript(const Value& container, const Value& index) {
   refuseLists(*container.type);
   if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range)) {
@@ -272,6 +287,9 @@ bool isPlainStore(const Type& array, const Type& value) {
 
 Value getItem(Emitter& e, const Value& container, const Value& index) {
   const Value base = unwrap(e, container);
+  if (!base.is(Kind::Object)) {
+    requireIntegerBounds(*index.type);
+  }
   if (base.is(Kind::Array)) {
     if (BasicIndex basic(e, base, index); basic.isValid()) {
       const ArrayView view = basic.apply();
@@ -293,6 +311,7 @@ Value getItem(Emitter& e, const Value& container, const Value& index) {
 }
 
 void setItem(Emitter& e, const Value& container, const Value& index, const Value& value) {
+  requireIntegerBounds(*index.type);
   const Value base = unwrap(e, container);
   if (base.is(Kind::Array)) {
     if (BasicIndex basic(e, base, index); basic.isValid()) {
@@ -331,9 +350,8 @@ Value makeSlice(Emitter& e, const Values& bounds) {
     Value item = isOptional ? bound.item(0) : unwrapScalar(e, bound);
     if (item.type->isIntegral()) {
       item = pythonInt(clampToInt64(e, item));
-    } else if (!item.is(Kind::None)) {
-      throw TypingFailure("slice bounds must be integers or None, not " + nameOf(*item.type),
-                          "int(x) and // give integers");
+    } else if (!item.is(Kind::None) && (isOptional || !item.is(Kind::Scalar))) {
+      refuseBound(*item.type);
     }
     items.push_back(isOptional ? compose({.kind = Kind::Optional}, {item}, {bound.leaf()}) : item);
   }

@@ -45,9 +45,9 @@ def test_impossible_shapes():
         ("np.zeros(n, n)", "dtype must be a constant"),
         ("np.zeros(n, 'U3')", "dtype must be a constant"),
         ("np.zeros(n, order='K')", "order must be the constant 'C' or 'F'"),
-        ("np.zeros(n, like=None)", "keyword argument 'like'"),
+        ("np.zeros(n, like=n)", "like must be None or an array"),
         ("np.full(n, 1j, float)", "cannot store complex128"),
-        ("np.zeros_like((n, n))", "the prototype must be an array or a scalar"),
+        ("np.zeros_like(None)", "the prototype must be an array or a scalar"),
     ],
 )
 def test_refusals(expression, message):
@@ -83,8 +83,7 @@ def test_like_forms_in_each_order(order):
 
 def test_like_forms_by_default():
     function = function_of("a", "np.zeros_like(a)", "np.ones_like(a, shape=5)", "np.copy(a)")
-    compiled = compare(function, [(a,) for a in layouts()[:4]], same=assert_same_layout)
-    assert all(result.flags.c_contiguous for result in compiled(layouts()[5]))
+    compare(function, [(a,) for a in layouts()], same=assert_same_layout)
 
 
 def test_arange_of_integers():
