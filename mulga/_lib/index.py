@@ -162,10 +162,13 @@ _ONLY_MOVING = (
     "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
     "moveaxis flip fliplr flipud rot90 atleast_1d atleast_2d atleast_3d broadcast_to diagonal "
     "reshape ravel flatten transpose as_strided sliding_window_view repeat tile roll "
+    "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
+    "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
+    "may_share_memory shares_memory "
 )
 
 #: The functions and methods whose general implementations are right for times, and for records.
 SPECIAL_SAFE = {
-    "time": _ONLY_MOVING + "lt le gt ge contains truth bool",
+    "time": _ONLY_MOVING + "lt le gt ge contains truth bool diff ediff1d",
     "record": _ONLY_MOVING,
 }

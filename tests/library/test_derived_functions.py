@@ -272,9 +272,9 @@ def test_copies_keep_the_order_of_the_strides():
 def test_sequences_stand_for_arrays():
     calls = (
         "np.reshape(s, (2, 1)), np.ravel(s), np.transpose(s), np.copy(s), np.ones_like(s), "
-        "np.full((2, 2), s), np.shape(s), np.ndim(s), np.size(s, 0), np.int8(s), np.diagflat(s, 1), "
+        "np.full((2, 2), s), np.shape(s), np.ndim(s), np.size(s, 0), np.int8(s), "
         "np.where((True, False), s, 0), np.clip(s, 2, (3, 4)), np.round(s), np.isclose(s, 7), "
-        "np.isreal(s), np.real(s), np.angle(s), np.isposinf(s)"
+        "np.isreal(s), np.real(s), np.angle(s), np.isposinf(s), np.diagflat(s, 1)"
     )
     agree("s", calls, ((1.5, 7),))
 
@@ -291,3 +291,11 @@ def test_keywords_of_conversions():
     agree("a", "np.shares_memory(a, np.reshape(a, -1, copy=True))", (MATRIX,))
     with pytest.raises(TypingError, match="device"):
         njit(lambda: np.zeros(2, device="gpu"))()
+
+
+def test_times_and_records_can_be_moved():
+    days = np.array(["2020-01-01", "NaT", "2021-03-04", "2021-03-09"], "M8[D]")
+    records = np.array([(1, 2.5), (3, 4.5), (5, 6.5)], "i4,f8")
+    moved = "np.delete(a, 1), np.insert(a, 1, a[2:]), np.resize(a, 5), np.roll(a, 1), np.copy(a)"
+    agree("a", moved + ", np.shares_memory(a, a[1:])", (days,), (records,))
+    agree("a", "np.diff(a), np.ediff1d(a), np.issubdtype(a.dtype, np.datetime64)", (days,))
