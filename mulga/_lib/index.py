@@ -67,6 +67,14 @@ FUNCTIONS = {
         "array_extremes": "min max amin amax nanmin nanmax argmin argmax nanargmin nanargmax ptp",
         "moments": "mean var std nanmean nanvar nanstd",
         "cumulative": "cumsum cumprod nancumsum nancumprod",
+        "sorting": "sort argsort lexsort sort_complex partition argpartition",
+        "searching": "searchsorted digitize interp",
+        "set_routines": "unique unique_values unique_counts unique_inverse unique_all isin "
+        "intersect1d union1d setdiff1d setxor1d",
+        "quantiles": "median quantile percentile nanmedian nanquantile nanpercentile",
+        "histograms": "histogram histogram_bin_edges histogram2d bincount",
+        "weighting": "average cov corrcoef",
+        "convolution": "convolve correlate",
         "reshaping": "reshape ravel transpose",
         "matmul": "matmul vecdot matvec vecmat",
         "contractions": "dot inner vdot tensordot",
@@ -136,6 +144,8 @@ METHODS = {
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
         "views": "squeeze swapaxes",
+        "sorting": "sort argsort partition argpartition",
+        "searching": "searchsorted",
         "diagonals": "diagonal",
         "contractions": "dot",
         "vector_products": "trace",
@@ -167,8 +177,13 @@ _ONLY_MOVING = (
     "may_share_memory shares_memory "
 )
 
+_ONLY_ORDERING = (
+    "sort argsort lexsort partition argpartition searchsorted unique unique_values unique_counts "
+    "unique_inverse unique_all isin intersect1d union1d setdiff1d setxor1d "
+)
+
 #: The functions and methods whose general implementations are right for times, and for records.
 SPECIAL_SAFE = {
-    "time": _ONLY_MOVING + "lt le gt ge contains truth bool diff ediff1d",
+    "time": _ONLY_MOVING + _ONLY_ORDERING + "lt le gt ge contains truth bool diff ediff1d",
     "record": _ONLY_MOVING,
 }

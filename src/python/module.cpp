@@ -5,6 +5,7 @@
 #include "python/box.h"
 #include "python/errors.h"
 #include "python/generators.h"
+#include "python/numpy_sorters.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 
@@ -45,6 +46,7 @@ NB_MODULE(_core, module) {
   }
   // Compiled functions, and what they hold, usually live until the process ends.
   nb::set_leak_warnings(false);
+  installSorters();
   prepareBoxing();
   installHostHooks();
   bindDispatcherFunctions(module);

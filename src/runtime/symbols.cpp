@@ -1,12 +1,16 @@
 #include "runtime/symbols.h"
 
+#include "runtime/binning.h"
 #include "runtime/cold_calls.h"
 #include "runtime/context.h"
+#include "runtime/convolution.h"
+#include "runtime/distinct.h"
 #include "runtime/foreign_loops.h"
 #include "runtime/half.h"
 
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
+#include "runtime/quantiles.h"
 #include "runtime/random.h"
 #include "runtime/random_counts.h"
 #include "runtime/random_generator_draws.h"
@@ -14,6 +18,8 @@
 #include "runtime/random_reals.h"
 #include "runtime/random_variates.h"
 #include "runtime/rounding.h"
+#include "runtime/searching.h"
+#include "runtime/sorting.h"
 
 #include <cstring>
 
@@ -74,6 +80,22 @@ const void* findSymbol(std::string_view name) {
       {"mulga_generator_shuffle", generator::shuffle},
       {"mulga_generator_start", mulga_generator_start},
       {"mulga_generator_up_to", generator::upTo},
+      {"mulga_convolve", convolve},
+      {"mulga_count_bins", countBins},
+      {"mulga_direction", direction},
+      {"mulga_find_extent", findExtent},
+      {"mulga_find_runs", findRuns},
+      {"mulga_greatest_bin", greatestBin},
+      {"mulga_histogram", histogram},
+      {"mulga_histogram2d", histogram2d},
+      {"mulga_interpolate", interpolate},
+      {"mulga_interpolate_one", interpolateOne},
+      {"mulga_keep_marked", keepMarked},
+      {"mulga_mark_members", markMembers},
+      {"mulga_partition_lanes", partitionLanes},
+      {"mulga_quantiles", quantiles},
+      {"mulga_search_sorted", searchSorted},
+      {"mulga_sort_lanes", sortLanes},
 
       {"mulga_random_beta", sample::beta},
       {"mulga_random_binomial", sample::binomial},

@@ -1,0 +1,180 @@
+#include "runtime/distinct.h"
+
+#include "runtime/bisection.h"
+#include "runtime/sorters.h"
+
+namespace mulga::runtime {
+namespace {
+
+using std::int64_t;
+
+/// Up to this many tests, comparing with each in vectors beats a search.
+constexpr int64_t kFewTests = 32;
+
+template <typename T>
+bool startsRun(T previous, T x, bool equalNan) {
+  return !equals(previous, x) && !(equalNan && isNan(previous));
+}
+
+/// The commonest case, without branches on the data. `values` may be null.
+template <typename T>
+int64_t findValues(const T* sorted, int64_t count, bool equalNan, T* values) {
+  // Each store lands on the next run's place, so the last run must end the loop.
+  while (count > 1 && !startsRun(sorted[count - 2], sorted[count - 1], equalNan)) {
+    --count;
+  }
+  int64_t runs = std::min<int64_t>(count, 1);
+  if (values != nullptr) {
+    std::copy_n(sorted, runs, values);
+  }
+  for (int64_t i = 1; i < count; ++i) {
+    if (values != nullptr) {
+      values[runs] = sorted[i];
+    }
+    runs += startsRun(sorted[i - 1], sorted[i], equalNan);
+  }
+  return runs;
+}
+
+template <typename T>
+void markByComparing(const T* values, int64_t count, std::span<const T> tests, bool* marks) {
+  runWide([=] {
+    std::fill_n(marks, count, false);
+    for (const T test : tests) {
+      for (int64_t i = 0; i < count; ++i) {
+        marks[i] |= equals(values[i], test);
+      }
+    }
+  });
+}
+
+template <typename T>
+void markBySearching(const T* values, int64_t count, std::span<const T> sorted, bool* marks) {
+  int64_t positions[kKeyBlock];
+  bisectBlock(values, count, positions, std::ssize(sorted) - 1,
+              [sorted](int64_t i, T key) { return precedes(sorted[i], key); });
+  for (int64_t i = 0; i < count; ++i) {
+    marks[i] = equals(sorted[positions[i]], values[i]);
+  }
+}
+
+/// Declines if the tests span too many integers, or memory is short.
+template <typename T>
+bool markByTable(const T* values, int64_t count, std::span<const T> tests, bool* marks) {
+  const auto [low, high] = std::ranges::minmax(tests);
+  const auto offset = [low](T x) {
+    return static_cast<std::uint64_t>(x) - static_cast<std::uint64_t>(low);
+  };
+  if (offset(high) > 6 * (count + tests.size())) {
+    return false;
+  }
+  const std::uint64_t outside = offset(high) + 1;
+  const Scratch<bool> table(outside + 1);
+  if (!table) {
+    return false;
+  }
+  bool* present = table.get();
+  std::fill_n(present, outside + 1, false);
+  for (const T test : tests) {
+    present[offset(test)] = true;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    marks[i] = present[std::min(offset(values[i]), outside)];
+  }
+  return true;
+}
+
+/// May reorder the tests.
+template <typename T>
+void mark(const Sorters& sorters, const T* values, int64_t count, std::span<T> tests, bool* marks) {
+  const bool areFew = std::ssize(tests) <= kFewTests;
+  if constexpr (std::is_integral_v<T>) {
+    if (tests.size() > 2 && markByTable<T>(values, count, tests, marks)) {
+      return;
+    }
+  }
+  if (!areFew) {
+    sortRun(sorters, tests.data(), std::ssize(tests), false);
+  }
+  const auto markBlock = areFew ? markByComparing<T> : markBySearching<T>;
+  for (int64_t start = 0; start < count; start += kKeyBlock) {
+    markBlock(values + start, std::min(kKeyBlock, count - start), tests, marks + start);
+  }
+}
+
+} // namespace
+
+int64_t findRuns(Context*, Element element, const void* rows, int64_t count, int64_t width,
+                 const int64_t* order, int64_t equalNan, void* values, int64_t* firsts,
+                 int64_t* lengths, int64_t* runOfRow) {
+  return withElement(element, [=]<typename T>(T) {
+    const auto* source = static_cast<const T*>(rows);
+    if (width == 1 && !order && !firsts && !lengths && !runOfRow) {
+      return findValues(source, count, equalNan, static_cast<T*>(values));
+    }
+    const auto matches = [=](T a, T b) { return !startsRun(a, b, equalNan); };
+    int64_t run = -1;
+    int64_t start = 0;
+    const T* previous = nullptr;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t index = order != nullptr ? order[i] : i;
+      const T* row = source + (index * width);
+      if (i == 0 || !std::equal(previous, previous + width, row, matches)) {
+        ++run;
+        start = i;
+        for (int64_t k = 0; values != nullptr && k < width; ++k) {
+          static_cast<T*>(values)[(run * width) + k] = row[k];
+        }
+        if (firsts != nullptr) {
+          firsts[run] = index;
+        }
+      }
+      if (lengths != nullptr) {
+        lengths[run] = i - start + 1;
+      }
+      if (runOfRow != nullptr) {
+        runOfRow[index] = run;
+      }
+      previous = row;
+    }
+    return run + 1;
+  });
+}
+
+int64_t markMembers(Context*, Element element, const void* values, int64_t count, const void* tests,
+                    int64_t testCount, int64_t skipsNegative, int64_t invert, bool* marks) {
+  const int64_t status = withElement(element, [=]<typename T>(T) {
+    const Scratch<T> copy(testCount);
+    if (!copy) {
+      return kNoMemory;
+    }
+    const auto* first = static_cast<const T*>(tests);
+    T* end = std::copy_if(first, first + testCount, copy.get(),
+                          [=](T x) { return skipsNegative == 0 || !precedes(x, T{}); });
+    mark(sortersOf(element), static_cast<const T*>(values), count, std::span(copy.get(), end),
+         marks);
+    return int64_t{0};
+  });
+  if (status == 0 && invert != 0) {
+    std::transform(marks, marks + count, marks, std::logical_not());
+  }
+  return status;
+}
+
+void keepMarked(Context*, Element element, const void* values, const bool* marks, int64_t count,
+                void* kept) {
+  // Each store lands on the next marked element's place, so a marked one must end the loop.
+  while (count > 0 && !marks[count - 1]) {
+    --count;
+  }
+  withElement(element, [=]<typename T>(T) {
+    int64_t size = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      static_cast<T*>(kept)[size] = static_cast<const T*>(values)[i];
+      size += marks[i];
+    }
+    return size;
+  });
+}
+
+} // namespace mulga::runtime
