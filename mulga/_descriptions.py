@@ -47,8 +47,9 @@ def element_of(obj: object) -> tuple[Any, bool] | None:
 
 def plain_dtype(dtype: Any) -> Any:
     """A copy of a record's or a string's dtype, without the class that `np.recarray` gives it."""
-    plain = np.dtype((np.void, dtype)) if dtype.type is np.record else dtype
-    return plain.newbyteorder("|")
+    import copy
+
+    return copy.deepcopy(np.dtype((np.void, dtype)) if dtype.type is np.record else dtype)
 
 
 def _is_concrete_numpy_class(cls: type) -> bool:

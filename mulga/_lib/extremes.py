@@ -5,7 +5,7 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.intrinsics import length, promote, select, type_of
-from mulga._lib.kinds import is_iterable, is_none, is_real, is_tuple
+from mulga._lib.kinds import is_iterable, is_none, is_real, is_time, is_tuple
 from mulga._lib.registry import overload
 from mulga.errors import TypingError
 
@@ -94,7 +94,7 @@ def _register(target: Any, beats: Any, of_two: Any) -> None:
         if default is not None:
             raise TypingError(f"{name}() takes a default only with a single iterable")
         values = (first, *rest)
-        scalars = all(map(is_real, values))
+        scalars = all(map(is_real, values)) or all(map(is_time, values))
         if scalars and len(values) == 2 and key is None:
             return of_two
         comparable = scalars or all(map(is_tuple, values)) or not is_none(key)

@@ -166,7 +166,8 @@ SPECIAL_MODULES = {
 }
 
 _ONLY_MOVING = (
-    "len enumerate zip reversed isinstance type print tuple list getitem setitem eq ne "
+    "builtins.len builtins.enumerate builtins.zip builtins.reversed builtins.isinstance "
+    "builtins.type builtins.print builtins.tuple builtins.list getitem setitem contains eq ne "
     "dtype shape ndim size flags view frombuffer empty zeros ones full empty_like zeros_like "
     "ones_like full_like copy array asarray ascontiguousarray asfortranarray astype copyto fill "
     "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
@@ -184,6 +185,6 @@ _ONLY_ORDERING = (
 
 #: The functions and methods whose general implementations are right for times, and for records.
 SPECIAL_SAFE = {
-    "time": _ONLY_MOVING + _ONLY_ORDERING + "lt le gt ge contains truth bool diff ediff1d",
+    "time": _ONLY_MOVING + _ONLY_ORDERING + "lt le gt ge truth diff ediff1d builtins.min builtins.max",
     "record": _ONLY_MOVING,
 }

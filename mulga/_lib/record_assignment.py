@@ -30,6 +30,7 @@ from mulga._lib.records import (
     field_names,
     field_view,
     has_index_arrays,
+    is_field_attribute,
     is_structured,
     word_index,
 )
@@ -56,6 +57,12 @@ def choose_setitem(x: Any, index: Any, value: Any, /) -> Any:
         raise TypingError(f"cannot store {value} in an array of {x.dtype}: pick one of its fields")
     # The compiler has applied any other index, and checked that the array can be written.
     return _scatter if has_index_arrays(index) else _assign_view
+
+
+@overload_special("record", setattr)
+def choose_setattr(x: Any, name: Any, value: Any, /) -> Any:
+    is_field = isinstance(name, StringLiteral) and is_field_attribute(x, name.literal_value)
+    return set_field if is_field else None
 
 
 def set_field(x: Any, name: Any, value: Any) -> None:

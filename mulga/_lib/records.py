@@ -79,13 +79,7 @@ def field_attribute(t: Any, name: str) -> Any:
     def read(x: Any) -> Any:
         return field(x, name)
 
-    if is_field_attribute(t, name):
-        return read
-    return _dtype_of_record if name == "dtype" and isinstance(t, Record) else None
-
-
-def _dtype_of_record(record: Any) -> Any:
-    return as_memory(record).dtype
+    return read if is_field_attribute(t, name) else None
 
 
 def _fields(record: Any, names: Any) -> Any:
@@ -94,8 +88,17 @@ def _fields(record: Any, names: Any) -> Any:
     return (field(record, names[0]),) + _fields(record, names[1:])
 
 
+def _as_tuple(record: Any) -> Any:
+    return _fields(record, evaluate(field_names, type_of(record)))
+
+
 def _field_at(record: Any, position: Any) -> Any:
-    return _fields(record, evaluate(field_names, type_of(record)))[position]
+    return _as_tuple(record)[position]
+
+
+@overload_special("record", tuple)
+def choose_tuple(record: Any, /) -> Any:
+    return _as_tuple if isinstance(record, Record) else None
 
 
 def has_index_arrays(index: Any) -> bool:
@@ -110,6 +113,8 @@ def has_index_arrays(index: Any) -> bool:
 def choose_getitem(x: Any, index: Any, /) -> Any:
     if is_structured(x) and isinstance(index, StringLiteral):
         return field
+    if is_structured(x) and is_tuple(index) and any(isinstance(t, StringLiteral) for t in index):
+        raise TypingError("only one field can be selected at a time")
     if isinstance(x, Record) and isinstance(index, Integer):
         return _field_at
     if is_array(x) and x.dtype._kind == "V" and has_index_arrays(index):
@@ -185,7 +190,7 @@ def _differ(x: Any, y: Any) -> Any:
 
 def _are_comparable(x: Any, y: Any) -> bool:
     """Raises for the elements that the general comparison would misread."""
-    if is_tuple(x) and is_tuple(y):
+    if (is_tuple(x) and is_tuple(y)) or x._kind == "optional" or y._kind == "optional":
         return False
     if element_of(x) != element_of(y) or (is_structured(x) and not field_names(x)):
         raise TypingError(f"{x} and {y} cannot be compared: they need one dtype")

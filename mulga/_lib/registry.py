@@ -8,6 +8,7 @@ Times and records are no numbers, and most of the library would misread them. So
 goes to the choosers of `overload_special`, and to the others only if index.py vouches for its name.
 """
 
+import builtins
 import sys
 from collections.abc import Callable
 from types import BuiltinMethodType
@@ -158,7 +159,8 @@ def _narrowed(
     family = "record" if "record" in families else "time"
     for module in SPECIAL_MODULES[family].split():
         __import__(f"mulga._lib.{module}")
-    is_safe = name in SPECIAL_SAFE[family].split()
+    own_name = f"builtins.{name}" if vars(builtins).get(name) is target else name
+    is_safe = own_name in SPECIAL_SAFE[family].split()
     return _special.get((family, target), []) + (entries if is_safe else [])
 
 

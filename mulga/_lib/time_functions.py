@@ -7,7 +7,7 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.broadcasting import map_arrays
-from mulga._lib.intrinsics import allocate, cast, evaluate, is_constant, select, truth, type_of
+from mulga._lib.intrinsics import allocate, cast, evaluate, is_constant, select, truth, type_of, weaken
 from mulga._lib.kinds import is_array, is_definite, is_integer, is_none, is_scalar, is_time
 from mulga._lib.options import read_dtype
 from mulga._lib.registry import overload, overload_method, overload_special
@@ -47,6 +47,32 @@ def _register_class(cls: Any) -> None:
 
 _register_class(np.datetime64)
 _register_class(np.timedelta64)
+
+
+@overload_special("time", bool)
+def choose_bool(x: Any, /) -> Any:
+    return _is_nonzero
+
+
+def _is_nonzero(x: Any) -> Any:
+    return weaken(truth(x))
+
+
+def _register_conversion(target: Any) -> None:
+    def convert(x: Any) -> Any:
+        count = cast(x, int64)
+        if count == NAT:
+            raise TypeError("NaT cannot be converted to a Python number")
+        return target(count)
+
+    @overload_special("time", target)
+    def choose(x: Any, /) -> Any:
+        # NumPy converts only the times for which Python's `datetime` module has no form.
+        return convert if is_time(x) and isinstance(_sample(x).item(), int) else None
+
+
+_register_conversion(int)
+_register_conversion(float)
 
 
 @overload_method(types._Time, "view")

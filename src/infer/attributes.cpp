@@ -74,6 +74,7 @@ std::optional<Value> builtinAttribute(Emitter& e, const Value& owner, const std:
   switch (owner.type->kind) {
   case Kind::Array: return arrayAttribute(e, owner, name);
   case Kind::Scalar: return scalarAttribute(e, owner, name);
+  case Kind::Record: return elementAttribute(e, *owner.type, name);
   case Kind::Range:
   case Kind::Slice: return boundAttribute(owner, name);
   case Kind::DType: return e.materialize(e.host.attribute(owner.type, name));

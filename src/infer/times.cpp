@@ -193,15 +193,19 @@ Value castToTime(Emitter& e, const Value& value, const Type& target) {
     return {type, {countFromFloat(e, value)}};
   }
   const ValueId count = cast(e, value, Scalar::Int64).leaf();
-  if (source.scalar != target.scalar || source.unit == target.unit ||
-      source.unit.base == TimeBase::Generic) {
-    return {type, {count}};
-  }
-  if (target.unit.base == TimeBase::Generic) {
+  const bool hasUnit = source.unit.base != TimeBase::Generic;
+  const bool getsUnit = target.unit.base != TimeBase::Generic;
+  if (hasUnit && !getsUnit) {
     throw TypingFailure("cannot convert " + nameOf(source) + " to a time without a unit",
-                        "name the unit, as in '" + nameOf(source) + "'");
+                        "name the unit, as in '" + nameOf(*type) + nameOf(source.unit) + "'");
   }
   const ValueId isMissing = e.b.binary(Op::Eq, count, e.b.i64(kNotATime));
+  if (!getsUnit && target.scalar == Scalar::Datetime) {
+    e.check(isMissing, "ValueError", "a datetime64 other than NaT needs a unit");
+  }
+  if (source.scalar != target.scalar || source.unit == target.unit || !hasUnit) {
+    return {type, {count}};
+  }
   const ValueId present = e.b.select(isMissing, e.b.i64(0), count);
   return {type, {e.b.select(isMissing, count, changeUnit(e, present, source.unit, target))}};
 }
