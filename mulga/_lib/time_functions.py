@@ -115,7 +115,7 @@ def _has_text(t: Any) -> bool:
 
 
 @overload_special("time", np.array, np.asarray)
-def choose_parsed_array(items: Any, /, dtype: Any = None) -> Any:
+def choose_array(items: Any, /, dtype: Any = None) -> Any:
     return _parsed_array if _has_text(items) and not is_none(dtype) else None
 
 

@@ -25,6 +25,9 @@ def _checked(result: Any, overflows: Any, is_nat: Any) -> Any:
 
 def add(x: Any, y: Any) -> Any:
     total = x + y
+    # One test lets the usual counts through: those within 2**61 of zero.
+    if ((x + 2**61) | (y + 2**61)) >> 62 == 0:
+        return total
     return _checked(total, ((x ^ total) & (y ^ total)) < 0, _either_is_nat(x, y))
 
 
@@ -33,18 +36,17 @@ def _subtract(x: Any, y: Any) -> Any:
     return add(x, -y)
 
 
-def has_wrapped(result: Any, estimate: Any) -> Any:
-    """Whether an int64 is far from what the same computation gives in floats."""
-    return libm("fabs", estimate - cast(result, float64)) > 2.0**63
-
-
 def _as_float(count: Any) -> Any:
     return cast(count, float64)
 
 
 def _times_integer(count: Any, factor: Any) -> Any:
     product = count * factor
-    overflows = has_wrapped(product, _as_float(count) * _as_float(factor))
+    estimate = _as_float(count) * _as_float(factor)
+    if (libm("fabs", estimate) < 2.0**62) & (count != NAT):
+        return product
+    # A product that has wrapped is at least 2**64 from the true one.
+    overflows = libm("fabs", estimate - _as_float(product)) > 2.0**63
     return _checked(product, overflows, count == NAT)
 
 
