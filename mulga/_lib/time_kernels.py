@@ -68,7 +68,8 @@ def _divide(count: Any, divisor: Any) -> Any:
     if type_of(divisor) == float64:
         return select(count == NAT, _OUT_OF_RANGE, divide(_as_float(count), divisor))
     is_nat = (count == NAT) | (divisor == 0)
-    return select(is_nat, NAT, quotient(count, select(is_nat, 1, divisor)))
+    whole = quotient(select(is_nat, 0, count), select(divisor == 0, 1, divisor))
+    return select(is_nat, NAT, whole)
 
 
 def _ratio(x: Any, y: Any) -> Any:
@@ -77,7 +78,7 @@ def _ratio(x: Any, y: Any) -> Any:
 
 def _divmod(x: Any, y: Any) -> Any:
     is_nat = _either_is_nat(x, y) | (y == 0)
-    divisor = select(is_nat, 1, y)
+    divisor = select(y == 0, 1, y)
     whole = x // divisor
     return select(is_nat, 0, whole), select(is_nat, NAT, x - whole * divisor)
 
