@@ -30,6 +30,8 @@ BUILT_IN_ATTRIBUTES = {
 }
 RECEIVERS = {
     types.Array: "Arrays",
+    types._Time: "Times",
+    types.Record: "Records",
     types._Scalar: "Numbers",
     types.BaseTuple: "Tuples",
     types.SliceType: "Ranges and slices",

@@ -175,7 +175,8 @@ _ONLY_MOVING = (
     "reshape ravel flatten transpose as_strided sliding_window_view repeat tile roll "
     "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
-    "may_share_memory shares_memory "
+    "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar "
+    "shuffle permutation "
 )
 
 _ONLY_ORDERING = (
@@ -185,6 +186,7 @@ _ONLY_ORDERING = (
 
 #: The functions and methods whose general implementations are right for times, and for records.
 SPECIAL_SAFE = {
-    "time": _ONLY_MOVING + _ONLY_ORDERING + "lt le gt ge truth diff ediff1d builtins.min builtins.max",
+    "time": _ONLY_MOVING + _ONLY_ORDERING + "lt le gt ge truth diff ediff1d builtins.min builtins.max array_equal "
+    "array_equiv select any all count_nonzero",
     "record": _ONLY_MOVING,
 }
