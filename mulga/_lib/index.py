@@ -63,7 +63,7 @@ FUNCTIONS = {
         "polynomials": "polyval polyder polyint polyadd polysub polymul polydiv polyfit vander",
         "bits": "packbits unpackbits",
         "padding": "pad",
-        "array_sums": "sum prod nansum nanprod any all count_nonzero",
+        "array_sums": "sum prod nansum nanprod any all count_nonzero shuffle permutation",
         "array_extremes": "min max amin amax nanmin nanmax argmin argmax nanargmin nanargmax ptp",
         "moments": "mean var std nanmean nanvar nanstd",
         "cumulative": "cumsum cumprod nancumsum nancumprod",
@@ -167,7 +167,7 @@ SPECIAL_MODULES = {
 
 _ONLY_MOVING = (
     "builtins.len builtins.enumerate builtins.zip builtins.reversed builtins.isinstance "
-    "builtins.type builtins.print builtins.tuple builtins.list getitem setitem contains eq ne "
+    "builtins.type builtins.print builtins.tuple builtins.list getitem setitem eq ne "
     "dtype shape ndim size flags view frombuffer empty zeros ones full empty_like zeros_like "
     "ones_like full_like copy array asarray ascontiguousarray asfortranarray astype copyto fill "
     "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
@@ -176,7 +176,6 @@ _ONLY_MOVING = (
     "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
     "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar "
-    "shuffle permutation "
 )
 
 _ONLY_ORDERING = (
@@ -186,7 +185,9 @@ _ONLY_ORDERING = (
 
 #: The functions and methods whose general implementations are right for times, and for records.
 SPECIAL_SAFE = {
-    "time": _ONLY_MOVING + _ONLY_ORDERING + "lt le gt ge truth diff ediff1d builtins.min builtins.max array_equal "
+    "time": _ONLY_MOVING
+    + _ONLY_ORDERING
+    + "lt le gt ge contains truth diff ediff1d builtins.min builtins.max array_equal "
     "array_equiv select any all count_nonzero",
     "record": _ONLY_MOVING,
 }

@@ -19,7 +19,7 @@ def _stand_in(t: Any) -> Any:
     if is_scalar(t) and t._weak:
         return _PYTHON_ZEROS[t._kind]
     if isinstance(t, (types.NumberClass, types.Opaque)):
-        return t._value.name if is_scalar(t._value) else t._value
+        return t._value._code if is_scalar(t._value) else t._value
     if isinstance(t, types.StringLiteral):
         return t.literal_value
     if is_tuple(t):
@@ -66,7 +66,7 @@ def isdtype(dtype: Any, kind: Any) -> Any:
 def _is_complex(t: Any) -> bool:
     if is_tuple(t):
         return any(map(_is_complex, t))
-    dtype = getattr(t, "dtype", None)
+    dtype = None if is_scalar(t) else getattr(t, "dtype", None)
     return bool(t._kind == "c" if dtype is None else _is_complex(dtype))
 
 

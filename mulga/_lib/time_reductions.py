@@ -1,7 +1,6 @@
-"""Reductions, running totals and sorting of times, by the same operations on their counts.
+"""Reductions and running totals of times, by the same operations on their counts.
 
-NaT is the least int64. It stays so when the counts are negated, and subtracting 1 from them makes
-it the greatest, which is its place in a sorted array.
+NaT is the least int64. It stays so when the counts are negated.
 """
 
 from typing import Any
@@ -11,7 +10,6 @@ import numpy as np
 from mulga._lib.axes import as_axis
 from mulga._lib.intrinsics import cast, evaluate, length, make_view, refuse, reinterpret, type_of
 from mulga._lib.kinds import is_array, is_definite, is_time
-from mulga._lib.nested import as_array
 from mulga._lib.registry import overload_special
 from mulga._lib.shapes import product, same_shape
 from mulga._lib.time_kernels import NAT, add
@@ -133,53 +131,6 @@ def _accumulate(blocks: Any) -> None:
                 block[i, j] = total
 
 
-def _sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
-    keys = np.sort(_counts(a) - 1, axis, kind, stable=stable)
-    keys += 1
-    return _as_times(keys, a).astype(a.dtype, copy=False)
-
-
-def _sort_in_place(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> None:
-    a[...] = _sort(a, as_axis(axis, a.ndim), kind, stable=stable)
-
-
-def _argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
-    return np.argsort(_counts(a) - 1, axis, kind, stable=stable)
-
-
-def _search_unit(a: Any, v: Any) -> Any:
-    return np.promote_types(a.dtype.name, v.dtype.name)
-
-
-def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
-    if a.ndim != 1 or side not in ("left", "right"):
-        raise ValueError("searchsorted() needs a 1-d array, and the side 'left' or 'right'")
-    unit = evaluate(_search_unit, type_of(a), type_of(as_array(v)))
-    if type_of(v)._kind != "array" and type_of(v)._kind != "tuple":
-        return _position(a, _key(v, unit), unit, side)
-    values = as_array(v)
-    positions = np.empty(values.size, int64)
-    for i, value in enumerate(values.ravel()):
-        positions[i] = _position(a, _key(value, unit), unit, side)
-    return positions.reshape(values.shape)[()]
-
-
-def _key(time: Any, unit: Any) -> Any:
-    return cast(cast(time, unit), int64) - 1
-
-
-def _position(a: Any, key: Any, unit: Any, side: Any) -> Any:
-    low, high = 0, length(a)
-    while low < high:
-        middle = (low + high) >> 1
-        own = _key(a[middle], unit)
-        if own < key if side == "left" else own <= key:
-            low = middle + 1
-        else:
-            high = middle
-    return cast(low, int64)
-
-
 _register(_extreme_by(np.min, 1), "mM", np.min, np.amin, "min")
 _register(_extreme_by(np.min, -1), "mM", np.max, np.amax, "max")
 _register(_extreme_by(np.max, -1), "mM", np.nanmin)
@@ -190,7 +141,3 @@ _register(_ptp, "mM", np.ptp)
 _register(_sum, "m", np.sum, "sum")
 _register(_mean, "m", np.mean, "mean")
 _register(_cumsum, "m", np.cumsum, "cumsum")
-_register(_sort, "mM", np.sort)
-_register(_sort_in_place, "mM", "sort")
-_register(_argsort, "mM", np.argsort, "argsort")
-_register(_searchsorted, "mM", np.searchsorted, "searchsorted")
