@@ -6,14 +6,20 @@ import numpy as np
 
 from mulga._lib.axes import as_axis, as_integer, replaced
 from mulga._lib.copies import contiguous, raveled
-from mulga._lib.intrinsics import allocate, evaluate, length, select, type_of
+from mulga._lib.intrinsics import allocate, cast, evaluate, length, select, type_of
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
 from mulga._lib.registry import implements
 from mulga._lib.shapes import flat, product
 from mulga._lib.views import with_rank
 from mulga.errors import TypingError
-from mulga.types import uint8
+from mulga.types import uint8, uint64
+
+_ONES = 0x0101010101010101
+_LOW_BITS = 0x7F7F7F7F7F7F7F7F
+#: One bit in each byte, whose place rises or falls from the lowest byte on.
+_RISING = 0x8040201008040201
+_FALLING = 0x0102040810204080
 
 
 def _first_shift(bitorder: Any) -> int:
@@ -47,13 +53,40 @@ def packbits(a: Any, /, axis: Any = None, bitorder: Any = "big") -> Any:
     for outer in range(length(bits) // max(size * inner, 1)):
         for j in range(inner):
             start = outer * size * inner + j
-            for i in range(size >> 3):
+            done = 0
+            if source.itemsize == 1 and inner == 1:
+                done = size >> 3
+                _pack_words(packed[outer * count :], _words(bits, start, done), first)
+            for i in range(done, size >> 3):
                 byte = _byte(bits, start + 8 * i * inner, inner, 8, first)
                 packed[(outer * count + i) * inner + j] = byte
             if size & 7 != 0:
                 byte = _byte(bits, start + (size & ~7) * inner, inner, size & 7, first)
                 packed[(outer * count + count - 1) * inner + j] = byte
     return result
+
+
+def _words(bits: Any, start: Any, count: Any) -> Any:
+    """Groups of eight one-byte elements, each read as one little-endian integer."""
+    return bits[start : start + 8 * count].view(uint64)
+
+
+def _nonzero_bytes(word: Any) -> Any:
+    """Each byte becomes 1 unless it is 0."""
+    return ((((word & _LOW_BITS) + _LOW_BITS) | word) >> 7) & _ONES
+
+
+def _pack_words(packed: Any, words: Any, first: Any) -> None:
+    # The product has a shifted copy of each byte's bit in its top byte.
+    gather = cast(_FALLING if first == 0 else _RISING, uint64)
+    for i in range(length(words)):
+        packed[i] = (_nonzero_bytes(words[i]) * gather) >> 56
+
+
+def _unpack_words(words: Any, packed: Any, first: Any) -> None:
+    picked = cast(_RISING if first == 0 else _FALLING, uint64)
+    for i in range(length(words)):
+        words[i] = _nonzero_bytes((cast(packed[i], uint64) * _ONES) & picked)
 
 
 def _byte(bits: Any, start: Any, step: Any, count: Any, first: Any) -> Any:
@@ -77,7 +110,9 @@ def unpackbits(a: Any, /, axis: Any = None, count: Any = None, bitorder: Any = "
     result = allocate(replaced(source.shape, along, kept), uint8, "C", True)
     packed, bits = flat(source), flat(result)
     for outer in range(product(source.shape) // max(size * inner, 1)):
-        for i in range(min(kept, 8 * size)):
+        done = min(kept >> 3, size) if inner == 1 else 0
+        _unpack_words(_words(bits, outer * kept, done), packed[outer * size :], first)
+        for i in range(8 * done, min(kept, 8 * size)):
             for j in range(inner):
                 byte = packed[(outer * size + (i >> 3)) * inner + j]
                 bits[(outer * kept + i) * inner + j] = (byte >> (first ^ (i & 7))) & 1

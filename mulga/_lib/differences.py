@@ -15,6 +15,7 @@ from mulga._lib.axes import (
     section,
     spread_along,
 )
+from mulga._lib.broadcasting import element, map_arrays
 from mulga._lib.copies import raveled
 from mulga._lib.intrinsics import evaluate, is_constant, length, refuse, type_of
 from mulga._lib.kinds import is_definite
@@ -138,7 +139,7 @@ def _derivatives(f: Any, axes: Any, spacings: Any, edge_order: Any) -> Any:
         raise ValueError("np.gradient() needs at least edge_order + 1 elements along each axis")
     result = np.empty(f.shape, type_of(f).dtype, "F" if type_of(f).layout == "F" else "C")
     if np.ndim(spacings[0]) == 0:
-        _even_derivative(result, f, axis, spacings[0], edge_order)
+        _even_derivative(result, f, axis, element(spacings[0]), edge_order)
     else:
         _uneven_derivative(result, f, axis, _inexact(as_array(spacings[0])), edge_order)
     return (result,) + _derivatives(f, axes[1:], spacings[1:], edge_order)
@@ -146,31 +147,53 @@ def _derivatives(f: Any, axes: Any, spacings: Any, edge_order: Any) -> Any:
 
 def _even_derivative(out: Any, f: Any, axis: Any, step: Any, edge_order: Any) -> None:
     inner = f.shape[axis] - 2
-    rise = section(f, axis, 2, inner) - section(f, axis, 0, inner)
-    section(out, axis, 1, inner)[...] = rise / (2.0 * step)
+    ends = section(f, axis, 0, inner), section(f, axis, 2, inner)
+    map_arrays(_slope, out.dtype, section(out, axis, 1, inner), *ends, 2.0 * step)
     for side in range(2):
         _edge(out, f, axis, side, step, step, edge_order)
+
+
+def _slope(before: Any, after: Any, distance: Any) -> Any:
+    return np.divide(np.subtract(after, before), distance)
+
+
+def _weighted(a: Any, b: Any, c: Any, x: Any, y: Any, z: Any) -> Any:
+    return np.multiply(a, x) + np.multiply(b, y) + np.multiply(c, z)
 
 
 def _uneven_derivative(out: Any, f: Any, axis: Any, x: Any, edge_order: Any) -> None:
     if length(x) != f.shape[axis]:
         raise ValueError("the coordinates must be as many as the elements along their axis")
-    steps = diff(x)
-    if np.all(steps == steps[0]):
-        # The general weights would give the centre 0, and 0 * nan would spread.
-        _even_derivative(out, f, axis, steps[0], edge_order)
-        return
-    inner = f.shape[axis] - 2
-    left = spread_along(steps[:-1], axis, f.ndim)
-    right = spread_along(steps[1:], axis, f.ndim)
-    section(out, axis, 1, inner)[...] = (
-        -right / (left * (left + right)) * section(f, axis, 0, inner)
-        + (right - left) / (left * right) * section(f, axis, 1, inner)
-        + left / (right * (left + right)) * section(f, axis, 2, inner)
+    inner = length(x) - 2
+    weights = np.empty((3, inner), x.dtype)
+    is_even = True
+    for i in range(inner):
+        left, right = x[i + 1] - x[i], x[i + 2] - x[i + 1]
+        is_even &= left == right
+        weights[0, i] = np.divide(-right, left * (left + right))
+        weights[1, i] = np.divide(right - left, left * right)
+        weights[2, i] = np.divide(left, right * (left + right))
+    target = section(out, axis, 1, inner)
+    before, centre, after = (
+        section(f, axis, 0, inner),
+        section(f, axis, 1, inner),
+        section(f, axis, 2, inner),
     )
+    if is_even:
+        # The centre's weight is 0, which would still spread a NaN.
+        map_arrays(_slope, out.dtype, target, before, after, np.multiply(2.0, x[1] - x[0]))
+    else:
+        a, b, c = weights[0], weights[1], weights[2]
+        spread = (
+            spread_along(a, axis, f.ndim),
+            spread_along(b, axis, f.ndim),
+            spread_along(c, axis, f.ndim),
+        )
+        map_arrays(_weighted, out.dtype, target, *spread, before, centre, after)
     for side in range(2):
-        near = side * (length(steps) - 1)
-        _edge(out, f, axis, side, steps[near], steps[near + 1 - 2 * side], edge_order)
+        near = side * inner
+        far = min(max(near + 1 - 2 * side, 0), inner)
+        _edge(out, f, axis, side, x[near + 1] - x[near], x[far + 1] - x[far], edge_order)
 
 
 def _edge(out: Any, f: Any, axis: Any, side: Any, near: Any, far: Any, order: Any) -> None:
@@ -181,15 +204,14 @@ def _edge(out: Any, f: Any, axis: Any, side: Any, near: Any, far: Any, order: An
     first = section(f, axis, position, 1)
     second = section(f, axis, position + inward, 1)
     if order == 1:
-        target[...] = (second - first) / (inward * near)
+        map_arrays(_slope, out.dtype, target, first, second, inward * near)
         return
     third = section(f, axis, position + 2 * inward, 1)
     span = near + far
-    target[...] = (
-        np.divide(-inward * (near + span), near * span) * first
-        + np.divide(inward * span, near * far) * second
-        + np.divide(-inward * near, far * span) * third
-    )
+    a = np.divide(-inward * (near + span), near * span)
+    b = np.divide(inward * span, near * far)
+    c = np.divide(-inward * near, far * span)
+    map_arrays(_weighted, out.dtype, target, a, b, c, first, second, third)
 
 
 def _unwrapped_dtype(p: Any, period: Any) -> Any:

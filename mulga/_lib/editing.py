@@ -68,12 +68,33 @@ def delete(arr: Any, obj: Any, axis: Any = None) -> Any:
         return result
     dropped = _as_mask(_as_positions(obj, size), size)
     result = _with_length(a, along, size - np.count_nonzero(dropped))
-    written = 0
-    for i in range(size):
-        if not dropped[i]:
-            _copy_slab(result, written, a, i, along)
-            written += 1
+    if a.ndim == 1:
+        _keep_elements(result, a, dropped)
+    else:
+        _keep_runs(result, a, dropped, along)
     return result
+
+
+def _keep_elements(target: Any, source: Any, dropped: Any) -> None:
+    """Without a branch on the mask: a dropped element is overwritten by the next."""
+    written = 0
+    for i in range(length(source)):
+        if written < length(target):
+            target[written] = source[i]
+        written += not dropped[i]
+
+
+def _keep_runs(target: Any, source: Any, dropped: Any, axis: Any) -> None:
+    written = start = 0
+    for stop in range(length(dropped) + 1):
+        if stop == length(dropped) or dropped[stop]:
+            count = stop - start
+            if count > 0:
+                copy_into(
+                    section(target, axis, written, count), section(source, axis, start, count)
+                )
+            written += count
+            start = stop + 1
 
 
 def _as_mask(positions: Any, size: Any) -> Any:

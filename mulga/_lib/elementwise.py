@@ -112,8 +112,9 @@ def choose_round(a: Any, decimals: Any = int64, out: Any = None) -> Any:
     (dtype,) = element_types(a)
     if not (is_scalar(dtype) and dtype != boolean and is_integer(decimals) and is_definite(out)):
         return None
+    if is_array(out) and out.dtype != dtype and out.dtype._kind == dtype._kind == "f":
+        return _round_into
     if not is_none(out) and not (is_array(out) and out.dtype == dtype):
-        # NumPy would round in the precision of `out`.
         raise TypingError(f"out must be an array of {dtype} for np.round(), not {out}")
 
     def round_array(a: Any, decimals: Any = 0, out: Any = None) -> Any:
@@ -124,6 +125,23 @@ def choose_round(a: Any, decimals: Any = int64, out: Any = None) -> Any:
 
 def _round_sequence(a: Any, decimals: Any = 0, out: Any = None) -> Any:
     return np.round(as_operand(a), decimals, out)
+
+
+def _round_into(a: Any, decimals: Any = 0, out: Any = None) -> Any:
+    """NumPy scales in the argument's precision, and goes on in that of `out`."""
+    if decimals == 0:
+        return np.rint(a, out)
+    power = _power_of_ten(decimals)
+    if decimals > 0:
+        return np.divide(np.rint(np.multiply(a, power, out), out), power, out)
+    return np.multiply(np.rint(np.divide(a, power, out), out), power, out)
+
+
+def _power_of_ten(decimals: Any) -> Any:
+    power = 1.0
+    for _ in range(min(abs(decimals), _MAX_DECIMALS)):
+        power *= 10.0
+    return power
 
 
 def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
@@ -141,9 +159,7 @@ def _round_float(x: Any, decimals: Any) -> Any:
     """Scales, rounds and scales back as NumPy does, which is not always the nearest decimal."""
     if decimals == 0:
         return np.rint(x)
-    power = 1.0
-    for _ in range(min(abs(decimals), _MAX_DECIMALS)):
-        power *= 10.0
+    power = _power_of_ten(decimals)
     if decimals > 0:
         return np.divide(np.rint(np.multiply(x, power)), power)
     return np.multiply(np.rint(np.divide(x, power)), power)

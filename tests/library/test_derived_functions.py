@@ -184,6 +184,11 @@ def test_cleaning():
         njit(lambda a: np.real_if_close(a))(VECTOR * 1j)
 
 
+def test_rounding_into_another_precision():
+    calls = [(VECTOR * 3.217, n, np.empty(7, "float32")) for n in (-1, 0, 2)]
+    check(lambda a, n, out: np.round(a, n, out), *calls)
+
+
 def test_questions_about_types():
     questions = (
         "np.result_type(a, 1.0) == np.float32, np.result_type(a, 'int8', bool).itemsize, "
@@ -233,6 +238,9 @@ def test_power_series():
 def test_bits():
     bits = np.arange(3 * 19).reshape(3, 19) % 3
     agree("a, axis", "np.packbits(a, axis), np.packbits(a, None, 'little')", *each([bits], (0, 1)))
+    long = np.arange(3 * 77, dtype="uint8").reshape(3, 77) ** 2 % 11 * 16
+    calls = each([long, long > 40], (0, 1))
+    agree("a, axis", "np.packbits(a, axis), np.packbits(a, None, 'little')", *calls)
     calls = each([(bits * 77).astype("uint8")], (0, 1), (-200, -3, 5, 30))
     agree("a, axis, n", "np.unpackbits(a), np.unpackbits(a, axis, n, 'little')", *calls)
 
