@@ -48,7 +48,7 @@ def packbits(a: Any, /, axis: Any = None, bitorder: Any = "big") -> Any:
     first = evaluate(_first_shift, type_of(bitorder))
     size = source.shape[along]
     count = (size + 7) >> 3
-    result = allocate(replaced(source.shape, along, count), uint8, "C", True)
+    result = allocate(replaced(source.shape, along, count), uint8, "C", False)
     bits, packed = flat(source), flat(result)
     for outer in range(length(bits) // max(size * inner, 1)):
         for j in range(inner):
@@ -107,7 +107,7 @@ def unpackbits(a: Any, /, axis: Any = None, count: Any = None, bitorder: Any = "
     if kept < -8 * size:
         raise ValueError("count trims more bits than there are")
     kept += select(kept < 0, 8 * size, 0)
-    result = allocate(replaced(source.shape, along, kept), uint8, "C", True)
+    result = allocate(replaced(source.shape, along, kept), uint8, "C", count is not None)
     packed, bits = flat(source), flat(result)
     for outer in range(product(source.shape) // max(size * inner, 1)):
         done = min(kept >> 3, size) if inner == 1 else 0

@@ -4,14 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import evaluate, type_of
+from mulga._lib.axes import as_integers
+from mulga._lib.intrinsics import evaluate, length, refuse, type_of
 from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar
 from mulga._lib.loops import fill
 from mulga._lib.operands import as_operand
-from mulga._lib.options import check_placement, dtype_of, layout_like, read_dtype, read_order
+from mulga._lib.options import (
+    check_placement,
+    dtype_of,
+    dtype_or,
+    layout_like,
+    read_dtype,
+    read_order,
+)
 from mulga._lib.orders import allocate_like
 from mulga._lib.registry import implements, overload
-from mulga._lib.shapes import as_shape, is_shape
+from mulga._lib.shapes import as_shape, is_shape, product
 from mulga.errors import TypingError
 from mulga.types import float64
 
@@ -102,8 +110,25 @@ _register(np.ones, np.ones_like, 1)
 
 
 @implements(np.ndarray, each=is_definite)
-def ndarray(shape: Any, dtype: Any = None, *, order: Any = None) -> Any:
-    return np.empty(shape, dtype, order)
+def ndarray(
+    shape: Any,
+    dtype: Any = None,
+    buffer: Any = None,
+    offset: Any = 0,
+    strides: Any = None,
+    order: Any = None,
+) -> Any:
+    if strides is not None:
+        refuse("np.ndarray() takes no strides: use np.lib.stride_tricks.as_strided()")
+    if buffer is None:
+        return np.empty(shape, dtype, order)
+    lengths = as_integers(shape, "shape")
+    if offset < 0 or (length(lengths) > 0 and min(lengths) < 0):
+        raise ValueError("the shape and the offset must not be negative")
+    element = dtype_or(dtype, float64)
+    if float(product(lengths)) * np.dtype(element).itemsize + offset > buffer.nbytes:
+        raise TypeError("the buffer is too small for the array")
+    return np.frombuffer(buffer, element, product(lengths), offset).reshape(lengths, order=order)
 
 
 @implements(np.full, each=is_definite)

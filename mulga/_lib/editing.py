@@ -174,7 +174,7 @@ def resize(a: Any, new_shape: Any) -> Any:
     shape = as_integers(new_shape, "new_shape")
     if length(source) == 0:
         return allocate(shape, source.dtype, "C", True)
-    result = allocate(shape, source.dtype, "C", False)
+    result = allocate(shape, type_of(source).dtype, "C", False)
     target = flat(result)
     total = product(shape)
     done = min(length(source), total)

@@ -6,6 +6,7 @@ import numpy as np
 
 from mulga._lib.axes import as_axis, as_integer
 from mulga._lib.broadcasting import element
+from mulga._lib.intrinsics import weaken
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
 from mulga._lib.operands import as_operand
@@ -26,7 +27,7 @@ def _samples(start: Any, stop: Any, num: Any, endpoint: Any, ndim: Any) -> Any:
     if count < 0:
         raise ValueError(f"the number of samples must not be negative, but is {count}")
     span = with_rank(as_array(np.subtract(stop, np.multiply(start, 1.0))), ndim)
-    step = span / max(count - 1 if endpoint else count, 1)
+    step = span / weaken(max(count - 1 if endpoint else count, 1))
     positions = np.arange(count).astype(span.dtype).reshape((count,) + (1,) * ndim)
     result = positions * step + start
     if endpoint and count > 1:

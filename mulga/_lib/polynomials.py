@@ -23,6 +23,13 @@ def as_vector(values: Any) -> Any:
     return vector
 
 
+def _as_sequence(p: Any) -> Any:
+    coefficients = as_array(p)
+    if coefficients.ndim == 0:
+        raise TypeError("the coefficients must be a sequence")
+    return coefficients
+
+
 def horner(coefficients: Any, x: Any, start: Any) -> Any:
     """Multiplies `start`, which has the result's type, by `x` and adds each coefficient in turn."""
     total = start
@@ -36,9 +43,7 @@ def horner(coefficients: Any, x: Any, start: Any) -> Any:
 
 @implements(np.polyval, each=is_definite)
 def polyval(p: Any, x: Any) -> Any:
-    coefficients = as_array(p)
-    if coefficients.ndim == 0:
-        raise TypeError("the coefficients must be a sequence")
+    coefficients = _as_sequence(p)
     points = element(as_operand(x))
     dtype = np.result_type(coefficients, points.dtype)
     shape = np.broadcast_shapes(coefficients.shape[1:], np.shape(points))
@@ -56,7 +61,7 @@ def _order(m: Any) -> Any:
 
 @implements(np.polyder, each=is_definite)
 def polyder(p: Any, m: Any = 1) -> Any:
-    vector = as_vector(p)
+    vector = as_vector(_as_sequence(p))
     result = vector.astype(np.result_type(vector, int64))
     for _ in range(min(_order(m), length(vector))):
         result = result[:-1] * np.arange(length(result) - 1, 0, -1)
@@ -65,7 +70,7 @@ def polyder(p: Any, m: Any = 1) -> Any:
 
 @implements(np.polyint, each=is_definite)
 def polyint(p: Any, m: Any = 1, k: Any = None) -> Any:
-    vector = as_vector(p)
+    vector = as_vector(_as_sequence(p))
     order = _order(m)
     constants = as_vector(0.0 if k is None else k)
     if length(constants) != 1 and length(constants) < order:

@@ -111,7 +111,7 @@ def _leading(c: Any, m: Any, axis: Any) -> Any:
     if order < 0:
         raise ValueError("the order must not be negative")
     along = as_axis(axis, terms.ndim)
-    return np.moveaxis(terms, along, 0).copy(), order, along
+    return np.moveaxis(terms, along, 0).astype(type_of(terms).dtype, "C"), order, along
 
 
 def _restored(terms: Any, axis: Any) -> Any:

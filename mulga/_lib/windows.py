@@ -38,7 +38,7 @@ def i0(x: Any) -> Any:
     a = as_array(x)
     if type_of(a).dtype._kind == "c":
         raise TypeError("np.i0() does not take complex numbers")
-    return map_arrays(_bessel, a.dtype if a.dtype.kind == "f" else float64, None, a)
+    return map_arrays(_bessel, type_of(a).dtype if a.dtype.kind == "f" else float64, None, a)
 
 
 def _window(shape: Any, size: Any, *parameters: Any) -> Any:

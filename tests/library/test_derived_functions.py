@@ -104,6 +104,7 @@ def test_only_grids_take_slices_of_floats(statement):
 def test_logarithmic_spaces():
     agree("n", "np.logspace(0, 2, n), np.logspace(1, 3, n, False, 2)", (5,), (0,), (-1,), ulps=4)
     agree("a", "np.logspace(a, 2, 3, axis=1), np.logspace(0, 1, 3, base=a)", (INTEGERS,), ulps=4)
+    agree("a", "np.logspace(a, 1, 3)", (MATRIX.astype("float32"),), ulps=4)
     calls = [(1, 1000, 4), (-8, -1, 1), (0, 1, 3), (1, 2, 0), (1j, 8 + 0j, 4), (INTEGERS, 50, 3)]
     agree("a, b, n", "np.geomspace(a, b, n)", *calls, ulps=8)
 
@@ -294,6 +295,8 @@ def test_keywords_of_conversions():
         "np.require(a, 'f4', ['F', 'W']).strides, a.item(1, -2), np.size(a, (0, 1)), a.flags['C']"
     )
     agree("a", calls, (MATRIX,))
+    calls = each([VECTOR], (2, 5, -1), (0, 8, -8))
+    agree("a, n, offset", "np.ndarray((n, 3), 'i4', a, offset, order='F')", *calls)
     agree("a", "a.astype('f4', casting='safe')", (VECTOR,), (AWKWARD,))
     agree("a", "a.reshape(-1, copy=False)", (MATRIX[:, ::2],), (MATRIX[:, :4:2][:1],))
     agree("a", "np.shares_memory(a, np.reshape(a, -1, copy=True))", (MATRIX,))
