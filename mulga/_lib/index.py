@@ -183,11 +183,16 @@ _ONLY_ORDERING = (
     "unique_inverse unique_all isin intersect1d union1d setdiff1d setxor1d "
 )
 
+_THROUGH_OPERATORS = (
+    "lt le gt ge contains truth diff ediff1d builtins.min builtins.max array_equal array_equiv "
+    "select any all count_nonzero "
+)
+
+# These keep an element while they overwrite its place, which a record would not survive.
+_HOLDING_ELEMENTS = "shuffle permutation "
+
 #: The functions and methods whose general implementations are right for times, and for records.
 SPECIAL_SAFE = {
-    "time": _ONLY_MOVING
-    + _ONLY_ORDERING
-    + "lt le gt ge contains truth diff ediff1d builtins.min builtins.max array_equal "
-    "array_equiv select any all count_nonzero",
+    "time": _ONLY_MOVING + _ONLY_ORDERING + _THROUGH_OPERATORS + _HOLDING_ELEMENTS,
     "record": _ONLY_MOVING,
 }

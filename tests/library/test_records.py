@@ -205,6 +205,16 @@ def test_records_where_paths_meet_and_in_parallel():
     np.testing.assert_array_equal(a["x"], np.arange(100_000) + 2)
 
 
+def test_titles_and_loops_over_names():
+    def total(r):
+        result = r["first"]
+        for name in mulga.literal_unroll(("a", "b")):
+            result += r[name]
+        return result
+
+    check(total, lambda: (np.array([(1, 2.5)], [(("first", "a"), "i4"), ("b", "f8")])[0],))
+
+
 def test_dispatch_tells_layouts_and_names_apart():
     read = njit(lambda a: a[0]["x"])
     a = np.array([(1, 2)], [("x", "f4"), ("y", "f4")])

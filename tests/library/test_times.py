@@ -217,6 +217,21 @@ def test_reductions():
         njit(lambda t: t.sum())(times("m8[s]", [2**62] * 3))
 
 
+def test_median():
+    t = times("m8[s]").reshape(3, 3)
+    calls = (t, 1), (t[:2], 0), (t[:2], None), (t, None), (t[:0], 0)
+    check(lambda t, axis: (np.median(t, axis), np.median(t, axis, keepdims=True)), *calls)
+
+
+def test_general_functions():
+    def use(a):
+        ordered = np.sort(a)
+        return np.diff(a), ordered, np.searchsorted(ordered, a), np.unique(a), max(a), a[1] in a
+
+    check(use, (times("M8[D]"),))
+    check(lambda t: (int(t), float(t)), (T(-4, "ns"),), (T("NaT", "ns"),))
+
+
 def test_types_and_signatures():
     assert mulga.typeof(times("M8[25ms]")) == types.NPDatetime("25ms")[::1]
     assert mulga.from_dtype(np.dtype("m8")) == types.NPTimedelta("")
