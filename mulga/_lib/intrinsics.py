@@ -111,8 +111,8 @@ make_view = Intrinsic("make_view")
 #: read_only(array), maybe_unaligned(array): the same view, with that mark on its type.
 read_only = Intrinsic("read_only")
 maybe_unaligned = Intrinsic("maybe_unaligned")
-#: reinterpret(x, dtype): the memory of an array, a record or a buffer as an array of that dtype. The
-#: shape and strides stay as they are, and a buffer's are those of its bytes. If the item size
+#: reinterpret(x, dtype): the memory of an array, a record or a buffer as an array of that dtype.
+#: The shape and strides stay as they are, and a buffer's are those of its bytes. If the item size
 #: changes, the layout is "A", and `make_view` must say where the elements are.
 reinterpret = Intrinsic("reinterpret")
 #: address(array): the address of the first element, as an int64.

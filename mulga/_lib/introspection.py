@@ -29,7 +29,8 @@ def _class_of(t: types.Type) -> type:
     if isinstance(t, types._Scalar):
         if t._weak and t.name in _PYTHON_SCALARS:
             return _PYTHON_SCALARS[t.name]
-        return np.dtype(t._code).type
+        cls: type = np.dtype(t._code).type
+        return cls
     if isinstance(t, (types.Opaque, types.NumberClass)):
         return type(t._value)
     if isinstance(t, types.DType):

@@ -7,7 +7,16 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.broadcasting import map_arrays
-from mulga._lib.intrinsics import allocate, cast, evaluate, is_constant, select, truth, type_of, weaken
+from mulga._lib.intrinsics import (
+    allocate,
+    cast,
+    evaluate,
+    is_constant,
+    select,
+    truth,
+    type_of,
+    weaken,
+)
 from mulga._lib.kinds import is_array, is_definite, is_integer, is_none, is_scalar, is_time
 from mulga._lib.options import read_dtype
 from mulga._lib.registry import overload, overload_method, overload_special
