@@ -6,20 +6,17 @@ import numpy as np
 
 from mulga._lib.axes import as_axis, as_integer, replaced
 from mulga._lib.copies import contiguous, raveled
-from mulga._lib.intrinsics import allocate, cast, evaluate, length, select, type_of
+from mulga._lib.intrinsics import allocate, evaluate, length, select, type_of
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
 from mulga._lib.registry import implements
 from mulga._lib.shapes import flat, product
 from mulga._lib.views import with_rank
 from mulga.errors import TypingError
-from mulga.types import uint8, uint64
+from mulga.types import uint8
 
 _ONES = 0x0101010101010101
 _LOW_BITS = 0x7F7F7F7F7F7F7F7F
-#: One bit in each byte, whose place rises or falls from the lowest byte on.
-_RISING = 0x8040201008040201
-_FALLING = 0x0102040810204080
 
 
 def _first_shift(bitorder: Any) -> int:
@@ -68,7 +65,7 @@ def packbits(a: Any, /, axis: Any = None, bitorder: Any = "big") -> Any:
 
 def _words(bits: Any, start: Any, count: Any) -> Any:
     """Groups of eight one-byte elements, each read as one little-endian integer."""
-    return bits[start : start + 8 * count].view(uint64)
+    return bits[start : start + 8 * count].view(np.uint64)
 
 
 def _nonzero_bytes(word: Any) -> Any:
@@ -77,16 +74,24 @@ def _nonzero_bytes(word: Any) -> Any:
 
 
 def _pack_words(packed: Any, words: Any, first: Any) -> None:
-    # The product has a shifted copy of each byte's bit in its top byte.
-    gather = cast(_FALLING if first == 0 else _RISING, uint64)
+    # Shifted copies of the eight bits meet in the top byte.
+    step = 7 if first == 0 else 9
     for i in range(length(words)):
-        packed[i] = (_nonzero_bytes(words[i]) * gather) >> 56
+        word = _nonzero_bytes(words[i]) << (7 - first)
+        word |= word << step
+        word |= word << 2 * step
+        packed[i] = (word | word << 4 * step) >> 56
 
 
 def _unpack_words(words: Any, packed: Any, first: Any) -> None:
-    picked = cast(_RISING if first == 0 else _FALLING, uint64)
+    table = evaluate(_spread_bytes, first)
     for i in range(length(words)):
-        words[i] = _nonzero_bytes((cast(packed[i], uint64) * _ONES) & picked)
+        words[i] = table[packed[i]]
+
+
+def _spread_bytes(first: int) -> Any:
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="big" if first else "little")
+    return bits.view(np.uint64)
 
 
 def _byte(bits: Any, start: Any, step: Any, count: Any, first: Any) -> Any:

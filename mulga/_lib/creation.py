@@ -101,7 +101,8 @@ def _register(target: Any, target_like: Any, value: int | None) -> None:
     ) -> Any:
         evaluate(check_placement, type_of(device), None)
         prototype = as_operand(a)
-        return _new(*_like(prototype, dtype, order, shape), value, prototype)
+        lengths, element, layout = _like(prototype, dtype, order, shape)
+        return _new(lengths, element, layout, value, prototype)
 
 
 _register(np.empty, np.empty_like, None)
@@ -170,4 +171,5 @@ def full_like(
 ) -> Any:
     evaluate(check_placement, type_of(device), None)
     prototype = as_operand(a)
-    return _full(*_like(prototype, dtype, order, shape), as_operand(fill_value), prototype)
+    lengths, element, layout = _like(prototype, dtype, order, shape)
+    return _full(lengths, element, layout, as_operand(fill_value), prototype)

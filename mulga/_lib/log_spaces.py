@@ -12,7 +12,6 @@ from mulga._lib.nested import as_array
 from mulga._lib.operands import as_operand
 from mulga._lib.registry import implements
 from mulga._lib.views import with_rank
-from mulga.types import float64
 
 
 def _operand(x: Any) -> Any:
@@ -60,8 +59,8 @@ def logspace(
 def geomspace(
     start: Any, stop: Any, num: Any = 50, endpoint: Any = True, dtype: Any = None, axis: Any = 0
 ) -> Any:
-    work = np.result_type(_operand(start), _operand(stop), float64 if dtype is None else dtype)
-    work = np.result_type(work, float64)
+    work = np.result_type(_operand(start), _operand(stop), np.float64 if dtype is None else dtype)
+    work = np.result_type(work, np.float64)
     first = element(np.asarray(start, work))
     last = element(np.asarray(stop, work))
     if np.any(first == 0) or np.any(last == 0):

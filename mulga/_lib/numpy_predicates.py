@@ -8,7 +8,7 @@ import numpy as np
 from mulga._lib.broadcasting import element, element_types, has_axes, map_arrays
 from mulga._lib.intrinsics import cast, type_of
 from mulga._lib.kinds import is_definite, is_real, is_scalar
-from mulga._lib.operands import as_operand, as_operands, needs_array
+from mulga._lib.operands import as_operand, needs_array
 from mulga._lib.registry import Function, implements, overload
 from mulga._lib.scalars import mark
 from mulga.types import StringLiteral, boolean, float64
@@ -99,7 +99,7 @@ def choose_isclose(
 def _isclose_in_sequences(
     a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False
 ) -> Any:
-    return np.isclose(*as_operands((a, b, rtol, atol)), equal_nan)
+    return np.isclose(as_operand(a), as_operand(b), as_operand(rtol), as_operand(atol), equal_nan)
 
 
 def _isclose_in_arrays(

@@ -176,7 +176,7 @@ def _is_integral(a: Any) -> Any:
 
 def _ramp(a: Any, axis: Any, end: Any, outermost: Any) -> None:
     count = a.shape[axis] - end
-    work = np.result_type(a, outermost, float64)
+    work = np.result_type(a, outermost, np.float64)
     step = (section(a, axis, end - 1, 1).astype(work) - outermost) / max(count, 1)
     ramp = spread_along(np.arange(count - 1, -1, -1), axis, a.ndim) * step + outermost
     section(a, axis, end, count)[...] = np.floor(ramp) if _is_integral(a) else ramp

@@ -13,7 +13,6 @@ from mulga._lib.operands import as_operand
 from mulga._lib.options import constant_flag
 from mulga._lib.registry import implements
 from mulga._lib.views import with_rank
-from mulga.types import float64, int64
 
 
 def as_vector(values: Any) -> Any:
@@ -62,7 +61,7 @@ def _order(m: Any) -> Any:
 @implements(np.polyder, each=is_definite)
 def polyder(p: Any, m: Any = 1) -> Any:
     vector = as_vector(_as_sequence(p))
-    result = vector.astype(np.result_type(vector, int64))
+    result = vector.astype(np.result_type(vector, np.int64))
     for _ in range(min(_order(m), length(vector))):
         result = result[:-1] * np.arange(length(result) - 1, 0, -1)
     return result
@@ -76,7 +75,7 @@ def polyint(p: Any, m: Any = 1, k: Any = None) -> Any:
     if length(constants) != 1 and length(constants) < order:
         raise ValueError("k must be a scalar, or hold a constant for each integration")
     size = length(vector)
-    result = np.empty(size + order, np.result_type(vector, constants, float64))
+    result = np.empty(size + order, np.result_type(vector, constants, np.float64))
     result[:size] = vector
     for step in range(order):
         result[: size + step] /= np.arange(size + step, 0, -1)
@@ -140,7 +139,7 @@ def vander(x: Any, N: Any = None, increasing: Any = False) -> Any:
     if points.ndim != 1:
         raise ValueError("x must have one dimension")
     count = length(points) if N is None else as_integer(N, "N")
-    result = allocate((length(points), count), np.promote_types(points.dtype, int64), "C", False)
+    result = allocate((length(points), count), np.promote_types(points.dtype, np.int64), "C", False)
     for i in range(length(points)):
         power = result.dtype.type(1)
         for j in range(count):

@@ -19,7 +19,7 @@ def _stand_in(t: Any) -> Any:
     if is_scalar(t) and t._weak:
         return _PYTHON_ZEROS[t._kind]
     if isinstance(t, (types.NumberClass, types.Opaque)):
-        return t._value._code if is_scalar(t._value) else t._value
+        return t._value._code if isinstance(t._value, types._Scalar) else t._value
     if isinstance(t, types.StringLiteral):
         return t.literal_value
     if is_tuple(t):

@@ -217,6 +217,11 @@ def test_polynomials():
     agree("x, n", "np.vander(x), np.vander(x, n, True)", *each([INTEGERS, VECTOR], (0, 3, -1)))
 
 
+def test_polynomial_products():
+    calls = [(VECTOR, INTEGERS[:3]), (np.array([0.0, 1, 0]), 0 * INTEGERS)]
+    agree("a, b", "np.polymul(a, b), np.polynomial.polynomial.polymul(a, b)", *calls)
+
+
 def test_polynomial_fits():
     x = np.linspace(0, 3, 7)
     agree("x, y", "np.polyfit(x, y, 2, full=True)", (x, VECTOR), (x, VECTOR[1:]), ulps=1e3)
@@ -252,6 +257,7 @@ def test_bits():
         "'linear_ramp', end_values=(5, -4)",
         "'maximum', stat_length=2",
         "'minimum'",
+        "'median'",
         "'mean', stat_length=((1, 2), (9, 3))",
         "'reflect', reflect_type='odd'",
         "'symmetric', reflect_type='odd'",
@@ -295,8 +301,10 @@ def test_keywords_of_conversions():
         "np.require(a, 'f4', ['F', 'W']).strides, a.item(1, -2), np.size(a, (0, 1)), a.flags['C']"
     )
     agree("a", calls, (MATRIX,))
-    calls = each([VECTOR], (2, 5, -1), (0, 8, -8))
+    calls = each([VECTOR], (2, 5, -1), (0, 8))
     agree("a, n, offset", "np.ndarray((n, 3), 'i4', a, offset, order='F')", *calls)
+    with pytest.raises(ValueError, match="negative"):  # NumPy would read outside the buffer
+        njit(lambda a: np.ndarray(2, float, a, -8))(VECTOR)
     agree("a", "a.astype('f4', casting='safe')", (VECTOR,), (AWKWARD,))
     agree("a", "a.reshape(-1, copy=False)", (MATRIX[:, ::2],), (MATRIX[:, :4:2][:1],))
     agree("a", "np.shares_memory(a, np.reshape(a, -1, copy=True))", (MATRIX,))
