@@ -116,10 +116,11 @@ def on_rows(ufunc: Any, loop: tuple[Type, ...]) -> Any:
 
     def run(outs: Any, where: Any, operands: Any) -> Any:
         _check_shapes(outs, (where, *outs, *operands))
-        targets = _at_least_1d(outs)
+        full, backwards = np.atleast_1d(outs[0]).shape, type_of(outs[0]).layout == "F"
+        targets = _turned(outs, backwards)
+        mask = None if where is None else _turned(_stretched((where,), outs, full), backwards)[0]
+        inputs = _turned(_stretched(operands, outs, full), backwards)
         shape = targets[0].shape
-        mask = None if where is None else _stretched((where,), outs, shape)[0]
-        inputs = _stretched(operands, outs, shape)
         step = max(_STRIP // max(product(shape[1:]), 1), 1)
         for start in range(0, shape[0], step):
             rows = slice(start, start + step)
@@ -136,8 +137,12 @@ def _check_shapes(outs: Any, everything: Any) -> None:
         _check_shapes(outs[1:], everything)
 
 
-def _at_least_1d(arrays: Any) -> Any:
-    return () if length(arrays) == 0 else (np.atleast_1d(arrays[0]),) + _at_least_1d(arrays[1:])
+def _turned(arrays: Any, backwards: Any) -> Any:
+    """Views of rank 1 or more, with their axes reversed if the constant `backwards` is true."""
+    if length(arrays) == 0:
+        return ()
+    a = np.atleast_1d(arrays[0])
+    return (a.T if backwards else a,) + _turned(arrays[1:], backwards)
 
 
 def _overlaps(a: Any, outs: Any) -> Any:

@@ -92,6 +92,8 @@ def _choose_indices(source: Any, count: Any, size: Any, replace: Any, p: Any, sh
     if count <= 0 and wanted != 0:
         raise ValueError("cannot take samples from an empty population")
     if replace:
+        if p is None and source is not None and size is not None:
+            return source.integers(0, count, size)
         if p is None:
             return repeat(up_to, int64, size, source, count - 1)
         return repeat(_weighted_index, int64, size, source, _cumulative(_weights(p, count)))

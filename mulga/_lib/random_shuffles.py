@@ -7,8 +7,9 @@ import numpy as np
 from mulga._lib import generators
 from mulga._lib.axes import as_axis
 from mulga._lib.generators import method
-from mulga._lib.intrinsics import call_runtime, length, make_view, type_of
+from mulga._lib.intrinsics import allocate, call_runtime, is_constant, length, make_view, type_of
 from mulga._lib.kinds import is_array, is_integer, is_sequence
+from mulga._lib.loops import copy_into
 from mulga._lib.random_arguments import require
 from mulga._lib.random_sources import up_to
 from mulga._lib.registry import implements
@@ -47,7 +48,9 @@ def _shuffle_rows(source: Any, x: Any) -> None:
 def _leading(x: Any, axis: Any) -> Any:
     """A view that has the axis first."""
     position = as_axis(axis, x.ndim)
-    return x if x.ndim == 1 else np.swapaxes(x, 0, position)
+    return (
+        x if x.ndim == 1 or (is_constant(axis) and position == 0) else np.swapaxes(x, 0, position)
+    )
 
 
 def _check_writable(x: Any) -> None:
@@ -73,8 +76,15 @@ def _permutation(source: Any, x: Any, axis: Any) -> Any:
     require(x, _is_count_or_sequence, "x", "an integer or a sequence")
     if type_of(x)._kind in ("b", "i", "u"):
         return shuffled_range(source, to_index(x))
-    shuffled = np.array(x, order="C")
-    _shuffle_rows(source, _leading(shuffled, axis))
+    items = np.asarray(x)
+    shuffled = allocate(items.shape, items.dtype, "C", False)
+    rows, targets = _leading(items, axis), _leading(shuffled, axis)
+    if items.ndim == 1:
+        copy_into(targets, rows)
+        _shuffle_rows(source, targets)
+    else:
+        for i, j in enumerate(shuffled_range(source, length(rows))):
+            copy_into(targets[i], rows[j])
     return shuffled
 
 

@@ -23,7 +23,7 @@ from mulga._lib.intrinsics import (
 )
 from mulga._lib.kinds import is_array, is_definite, is_none
 from mulga._lib.options import constant_flag, numpy_dtype
-from mulga._lib.shapes import same_shape, transposed
+from mulga._lib.shapes import same_shape
 from mulga._lib.ufunc_keywords import check_where, read_native_dtype
 from mulga._lib.ufuncs import convert, element_function, scalar_type
 from mulga.errors import TypingError
@@ -106,7 +106,7 @@ def reduce_of(ufunc: Any) -> Any:
         if where is None and initial is ... and evaluate(_has_function, ufunc, type_of(a), total):
             return _delivered(_by_function(ufunc, a, axes, total, keeps), target)
         totals = strictly(_reduce, step, total, start, a, axes, where)
-        kept = totals if keeps else make_view(totals, 0, removed(a.shape, axes), (), "C")
+        kept = totals if keeps else make_view(totals, 0, removed(a.shape, axes), (), _order_for(a))
         return _delivered(kept, target)
 
     return _chooser_for(reduce)
@@ -147,7 +147,7 @@ def _or_zero(a: Any, mask: Any) -> Any:
 def _has_function(ufunc: Any, a: Any, total: Any) -> bool:
     if ufunc in (np.logical_and, np.logical_or):
         return bool(total == types.boolean)
-    is_plain_extreme = ufunc in (np.minimum, np.maximum) and total == a.dtype
+    is_plain_extreme = _is_extreme(ufunc) and total == a.dtype and total._kind != "c"
     return is_plain_extreme or ufunc is np.multiply
 
 
@@ -158,6 +158,10 @@ def _by_function(ufunc: Any, a: Any, axes: Any, total: Any, keeps: Any) -> Any:
         return np.min(a, axis=axes, keepdims=keeps)
     if ufunc is np.maximum:
         return np.max(a, axis=axes, keepdims=keeps)
+    if ufunc is np.fmin:
+        return np.nanmin(a, axis=axes, keepdims=keeps)
+    if ufunc is np.fmax:
+        return np.nanmax(a, axis=axes, keepdims=keeps)
     if ufunc is np.logical_and:
         return np.all(a, axis=axes, keepdims=keeps)
     return np.any(a, axis=axes, keepdims=keeps)
@@ -170,9 +174,13 @@ def _put(values: Any, axes: Any, value: Any, axis: Any = 0) -> Any:
     return (select(holds(axes, axis), value, values[0]),) + _put(values[1:], axes, value, axis + 1)
 
 
+def _order_for(a: Any) -> Any:
+    return "F" if type_of(a).layout == "F" else "C"
+
+
 def _reduce(step: Any, total: Any, start: Any, a: Any, axes: Any, where: Any) -> Any:
-    """The totals in a new C-ordered array, with axes of length 1 for those that are reduced."""
-    totals = allocate(_put(a.shape, axes, 1), total, "C", False)
+    """The totals in a new contiguous array, with axes of length 1 for those that are reduced."""
+    totals = allocate(_put(a.shape, axes, 1), total, _order_for(a), False)
     if start is not None:
         totals.fill(start)
         mask = True if where is None else np.broadcast_to(where, a.shape)
@@ -196,8 +204,8 @@ def _fold_into(step: Any, totals: Any, a: Any, axes: Any, mask: Any) -> None:
     spread = make_view(totals, 0, a.shape, _put(totals.strides, axes, 0), "A")
     if a.ndim == 0:
         totals[()] = step(totals[()], a[()]) if mask else totals[()]
-    elif type_of(a).layout == "F" and type_of(mask)._kind != "array":
-        _fold(step, transposed(spread), transposed(a), mask)
+    elif type_of(totals).layout == "F":
+        _fold(step, spread.T, a.T, mask.T if type_of(mask)._kind == "array" else mask)
     else:
         _fold(step, spread, a, mask)
 
@@ -207,14 +215,18 @@ def _at(mask: Any, i: Any) -> Any:
 
 
 def _fold(step: Any, totals: Any, a: Any, mask: Any) -> None:
-    """`totals` has the shape of `a`, and a stride of 0 along the axes that are reduced."""
+    """`totals` has the shape of `a`, and a stride of 0 along the axes that are reduced.
+
+    If its last axis is not one of those, it is contiguous.
+    """
     if a.ndim > 1:
         for i in range(length(a)):
             _fold(step, totals[i], a[i], _at(mask, i))
     elif totals.strides[0] != 0:
+        row = make_view(totals, 0, a.shape, (), "C")
         for i in range(length(a)):
             if _at(mask, i):
-                totals[i] = step(totals[i], a[i])
+                row[i] = step(row[i], a[i])
     elif length(a) > 0:
         total = totals[0]
         for i in range(length(a)):

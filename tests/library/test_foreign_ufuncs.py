@@ -27,7 +27,7 @@ SCOPE = {
         "sp.erf(0.5); sp.gammaln(3); sp.jv(1, 2.5); sp.erf(1 + 2j); sp.sici(2.0)",
         "sp.erf(np.float32(0.5)); sp.erf(np.complex64(1 + 2j)); sp.eval_legendre(3, 0.5)",
         "sp.expit(x); sp.expit(x[::-3].astype(np.float32)); sp.erf(x[:0]); sp.fresnel(x)",
-        "sp.gammaln(grid); sp.betainc(grid.T + 1, np.array([1.0, 2, 3]), 0.5); sp.exp2(grid)",
+        "sp.gammaln(grid); sp.betainc(grid.T + 1, np.array([1.0, 2, 3]), 0.5); sp.exp2(grid.T)",
         "sp.erf(grid, out=np.empty((2, 3, 4), np.float32)); sp.erf(0.5, np.empty(()))",
         "sp.erf(grid, out=np.ones((3, 4)), where=m); sp.erf(x, dtype=np.float32)",
         "sp.beta.outer(x[-3:], grid); sp.agm.reduce(x[-9:]); sp.agm.accumulate(x[-9:])",

@@ -56,6 +56,7 @@ def compare(calls, ulps=0):
         "np.minimum.reduce(grid, 2, where=m, initial=5); np.bitwise_and.reduce(counts, (0, 1))",
         "np.logical_xor.reduce(counts); np.logical_and.reduce(x); np.hypot.reduce(x[1:2])",
         "np.bitwise_and.reduce(counts[:0]); np.subtract.reduce(grid, ()); np.equal.reduce(m)",
+        "np.subtract.reduce(grid.T, 1, where=m[:2], initial=1); np.gcd.reduce(counts.T, 1)",
         "np.add.accumulate(i); np.subtract.accumulate(grid, 1); np.maximum.accumulate(x)",
         "np.multiply.accumulate(counts, -1, out=np.empty((3, 4))); np.fmin.accumulate(x[:0])",
         "np.add.reduceat(i, (0, 3, 1, 1)); np.add.reduceat(grid, (0, 2), 2)",
