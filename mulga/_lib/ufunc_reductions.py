@@ -32,8 +32,11 @@ from mulga.errors import TypingError
 _EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
 
 
-def _plan(ufunc: Any, array: Any, dtype: Any, out: Any) -> tuple[Any, Any]:
-    """The type of the totals, and the function that takes a total and an element to the next."""
+def _plan(ufunc: Any, array: Any, dtype: Any, out: Any, is_uniform: bool) -> tuple[Any, Any]:
+    """The type of the totals, and the function that takes a total and an element to the next.
+
+    If `is_uniform`, the elements must be converted to that type too.
+    """
     name = ufunc.__name__
     if ufunc.nin != 2 or ufunc.nout != 1:
         raise TypingError(f"{name} cannot reduce: that needs two operands and one result")
@@ -46,6 +49,8 @@ def _plan(ufunc: Any, array: Any, dtype: Any, out: Any) -> tuple[Any, Any]:
     except TypeError:
         raise TypingError(f"NumPy does not reduce {array.dtype} with {name}") from None
     loop = tuple(map(scalar_type, dtypes))
+    if is_uniform and loop[0] != loop[1]:
+        raise TypingError(f"the operands of {name} differ in type, which only reduce() allows")
     return loop[0], element_function(ufunc, (array, array), loop)
 
 
@@ -89,7 +94,7 @@ def reduce_of(ufunc: Any) -> Any:
     ) -> Any:
         a, target = np.asarray(array), _only(out)
         evaluate(check_where, type_of(where))
-        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target))
+        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target), False)
         axes = _read_axes(a.ndim, axis)
         if length(axes) > 1 and not evaluate(_is_reorderable, ufunc):
             raise ValueError("this reduction is not reorderable, so it takes at most one axis")
@@ -257,7 +262,7 @@ def accumulate_of(ufunc: Any) -> Any:
 
     def accumulate(array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
         a, target = _with_axes(array), _only(out)
-        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target))
+        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target), True)
         along = _one_axis(a.ndim, axis)
         if ufunc is np.add:
             return _delivered(np.cumsum(a, along, total), target)
@@ -290,7 +295,7 @@ def reduceat_of(ufunc: Any) -> Any:
         a, starts, target = _with_axes(array), np.asarray(indices), _only(out)
         if starts.ndim != 1 or type_of(starts).dtype._kind not in ("i", "u"):
             refuse("the indices of reduceat() must be a 1-d array of integers")
-        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target))
+        total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target), True)
         along = _one_axis(a.ndim, axis)
         size, count = a.shape[along], length(starts)
         visit(_test_start, starts.shape, (starts, size))
