@@ -23,7 +23,7 @@ from mulga._lib.intrinsics import (
 from mulga._lib.kinds import is_array, is_integer, is_real
 from mulga._lib.scalars import to_index, widen
 from mulga._lib.shapes import as_shape, flat, is_shape
-from mulga.types import float64, int64, uint64
+from mulga.types import float64, uint64
 
 
 def require(x: Any, fits: Callable[[Any], bool], name: str, what: str) -> None:
@@ -64,7 +64,7 @@ def reals(x: Any, name: str) -> Any:
     """A real parameter."""
     value = _scalar_or_array(x)
     require(value, _holds_reals, name, "a real number or an array of them")
-    return np.asarray(value, float64) if any_array((value,)) else real(value, name)
+    return np.asarray(value, np.float64) if any_array((value,)) else real(value, name)
 
 
 def any_integers(x: Any, name: str) -> Any:
@@ -81,7 +81,7 @@ def integers(x: Any, name: str) -> Any:
         return to_index(value)
     if type_of(value).dtype == uint64:
         raise TypeError(f"{name} cannot be cast safely from uint64 to int64")
-    return np.asarray(value, int64)
+    return np.asarray(value, np.int64)
 
 
 def any_array(values: Any) -> Any:

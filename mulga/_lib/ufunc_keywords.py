@@ -12,10 +12,12 @@ from mulga.errors import TypingError
 _CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 
 
-def read_casting(casting: Any) -> Any:
+def read_casting(casting: Any, operands: tuple[Any, ...]) -> Any:
     rule = "same_kind" if is_none(casting) else getattr(casting, "literal_value", None)
     if rule not in _CASTINGS:
         raise TypingError(f"casting must be one of the constants {_CASTINGS}, not {casting}")
+    if rule == "no" and any(is_array(t) and t._swapped for t in operands):
+        raise TypingError("casting='no' forbids an array that is not in native byte order")
     return rule
 
 

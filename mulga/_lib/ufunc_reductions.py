@@ -9,6 +9,7 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.axes import as_axes, as_axis, holds, removed, replaced, section
+from mulga._lib.broadcasting import element
 from mulga._lib.in_order import store_each, visit
 from mulga._lib.intrinsics import (
     allocate,
@@ -57,7 +58,7 @@ def _plan(ufunc: Any, array: Any, dtype: Any, out: Any, is_uniform: bool) -> tup
 def _delivered(result: Any, out: Any) -> Any:
     """What the method returns, given its result as a scalar or an array."""
     if out is None:
-        return result[()] if type_of(result)._kind == "array" and result.ndim == 0 else result
+        return element(result)
     shape = np.shape(result)
     if out.ndim != length(shape) or not same_shape(out.shape, shape):
         raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
@@ -193,7 +194,7 @@ def _reduce(step: Any, total: Any, start: Any, a: Any, axes: Any, where: Any) ->
         return totals
     if _is_empty_along(a.shape, axes):
         raise ValueError("zero-size array to a reduction operation which has no identity")
-    np.copyto(totals, make_view(a, 0, totals.shape, a.strides, "A"), casting="unsafe")
+    store_each(cast, totals, (element(make_view(a, 0, totals.shape, a.strides, "A")), total))
     if length(axes) == 1:
         _fold_into(step, totals, section(a, axes[0], 1, a.shape[axes[0]] - 1), axes, True)
     elif length(axes) > 1:  # meeting the first element again does an extreme no harm

@@ -129,7 +129,8 @@ def _loop_for(ufunc: Any, elements: Any, signature: Any, casting: str) -> tuple[
 
 def _own_kernel(ufunc: Any, operand: Type) -> Any:
     """Another library's ufunc may have the name of one of NumPy's, and mean something else."""
-    return find_kernel(ufunc.__name__, operand) if vars(np).get(ufunc.__name__) is ufunc else None
+    name = ufunc.__name__
+    return find_kernel(name, operand) if vars(np).get(name) is ufunc else None
 
 
 def element_function(ufunc: Any, operands: tuple[Any, ...], loop: tuple[Type, ...]) -> Any:
@@ -324,7 +325,7 @@ def register(ufunc: Any) -> None:
             return None
         check_where(where)
         check_subok(subok)
-        rule = read_casting(casting)
+        rule = read_casting(casting, (*operands, *outs))
         loop = _loop_for(ufunc, elements, read_signature(ufunc, dtype, signature), rule)
         for target, result in zip(outs, loop[ufunc.nin :]):
             check_output(target, result, rule)

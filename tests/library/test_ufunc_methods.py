@@ -96,6 +96,7 @@ def test_errors(call):
     [
         ("np.add(i, x, casting='no')", "casting"),
         ("np.add(x, x, out=i.copy(), casting='safe')", "casting"),
+        ("np.add(x.astype('>f8'), x, casting='no')", "byte order"),
         ("np.add(x, x, where=i)", "where"),
         ("np.add(x, x, order='Z')", "order"),
         ("np.add(x, x, axis=0)", "axis"),
