@@ -322,7 +322,8 @@ class NestedArray(Array):
 
     def __init__(self, dtype: Type, shape: tuple[int, ...]) -> None:
         if isinstance(dtype, NestedArray):
-            dtype, shape = dtype.dtype, (*shape, *dtype.shape)
+            shape = (*shape, *dtype.shape)
+            dtype = dtype.dtype
         super().__init__(dtype, len(shape), "C")
         self.shape: tuple[int, ...] = tuple(shape)
 

@@ -215,7 +215,7 @@ def _spans(a: Any) -> tuple[tuple[int, int], ...]:
 
 def _words(a: Any) -> tuple[tuple[int, Any], ...] | None:
     """The offsets and types of integers that cover the fields, or None if that takes too many."""
-    words = []
+    words: list[tuple[int, Any]] = []
     for start, size in _spans(a):
         offset = start
         while offset < start + size and len(words) <= _MOST_WORDS:

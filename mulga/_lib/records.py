@@ -9,7 +9,7 @@ from mulga import types
 from mulga._lib.copies import contiguous
 from mulga._lib.intrinsics import evaluate, length, make_view, reinterpret, type_of
 from mulga._lib.kinds import is_array, is_tuple
-from mulga._lib.registry import overload_method, overload_special
+from mulga._lib.registry import Function, overload_method, overload_special
 from mulga.errors import TypingError
 from mulga.types import Integer, Record, StringLiteral
 
@@ -73,7 +73,7 @@ def is_field_attribute(t: Any, name: str) -> bool:
     return True
 
 
-def field_attribute(t: Any, name: str) -> Any:
+def field_attribute(t: Any, name: str) -> Function | None:
     """The function that reads an attribute, or None."""
 
     def read(x: Any) -> Any:

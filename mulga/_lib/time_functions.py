@@ -197,7 +197,7 @@ def _clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
 def _range_dtypes(start: Any, stop: Any, step: Any, dtype: Any) -> tuple[Any, Any]:
     """The types of the items of `np.arange` and of its step."""
     wanted = None if is_none(dtype) else _dtype_name(dtype)
-    items = np.arange(_sample(start), _sample(stop), _sample(step, 1), wanted).dtype
+    items = np.arange(_sample(start), _sample(stop), _sample(step, 1), dtype=wanted).dtype
     if items.kind not in "mM" or not items.isnative:
         raise TypingError(f"np.arange() cannot make {items} from times")
     element: Any = types._element(items)

@@ -14,7 +14,7 @@ from mulga._lib.options import constant_flag
 from mulga._lib.registry import overload_special
 from mulga._lib.shapes import product, same_shape
 from mulga._lib.time_kernels import NAT, add
-from mulga.types import float64, int64
+from mulga.types import int64
 
 
 def _count_dtype(a: Any) -> str:
@@ -96,7 +96,7 @@ def _sum(
     counts = _counts(a)
     total = np.sum(counts, axis, keepdims=keepdims)
     has_nat = np.min(counts, axis, keepdims=keepdims, initial=0) == NAT
-    estimate = np.sum(counts, axis, float64, keepdims=keepdims)
+    estimate = np.sum(counts, axis, np.float64, keepdims=keepdims)
     if np.any(((np.abs(estimate - total) > 2.0**63) | (total == NAT)) & ~has_nat):
         raise OverflowError("overflow in a sum of timedelta64 values")
     return _deliver(_as_times(np.where(has_nat, NAT, total), a), out)
