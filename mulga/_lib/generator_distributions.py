@@ -76,7 +76,10 @@ def _filled(rng: Any, name: str, size: Any, dtype: Any, out: Any) -> Any:
     slot = evaluate(sampler_slot, evaluate(_sampler_for, name, dtype))
     for start in range(0, length(elements), STRIP):
         strip = elements[start : start + STRIP]
-        call_runtime("mulga_generator_fill_by", None, rng, slot, strip, length(strip))
+        if name == "standard_uniform_fill" and dtype == float64:
+            call_runtime("mulga_generator_fill_units", None, rng, strip, length(strip))
+        else:
+            call_runtime("mulga_generator_fill_by", None, rng, slot, strip, length(strip))
     return weaken(elements[0]) if size is None and out is None else result
 
 

@@ -16,7 +16,7 @@ from mulga._lib.intrinsics import (
 )
 from mulga._lib.kinds import is_array, is_integer, is_tuple
 from mulga._lib.random_arguments import any_array, require, sample, sample_shape
-from mulga._lib.random_slots import sampler_slot
+from mulga._lib.random_slots import recognise_pcg64, sampler_slot
 from mulga._lib.registry import implements, implements_method
 from mulga._lib.shapes import flat
 from mulga.types import NumPyRandomGeneratorType, int64, uint64
@@ -28,6 +28,8 @@ _HEADER_WORDS = 16
 #: The draws between polls for Ctrl-C: a few milliseconds of the slowest sampler.
 STRIP = 1 << 16
 _LETTERS = {"float64": "d", "float32": "f", "int64": "l"}
+
+recognise_pcg64()
 
 
 def method(function: _F) -> _F:

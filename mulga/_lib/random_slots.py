@@ -5,8 +5,12 @@ A number follows from a name, so the same program finds its code in the disk cac
 
 import ctypes
 import functools
+import struct
 import sys
 import zlib
+from typing import Any
+
+import numpy as np
 
 from mulga import _core
 from mulga.errors import TypingError
@@ -38,3 +42,17 @@ def sampler_slot(name: str) -> int:
     slot = slot_for(name, function)
     _core.bind_address(slot, ctypes.cast(function, ctypes.c_void_p).value or 0)
     return slot
+
+
+def recognise_pcg64() -> None:
+    """Lets the runtime draw from NumPy's PCG64 without calls, if its private layout is as known."""
+    model = np.random.PCG64(1)
+    np.random.Generator(model).integers(2, dtype=np.uint32)  # leaves half a word
+    memory = ctypes.string_at(id(model), type(model).__basicsize__)
+    state: Any = model.state
+    interface = model.ctypes
+    sequence = b"".join(state["state"][key].to_bytes(16, "little") for key in ("state", "inc"))
+    expected = struct.pack("PiI", id(model) + memory.find(sequence), 1, state["uinteger"])
+    start = interface.state_address - id(model)
+    if sequence in memory and memory[start : start + len(expected)] == expected:
+        _core.recognise_pcg64(ctypes.cast(interface.next_uint64, ctypes.c_void_p).value or 0)

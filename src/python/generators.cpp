@@ -34,7 +34,7 @@ nb::object rebuild(const runtime::LocalGenerator& generator) {
   for (const std::uint64_t value : generator.seed()) {
     seed.append(value);
   }
-  const runtime::Pcg64& bits = generator.bits;
+  const runtime::PcgState& bits = generator.bits.pcg;
   return packageAttribute(kGeneratorModule, "rebuild")(seed, wideInteger(bits.position),
                                                        bits.hasSpareHalf, bits.spareHalf);
 }
@@ -84,6 +84,7 @@ infer::Constant freezeGenerator(nb::handle object) {
 
 void bindGeneratorFunctions(nb::module_& module) {
   module.attr("FOREIGN_SLOTS") = runtime::kForeignSlots;
+  module.def("recognise_pcg64", runtime::recogniseNumPyPcg);
   module.def("bind_address", [](std::size_t slot, Word address) {
     runtime::foreignSlots.at(slot) = reinterpret_cast<void*>(address);
   });

@@ -3,8 +3,7 @@
 #include "runtime/os.h"
 #include "runtime/thread_state.h"
 
-#include <bit>
-#include <utility>
+#include <cstring>
 #include <vector>
 
 namespace mulga::runtime {
@@ -14,28 +13,26 @@ constexpr __uint128_t joined(std::uint64_t high, std::uint64_t low) {
   return static_cast<__uint128_t>(high) << 64 | low;
 }
 
-constexpr __uint128_t kMultiplier = joined(0x2360ed051fc65da4, 0x4385df649fccf645);
-
 std::uint64_t pcg64(void* state) {
-  Pcg64& pcg = *static_cast<Pcg64*>(state);
-  pcg.position = (pcg.position * kMultiplier) + pcg.increment;
-  const auto high = static_cast<std::uint64_t>(pcg.position >> 64);
-  return std::rotr(high ^ static_cast<std::uint64_t>(pcg.position), static_cast<int>(high >> 58));
+  return static_cast<PcgState*>(state)->next64();
 }
 
 std::uint32_t pcg32(void* state) {
-  Pcg64& pcg = *static_cast<Pcg64*>(state);
-  if (std::exchange(pcg.hasSpareHalf, !pcg.hasSpareHalf)) {
-    return pcg.spareHalf;
-  }
-  const std::uint64_t word = pcg64(state);
-  pcg.spareHalf = word >> 32;
-  return static_cast<std::uint32_t>(word);
+  return static_cast<PcgState*>(state)->next32();
 }
 
 double pcgDouble(void* state) {
-  return static_cast<double>(pcg64(state) >> 11) * 0x1p-53;
+  return static_cast<PcgState*>(state)->nextDouble();
 }
+
+struct NumPyPcg {
+  /// The position and the increment.
+  void* sequence;
+  int hasSpareHalf;
+  std::uint32_t spareHalf;
+};
+
+constinit std::atomic<std::uintptr_t> numpyNext64{0};
 
 /// A hash whose constant changes with each word.
 struct RollingHash {
@@ -90,6 +87,34 @@ constinit std::atomic<std::uint64_t> lastIdentity{0};
 
 } // namespace
 
+std::optional<PcgState> readPcg(const BitGenerator& generator) {
+  if (generator.next64 == pcg64) {
+    return *static_cast<const PcgState*>(generator.state);
+  }
+  if (reinterpret_cast<std::uintptr_t>(generator.next64) != numpyNext64.load()) {
+    return std::nullopt;
+  }
+  const auto& theirs = *static_cast<const NumPyPcg*>(generator.state);
+  std::array<__uint128_t, 2> sequence{};
+  std::memcpy(sequence.data(), theirs.sequence, sizeof(sequence));
+  return PcgState{sequence[0], sequence[1], theirs.hasSpareHalf != 0, theirs.spareHalf};
+}
+
+void writePcg(const BitGenerator& generator, const PcgState& state) {
+  if (generator.next64 == pcg64) {
+    *static_cast<PcgState*>(generator.state) = state;
+    return;
+  }
+  auto& theirs = *static_cast<NumPyPcg*>(generator.state);
+  std::memcpy(theirs.sequence, &state.position, sizeof(state.position));
+  theirs.hasSpareHalf = state.hasSpareHalf ? 1 : 0;
+  theirs.spareHalf = state.spareHalf;
+}
+
+void recogniseNumPyPcg(std::uintptr_t next64) {
+  numpyNext64.store(next64);
+}
+
 void Pcg64::seed(std::span<const std::uint64_t> values) {
   const SeedPool pool = mixedPool(wordsOf(values));
   RollingHash hash{0x8b51f9dd, 0x58f38ded};
@@ -97,9 +122,10 @@ void Pcg64::seed(std::span<const std::uint64_t> values) {
   for (std::size_t i = 0; i < 2 * parts.size(); ++i) {
     parts[i / 2] |= std::uint64_t{hash(pool[i % pool.size()])} << (i % 2 * 32);
   }
-  *static_cast<BitGenerator*>(this) = {this, pcg64, pcg32, pcgDouble, pcg64};
-  increment = joined(parts[2], parts[3]) << 1 | 1;
-  position = ((increment + joined(parts[0], parts[1])) * kMultiplier) + increment;
+  *static_cast<BitGenerator*>(this) = {&pcg, pcg64, pcg32, pcgDouble, pcg64};
+  pcg.increment = joined(parts[2], parts[3]) << 1 | 1;
+  pcg.position = pcg.increment + joined(parts[0], parts[1]);
+  pcg.next64();
 }
 
 GeneratorKeys::GeneratorKeys(const Context& caller) : outer_(caller.state->chunkGenerators) {}

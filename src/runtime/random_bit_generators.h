@@ -4,9 +4,12 @@
 
 #include "runtime/context.h"
 
+#include <bit>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 namespace mulga::runtime {
 
@@ -19,15 +22,44 @@ struct BitGenerator {
   std::uint64_t (*nextRaw)(void* state) = nullptr;
 };
 
-/// Gives the numbers of `np.random.PCG64`. It points at itself, so it cannot move once seeded.
-struct Pcg64 : BitGenerator {
-  /// As `np.random.SeedSequence` does with a list of integers.
-  void seed(std::span<const std::uint64_t> values);
+/// Gives the numbers of `np.random.PCG64`.
+struct PcgState {
+  static constexpr __uint128_t kMultiplier =
+      static_cast<__uint128_t>(0x2360ed051fc65da4) << 64 | 0x4385df649fccf645;
+
+  std::uint64_t next64() {
+    position = (position * kMultiplier) + increment;
+    const auto high = static_cast<std::uint64_t>(position >> 64);
+    return std::rotr(high ^ static_cast<std::uint64_t>(position), static_cast<int>(high >> 58));
+  }
+  std::uint32_t next32() {
+    if (std::exchange(hasSpareHalf, !hasSpareHalf)) {
+      return spareHalf;
+    }
+    const std::uint64_t word = next64();
+    spareHalf = word >> 32;
+    return static_cast<std::uint32_t>(word);
+  }
+  double nextDouble() { return static_cast<double>(next64() >> 11) * 0x1p-53; }
 
   __uint128_t position = 0;
   __uint128_t increment = 0;
   bool hasSpareHalf = false;
   std::uint32_t spareHalf = 0;
+};
+
+/// The state of a PCG64, ours or NumPy's, for a loop to draw from without calls and then put back.
+std::optional<PcgState> readPcg(const BitGenerator& generator);
+void writePcg(const BitGenerator& generator, const PcgState& state);
+/// Names the `next64` of NumPy's PCG64, whose state the host has found to be laid out as we expect.
+void recogniseNumPyPcg(std::uintptr_t next64);
+
+/// Our own bit generator. It points at itself, so it cannot move once seeded.
+struct Pcg64 : BitGenerator {
+  /// As `np.random.SeedSequence` does with a list of integers.
+  void seed(std::span<const std::uint64_t> values);
+
+  PcgState pcg;
   /// The chunk of a parallel loop that made it, and so has it to itself, or 0.
   std::uint64_t maker = 0;
 };

@@ -12,76 +12,125 @@ constinit thread_local std::array<Word, 32> binomialMemo{};
 
 using BinomialSampler = std::int64_t (*)(BitGenerator*, double, std::int64_t, void*);
 
+/// Any bit generator, with the methods of `PcgState`.
+struct AnySource {
+  [[nodiscard]] std::uint64_t next64() const { return bits.next64(bits.state); }
+  [[nodiscard]] std::uint32_t next32() const { return bits.next32(bits.state); }
+  [[nodiscard]] double nextDouble() const { return bits.nextDouble(bits.state); }
+
+  BitGenerator bits;
+};
+
+/// `use` takes a source and returns it. By value, the usual one lives in registers meanwhile.
+void withSource(const BitGenerator& generator, auto use) {
+  if (const std::optional<PcgState> found = readPcg(generator)) {
+    writePcg(generator, use(*found));
+  } else {
+    use(AnySource{generator});
+  }
+}
+
 /// Uniform words of some width. Narrow ones are cut from 32 bits, lowest first.
 template <int Bits>
 class Words {
 public:
   static constexpr std::uint64_t kLargest = UINT64_MAX >> (64 - Bits);
 
-  explicit Words(const BitGenerator& source) : source_(source) {}
-
-  std::uint64_t next() {
+  [[gnu::always_inline]] std::uint64_t next(auto& source) {
     if constexpr (Bits == 64) {
-      return source_.next64(source_.state);
+      return source.next64();
     } else if constexpr (Bits == 32) {
-      return source_.next32(source_.state);
+      return source.next32();
     } else {
-      if (pool_ == 1) {
-        pool_ = source_.next32(source_.state) | std::uint64_t{1} << 32;
+      if (unused_ == 0) {
+        pool_ = source.next32();
+        unused_ = 32 / Bits;
       }
-      const std::uint64_t word = pool_ & kLargest;
-      pool_ >>= Bits;
-      return word;
+      --unused_;
+      return std::exchange(pool_, pool_ >> Bits) & kLargest;
     }
   }
 
   /// Lemire's method: the high half of a product, unless its low half shows that it is biased.
-  std::uint64_t upTo(std::uint64_t reach) {
-    if (Bits == 64 && reach <= UINT32_MAX) {
-      return Words<32>(source_).upTo(reach);
+  [[gnu::always_inline]] std::uint64_t upTo(auto& source, std::uint64_t reach) {
+    if constexpr (Bits == 64) {
+      if (reach <= UINT32_MAX) {
+        return Words<32>().upTo(source, reach);
+      }
     }
     if (reach == 0 || reach == kLargest) {
-      return reach == 0 ? 0 : next();
+      return reach == 0 ? 0 : next(source);
     }
-    using Product = std::conditional_t<Bits == 64, __uint128_t, std::uint64_t>;
-    const std::uint64_t choices = reach + 1;
-    Product product = Product{next()} * choices;
-    if ((product & kLargest) < choices) {
-      const std::uint64_t biased = (kLargest - reach) % choices;
-      while ((product & kLargest) < biased) {
-        product = Product{next()} * choices;
+    Product product = Product{next(source)} * (reach + 1);
+    if ((product & kLargest) <= reach) {
+      while ((product & kLargest) < biasedBelow(reach)) {
+        product = Product{next(source)} * (reach + 1);
       }
     }
     return static_cast<std::uint64_t>(product >> Bits);
   }
 
+  /// As `upTo` for each item. A rejected draw is stored too, and overwritten by the next, which
+  /// leaves no branch to mispredict.
+  template <typename Source>
+  Source fill(Source source, auto* items, std::int64_t count, std::uint64_t first,
+              std::uint64_t reach) const {
+    if constexpr (Bits == 64) {
+      if (reach <= UINT32_MAX) {
+        return Words<32>().fill(source, items, count, first, reach);
+      }
+    }
+    Words words;
+    Source own = source; // A parameter in memory could be changed by the stores.
+    if (reach == 0) {
+      std::fill_n(items, count, first);
+    } else if (reach == kLargest) {
+      std::generate_n(items, count, [&] { return first + words.next(own); });
+    } else {
+      const std::uint64_t biased = biasedBelow(reach);
+      for (std::int64_t i = 0; i < count;) {
+        const Product product = Product{words.next(own)} * (reach + 1);
+        items[i] = first + static_cast<std::uint64_t>(product >> Bits);
+        i += (product & kLargest) < biased ? 0 : 1;
+      }
+    }
+    return Source(own);
+  }
+
 private:
-  BitGenerator source_;
-  /// The unused bits, below a 1.
-  std::uint64_t pool_ = 1;
+  using Product = std::conditional_t<Bits == 64, __uint128_t, std::uint64_t>;
+
+  static std::uint64_t biasedBelow(std::uint64_t reach) { return (kLargest - reach) % (reach + 1); }
+
+  std::uint32_t pool_ = 0;
+  int unused_ = 0;
 };
 
 /// Calls `use` with the words and the typed items for integers of that many bits.
-void withWidth(const BitGenerator& source, void* items, std::int64_t bits, auto use) {
+void withWidth(void* items, std::int64_t bits, auto use) {
   switch (bits) {
-  case 1: use(Words<1>(source), static_cast<std::uint8_t*>(items)); break;
-  case 8: use(Words<8>(source), static_cast<std::uint8_t*>(items)); break;
-  case 16: use(Words<16>(source), static_cast<std::uint16_t*>(items)); break;
-  case 32: use(Words<32>(source), static_cast<std::uint32_t*>(items)); break;
-  default: use(Words<64>(source), static_cast<std::uint64_t*>(items)); break;
+  case 1: use(Words<1>(), static_cast<std::uint8_t*>(items)); break;
+  case 8: use(Words<8>(), static_cast<std::uint8_t*>(items)); break;
+  case 16: use(Words<16>(), static_cast<std::uint16_t*>(items)); break;
+  case 32: use(Words<32>(), static_cast<std::uint32_t*>(items)); break;
+  default: use(Words<64>(), static_cast<std::uint64_t*>(items)); break;
   }
 }
 
 /// Up to half of all words are rejected. Swapping an item with itself for those, and not moving on,
 /// leaves no branch to mispredict.
-void shuffleWith(const BitGenerator source, std::uint64_t count, auto swapItems) {
-  for (std::uint64_t last = count - 1; last > 0;) {
-    const std::uint64_t word =
-        last > UINT32_MAX ? source.next64(source.state) : source.next32(source.state);
-    const std::uint64_t other = word & (UINT64_MAX >> std::countl_zero(last));
-    swapItems(last, std::min(other, last));
-    last -= other <= last ? 1 : 0;
-  }
+void shuffleWith(const BitGenerator& generator, std::uint64_t count, auto swapItems) {
+  withSource(generator, [=](const auto& start) {
+    auto source = start;
+    const auto swap = swapItems;
+    for (std::uint64_t last = count - 1; last > 0;) {
+      const std::uint64_t word = last > UINT32_MAX ? source.next64() : source.next32();
+      const std::uint64_t other = word & (UINT64_MAX >> std::countl_zero(last));
+      swap(last, std::min(other, last));
+      last -= other <= last ? 1 : 0;
+    }
+    return decltype(source)(source);
+  });
 }
 
 template <std::size_t Size>
@@ -98,6 +147,15 @@ void shuffleItems(const BitGenerator& source, char* items, std::int64_t count,
 }
 
 } // namespace
+
+void fillUnits(Context* context, BitGenerator* generator, double* out, std::int64_t count) {
+  withSource(*streamOf(context, generator), [=](auto source) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      out[i] = source.nextDouble();
+    }
+    return source;
+  });
+}
 
 void fillBy(Context* context, BitGenerator* generator, std::int64_t slot, void* out,
             std::int64_t count) {
@@ -117,23 +175,24 @@ void fillBinomial(Context* context, BitGenerator* generator, std::int64_t slot, 
 }
 
 std::uint64_t upTo(Context* context, BitGenerator* generator, std::uint64_t reach) {
-  return Words<64>(*streamOf(context, generator)).upTo(reach);
+  AnySource source{*streamOf(context, generator)};
+  return Words<64>().upTo(source, reach);
 }
 
 void fillIntegers(Context* context, BitGenerator* generator, void* out, std::int64_t count,
                   std::int64_t bits, std::uint64_t first, std::uint64_t reach) {
-  withWidth(*streamOf(context, generator), out, bits, [=](auto words, auto* items) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      items[i] = first + words.upTo(reach);
-    }
+  withWidth(out, bits, [=](auto words, auto* items) {
+    withSource(*streamOf(context, generator),
+               [=](auto source) { return words.fill(source, items, count, first, reach); });
   });
 }
 
 void replaceByIntegers(Context* context, BitGenerator* generator, void* items, std::int64_t count,
                        std::int64_t bits) {
-  withWidth(*streamOf(context, generator), items, bits, [=](auto words, auto* reaches) {
+  AnySource source{*streamOf(context, generator)};
+  withWidth(items, bits, [&](auto words, auto* reaches) {
     for (std::int64_t i = 0; i < count; ++i) {
-      reaches[i] = words.upTo(reaches[i]);
+      reaches[i] = words.upTo(source, reaches[i]);
     }
   });
 }

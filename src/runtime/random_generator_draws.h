@@ -34,6 +34,8 @@ void fill(Context* context, BitGenerator* generator, std::int64_t slot, Result* 
   }
 }
 
+/// Uniform in [0, 1).
+void fillUnits(Context* context, BitGenerator* generator, double* out, std::int64_t count);
 /// For the samplers that fill an array themselves.
 void fillBy(Context* context, BitGenerator* generator, std::int64_t slot, void* out,
             std::int64_t count);

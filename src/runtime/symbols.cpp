@@ -76,6 +76,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_generator_fill_ldl", generator::fillBinomial},
       {"mulga_generator_fill_llll",
        generator::fill<std::int64_t, std::int64_t, std::int64_t, std::int64_t>},
+      {"mulga_generator_fill_units", generator::fillUnits},
       {"mulga_generator_replace_by_integers", generator::replaceByIntegers},
       {"mulga_generator_shuffle", generator::shuffle},
       {"mulga_generator_start", mulga_generator_start},

@@ -69,6 +69,7 @@ def test_bit_generators(name):
         "rng.integers(2, size=70, dtype=bool); rng.integers(-100, 100, 9, np.int8)",
         "rng.integers(9, dtype=np.uint16); rng.integers(2**32, size=3, dtype=np.uint32)",
         "rng.integers(column, (5, 2**50)); rng.integers(-column, 127, (2, 9), np.int8, True)",
+        "rng.integers(3 * 10**9, size=70_001); rng.integers(2**63 + 5, size=99, dtype=np.uint64)",
         "rng.integers(3, 3, 0); rng.integers(0, (1, 2, 2), dtype=bool)",
         "rng.choice(9); rng.choice(row, (2, 2)); rng.choice((4, 5, 6), 5, p=chances)",
         "rng.choice(50, 40, False); rng.choice(20_000, 500, False); rng.choice(9, replace=False)",
