@@ -33,6 +33,7 @@ from mulga._lib.nested import as_array
 from mulga._lib.options import constant_flag, numpy_dtype
 from mulga._lib.registry import implements
 from mulga._lib.scalars import INT64_MAX
+from mulga._lib.set_routines import marked
 from mulga._lib.shapes import same_shape
 from mulga.types import float64, int64, uint8, uint64
 
@@ -90,7 +91,7 @@ def _is_count(bins: Any) -> Any:
 
 
 def _estimated_count(data: Any, rule: Any, limits: Any, low: Any, high: Any) -> Any:
-    inside = data if limits is None else data[(data >= low) & (data <= high)]
+    inside = data if limits is None else marked(data, (data >= low) & (data <= high))
     width = estimated_width(inside, rule)
     if width == 0:
         return 1
@@ -178,13 +179,21 @@ def _axis_edges(data: Any, bins: Any, limits: Any) -> Any:
 
 def _both_edges(x: Any, y: Any, bins: Any, limits: Any) -> Any:
     x_limits, y_limits = (None, None) if limits is None else limits
-    if type_of(bins)._kind == "array" and bins.ndim == 1 and length(bins) == 2:
-        raise ValueError("an array of two numbers means two counts of bins: pass them as a tuple")
-    is_pair = type_of(bins)._kind == "tuple" and length(bins) == 2
-    if is_pair or (type_of(bins)._kind == "array" and bins.ndim == 2):
-        x_bins, y_bins = bins
-        return _axis_edges(x, x_bins, x_limits), _axis_edges(y, y_bins, y_limits)
-    return _axis_edges(x, bins, x_limits), _axis_edges(y, bins, y_limits)
+    x_bins, y_bins = _bins_of_each(bins)
+    return _axis_edges(x, x_bins, x_limits), _axis_edges(y, y_bins, y_limits)
+
+
+def _bins_of_each(bins: Any) -> Any:
+    if _is_count(bins):
+        return bins, bins
+    if type_of(bins)._kind == "tuple" and length(bins) == 2:
+        return bins
+    edges = as_array(bins)
+    if edges.ndim == 2 and length(edges) == 2:
+        return edges[0], edges[1]
+    if edges.size == 2:
+        raise ValueError("two numbers mean two counts of bins: pass them as a tuple")
+    return edges, edges
 
 
 @implements(np.histogram2d, each=is_definite)

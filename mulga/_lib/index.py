@@ -181,6 +181,7 @@ _ONLY_MOVING = (
 _ONLY_ORDERING = (
     "sort argsort lexsort partition argpartition searchsorted unique unique_values unique_counts "
     "unique_inverse unique_all isin intersect1d union1d setdiff1d setxor1d "
+    "median nanmedian "
 )
 
 _THROUGH_OPERATORS = (

@@ -11,6 +11,7 @@ from mulga._lib.dense import (
     check_memory,
     dense,
     element_code,
+    is_whole,
     kind_of,
     or_null,
     real_array,
@@ -81,7 +82,7 @@ def _quantiles(
     data, lanes = _as_lanes(a, axes, None, weights is None)
     shares = None if weights is None else _as_lanes(weights, axes, float64, False)[0]
     widest = complex128 if kind_of(a) == "c" else float64
-    dtype = type_of(a).dtype if method <= _LAST_THAT_PICKS else widest
+    dtype = type_of(a).dtype if method <= _LAST_THAT_PICKS or kind_of(a) == "m" else widest
     if method <= _LAST_THAT_PICKS and lanes[1] == 0:
         raise IndexError("an empty selection has no quantiles")
     shape = _result_shape(a, axes, keepdims)
@@ -121,11 +122,10 @@ def _register_median(target: Any, options: int) -> None:
     ) -> Any:
         """`overwrite_input` only permits a change of the input."""
         array = as_array(a)
-        if kind_of(array) != "c":
-            real_array(array, "a median needs numbers")
-        is_inexact = kind_of(array) == "f" or kind_of(array) == "c"
+        if kind_of(array) == "M":
+            refuse("a median needs numbers or durations, as dates cannot be added")
         result = _quantiles(array, axis, keepdims, None, None, _MEDIAN, options)
-        return _deliver(result, type_of(array).dtype if is_inexact else float64, out)
+        return _deliver(result, float64 if is_whole(array) else type_of(array).dtype, out)
 
 
 def _method_number(method: Any, q: Any, scale: int) -> int:

@@ -163,7 +163,7 @@ def isin(
     return _members(a, tests, bool(invert))
 
 
-def _kept(values: Any, marks: Any) -> Any:
+def marked(values: Any, marks: Any) -> Any:
     kept = new_vector(np.count_nonzero(marks), type_of(values).dtype)
     source = dense(values), read_only(marks), length(marks)
     call_runtime("mulga_keep_marked", None, element_code(values), *source, kept)
@@ -199,7 +199,7 @@ def intersect1d(ar1: Any, ar2: Any, assume_unique: Any = False, return_indices: 
     if constant_flag(return_indices, "return_indices"):
         return _intersection_and_indices(ar1, ar2)
     both = _merged(ar1, ar2, assume_unique)
-    return _kept(both, both[1:] == both[:-1])
+    return marked(both, both[1:] == both[:-1])
 
 
 def _intersection_and_indices(ar1: Any, ar2: Any) -> Any:
@@ -210,7 +210,7 @@ def _intersection_and_indices(ar1: Any, ar2: Any) -> Any:
     values = _taken(both, order)
     indices = _taken(_joined(first_indices, second_indices), order)
     repeats = values[1:] == values[:-1]
-    return _kept(values, repeats), _kept(indices, repeats), _kept(indices[1:], repeats)
+    return marked(values, repeats), marked(indices, repeats), marked(indices[1:], repeats)
 
 
 def _taken(a: Any, order: Any) -> Any:
@@ -224,7 +224,7 @@ def _taken(a: Any, order: Any) -> Any:
 def setdiff1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Any:
     a = as_array(ar1)
     first = _as_set(a, assume_unique)
-    return _in_dtype_of(a, _kept(first, _members(first, as_array(ar2), True)))
+    return _in_dtype_of(a, marked(first, _members(first, as_array(ar2), True)))
 
 
 @implements(np.setxor1d, each=is_definite)
@@ -232,4 +232,4 @@ def setxor1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Any:
     both = _merged(ar1, ar2, assume_unique)
     changes = np.ones(length(both) + 1, boolean)
     changes[1:-1] = both[1:] != both[:-1]
-    return _kept(both, changes[1:] & changes[:-1])
+    return marked(both, changes[1:] & changes[:-1])

@@ -123,19 +123,31 @@ void forEachBlock(int64_t count, Action action) {
 /// Counts with a spare bin at either end, which saves testing each element. False without memory.
 template <typename Key>
 bool countWithSpares(Axis<Key>& axis, int64_t count, int64_t binCount, int64_t* totals) {
-  const Scratch<int64_t> memory(binCount + 2);
+  // Neighbouring elements go to separate copies of a few bins, so as not to wait for each other.
+  constexpr int kCopies = 4;
+  const int64_t gap = binCount <= kKeyBlock && count > kCopies * binCount ? binCount + 2 : 0;
+  const int64_t total = ((kCopies - 1) * gap) + binCount + 2;
+  const Scratch<int64_t> memory(total);
   if (!memory) {
     return false;
   }
   int64_t* counts = memory.get();
-  std::fill_n(counts, binCount + 2, 0);
-  forEachBlock(count, [&axis, counts](int64_t start, int64_t size) {
+  std::fill_n(counts, total, 0);
+  forEachBlock(count, [&axis, counts, gap](int64_t start, int64_t size) {
     const int64_t* positions = axis.positions(start, size);
-    for (int64_t i = 0; i < size; ++i) {
+    int64_t i = 0;
+    for (; i + kCopies <= size; i += kCopies) {
+      for (int k = 0; k < kCopies; ++k) {
+        ++counts[(k * gap) + positions[i + k]];
+      }
+    }
+    for (; i < size; ++i) {
       ++counts[positions[i]];
     }
   });
-  std::transform(totals, totals + binCount, counts + 1, totals, std::plus());
+  for (int64_t copy = 0; copy < total; copy += binCount + 2) {
+    std::transform(totals, totals + binCount, counts + copy + 1, totals, std::plus());
+  }
   return true;
 }
 

@@ -131,6 +131,7 @@ private:
 
   /// A place that is further than the slack from any integer lies between two edges' places.
   bool compute(const Key* keys, std::int64_t count, std::int64_t* positions) const {
+    const double limit = 0.5 - slack_ - std::numeric_limits<double>::epsilon();
     return runWide([=, *this] {
       std::int64_t doubts = 0;
       for (std::int64_t i = 0; i < count; ++i) {
@@ -138,7 +139,7 @@ private:
         const auto position = static_cast<std::int32_t>(place);
         const double fraction = place - position;
         positions[i] = position;
-        doubts += std::min(fraction, 1 - fraction) <= slack_;
+        doubts += std::abs(fraction - 0.5) >= limit;
       }
       return doubts == 0;
     });

@@ -100,7 +100,10 @@ struct Request {
     } else if constexpr (kIsReal<T>) {
       static_cast<double*>(results)[index] =
           blend(static_cast<double>(low), static_cast<double>(high), place);
-    } else if constexpr (!std::is_same_v<T, Time>) {
+    } else if constexpr (std::is_same_v<T, Time>) {
+      const auto sum = static_cast<__int128>(low.ticks) + high.ticks;
+      static_cast<Time*>(results)[index] = {static_cast<int64_t>(sum / 2)};
+    } else {
       static_cast<Complex<double>*>(results)[index] = {blend(low.real, high.real, place),
                                                        blend(low.imag, high.imag, place)};
     }
@@ -110,6 +113,8 @@ struct Request {
   void storeNan(void* results, int64_t index) const {
     if constexpr (kIsReal<T>) {
       static_cast<double*>(results)[index] = kNan;
+    } else if constexpr (std::is_same_v<T, Time>) {
+      static_cast<Time*>(results)[index] = {std::numeric_limits<int64_t>::min()};
     } else {
       static_cast<Complex<double>*>(results)[index] = {kNan, kNan};
     }

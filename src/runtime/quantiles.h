@@ -31,6 +31,7 @@ constexpr std::int64_t kSinglePrecision = 2;
 
 /// Fills `results`, of shape `(fractionCount, outer, inner)`: with elements if the method picks
 /// one, and otherwise with float64 or complex128 values. Only the latter kind takes a `count` of 0.
+/// Of times there is only the Median, which is a time.
 /// The fractions lie in [0, 1]; Median needs none. `weights` is null or, for InvertedCdf, shaped
 /// like `data`. Returns 0, kNoMemory, or kBadValue if weights have no positive finite sum.
 std::int64_t quantiles(Context* context, Element element, const void* data, const double* weights,

@@ -30,6 +30,12 @@ def test_medians(dtype):
     compare(function_of("a", "np.median(a)", "np.nanmedian(a)"), calls)
 
 
+def test_median_of_durations():
+    a = (noise((4, 6), "int64") - 25).astype("timedelta64[s]")
+    a[1, 2] = "NaT"
+    compare(function_of("a", "np.median(a, 0)", "np.median(a, 1)", "np.nanmedian(a, 1)"), [(a,)])
+
+
 def test_quantiles_along_axes():
     function = function_of(
         "a, axis",
@@ -119,6 +125,7 @@ def test_estimated_numbers_of_bins():
     rules = "auto", "fd", "doane", "scott", "rice", "sturges", "sqrt"
     function = function_of("a", *[f"np.histogram_bin_edges(a, '{rule}')" for rule in rules])
     compare(function, [(noise(n) ** 2,) for n in (0, 1, 2, 300)])
+    compare(function_of("a", "np.histogram(a, 'sqrt', (5, 20))"), [(noise(300),)])
 
 
 def test_histogram2d():
