@@ -70,7 +70,7 @@ def _sums(a: Any, v: Any, mode: Any, correlates: Any) -> Any:
     if dtype._kind == "c":
         return _complex_sums(dense(a, dtype), dense(v, dtype), window, correlates)
     if dtype._kind == "f":
-        working = float64 if dtype == float64 else float32
+        working: Any = float64 if dtype == float64 else float32
     elif dtype._kind == "b" or dtype._kind == "i" or dtype._kind == "u":
         working = int64
     else:

@@ -170,7 +170,8 @@ def histogram(
 
 def _axis_edges(data: Any, bins: Any, limits: Any) -> Any:
     if _is_count(bins):
-        return _even_edges(*_limits(data, limits), bins, None)
+        low, high = _limits(data, limits)
+        return _even_edges(low, high, bins, None)
     edges = _given_edges(bins)
     if length(edges) < 2:
         raise ValueError("each variable needs at least two edges")

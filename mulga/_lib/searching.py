@@ -184,4 +184,5 @@ def interp(
     if period == 0:
         raise ValueError("period must not be zero")
     span = abs(cast(period, float64))
-    return _interpolate(at % span, *_one_period(xs, ys, span), None, None)
+    phases, heights = _one_period(xs, ys, span)
+    return _interpolate(at % span, phases, heights, None, None)

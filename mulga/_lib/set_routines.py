@@ -230,6 +230,6 @@ def setdiff1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Any:
 @implements(np.setxor1d, each=is_definite)
 def setxor1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Any:
     both = _merged(ar1, ar2, assume_unique)
-    changes = np.ones(length(both) + 1, boolean)
+    changes = np.ones(length(both) + 1, bool)
     changes[1:-1] = both[1:] != both[:-1]
     return marked(both, changes[1:] & changes[:-1])

@@ -70,9 +70,11 @@ def test_quantile_result_types():
 
 
 def test_weighted_quantiles():
+    # Older versions count leading elements without weight as the quantile 0.
+    least = 0 if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else 0.01
     function = function_of(
         "a, w",
-        "np.quantile(a, (0, 0.3, 0.5, 1), 1, method='inverted_cdf', weights=w)",
+        f"np.quantile(a, ({least}, 0.3, 0.5, 1), 1, method='inverted_cdf', weights=w)",
         "np.nanpercentile(a, (40,), method='inverted_cdf', weights=np.ones((3, 1)) * w)",
     )
     w = noise(9, "int64") // 20
