@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from mulga import errors, types
 from mulga._decorators import autojit, jit, njit
 from mulga._lib.unrolling import literal_unroll
-from mulga._threads import get_num_threads, get_thread_id, prange, set_num_threads
+from mulga._threads import get_num_threads, get_thread_id, pndindex, prange, set_num_threads
 from mulga._typeof import from_dtype, typeof
 from mulga.errors import TypingError
 from mulga.types import *  # noqa: F403
@@ -25,6 +25,7 @@ __all__ = [
     "jit",
     "literal_unroll",
     "njit",
+    "pndindex",
     "prange",
     "set_num_threads",
     "typeof",

@@ -3,6 +3,7 @@
 ("scalar", numpy_name, weak)
 ("array", numpy_name, ndim, layout, readonly, aligned, swapped)
 ("tuple", (item, ...))        ("optional", item)        ("none",)
+("list", item)        ("undefined",)
 ("slice", (start, stop, step))        ("range",)        ("str", text)
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
 ("buffer", readonly)        ("generator",)
@@ -69,6 +70,8 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "array": lambda name, *fields: types.Array(types._scalar(name), *fields),
     "tuple": lambda items: types.Tuple(map(from_description, items)),
     "optional": lambda item: types.Optional(from_description(item)),
+    "list": lambda item: types.List(from_description(item)),
+    "undefined": lambda: types.undefined,
     "none": lambda: types.none,
     "str": types.StringLiteral,
     "slice": lambda parts: types.SliceType(*map(from_description, parts)),
@@ -94,6 +97,10 @@ def describe(t: Type) -> Description:
         return ("array", t.dtype._code, *t._key[1:])
     if isinstance(t, types.BaseTuple):
         return ("tuple", tuple(map(describe, t.types)))
+    if isinstance(t, types.List):
+        return ("list", describe(t.dtype))
+    if isinstance(t, types.Undefined):
+        return ("undefined",)
     if isinstance(t, types.Optional):
         return ("optional", describe(t.type))
     if isinstance(t, types.SliceType):

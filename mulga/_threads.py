@@ -1,6 +1,10 @@
 """Parallel loops, as the interpreter sees them. Compiled code has its own versions of these."""
 
+from collections.abc import Iterator
 from operator import index
+from typing import Any
+
+import numpy as np
 
 from mulga import _core
 
@@ -8,6 +12,11 @@ from mulga import _core
 def prange(*bounds: int) -> range:
     """Like `range`, but under `parallel=True` the iterations may run on several threads."""
     return range(*bounds)
+
+
+def pndindex(*shape: Any) -> Iterator[tuple[int, ...]]:
+    """Like `np.ndindex`, but under `parallel=True` the first axis is split among threads."""
+    return np.ndindex(*shape)
 
 
 def get_num_threads() -> int:

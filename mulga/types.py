@@ -427,6 +427,34 @@ class Tuple(BaseTuple):
         return f"Tuple({self.types})"
 
 
+class List(Type):
+    """A Python list. Its `dtype` is the type of its items, or `undefined` if it is always empty."""
+
+    _kind = "list"
+
+    def __init__(self, dtype: Type, reflected: bool = True) -> None:
+        # Changes to an argument always show in the caller, so `reflected` makes no difference.
+        self.dtype = dtype
+        self._key = _checked((dtype,))
+
+    @property
+    def name(self) -> str:
+        return f"list({self.dtype})"
+
+    def __repr__(self) -> str:
+        return f"List({self.dtype!r})"
+
+
+class Undefined(Type):
+    """The type of the items of a list that has none."""
+
+    _kind = "undefined"
+
+    @property
+    def name(self) -> str:
+        return "undefined"
+
+
 class NoneType(Type):
     """The type of None."""
 
@@ -644,6 +672,7 @@ c8 = complex64
 c16 = complex128
 
 none = void = NoneType()
+undefined = Undefined()
 optional = Optional
 
 

@@ -32,8 +32,8 @@ def assert_same(got, want, ulps=0):
             np.testing.assert_allclose(got, want, rtol=ulps * np.finfo(want.dtype).eps)
         else:
             np.testing.assert_array_equal(got, want)
-    elif isinstance(want, tuple):
-        assert isinstance(got, tuple), (got, want)
+    elif isinstance(want, (tuple, list)):
+        assert isinstance(got, list if isinstance(want, list) else tuple), (got, want)
         assert len(got) == len(want), (got, want)
         for got_item, want_item in zip(got, want):
             assert_same(got_item, want_item, ulps)

@@ -34,6 +34,7 @@ RECEIVERS = {
     types.Record: "Records",
     types._Scalar: "Numbers",
     types.BaseTuple: "Tuples",
+    types.List: "Lists",
     types.SliceType: "Ranges and slices",
     types.RangeType: "Ranges and slices",
 }
@@ -91,7 +92,7 @@ def by_receiver(members):
     """From a heading to a name to the choosers."""
     found = collections.defaultdict(lambda: collections.defaultdict(list))
     for name, entries in members.items():
-        for cls, chooser in entries:
+        for cls, chooser in () if name.startswith("_") else entries:
             titles = [title for base, title in RECEIVERS.items() if issubclass(cls, base)]
             found[titles[0] if titles else OTHER_RECEIVERS][name].append(chooser)
     return found

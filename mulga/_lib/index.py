@@ -11,12 +11,17 @@ FUNCTIONS = {
         "introspection": "isinstance type",
         "sequences": "slice tuple",
         "printing": "print",
+        "lists": "list",
+        "list_sorting": "sorted",
+        "array_iterators": "iter setattr",
+        "reshaping": "setattr",
         "array_operators": "abs divmod pow",
     },
     "operator": {
         "complex_operators": "add sub mul truediv pow neg pos eq ne",
         "sequences": "eq ne lt le gt ge contains getitem",
         "indexers": "getitem",
+        "lists": "add iadd mul imul eq ne lt le gt ge contains getitem setitem delitem",
         "assignment": "setitem",
         "array_operators": "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift "
         "eq ne lt le gt ge neg pos invert abs",
@@ -62,6 +67,9 @@ FUNCTIONS = {
         "windows": "hanning hamming blackman bartlett kaiser i0",
         "polynomials": "polyval polyder polyint polyadd polysub polymul polydiv polyfit vander",
         "bits": "packbits unpackbits",
+        "splitting": "split array_split hsplit vsplit dsplit unstack",
+        "array_iterators": "ndindex ndenumerate",
+        "nditer": "nditer",
         "padding": "pad",
         "array_sums": "sum prod nansum nanprod any all count_nonzero shuffle permutation",
         "array_extremes": "min max amin amax nanmin nanmax argmin argmax nanargmin nanargmax ptp",
@@ -116,7 +124,10 @@ FUNCTIONS = {
         "power_series": "polyadd polysub polymul polydiv polyval polyder polyint"
     },
     "numpy.polynomial.polyutils": {"power_series": "trimseq"},
-    "mulga._threads": {"threads": "prange get_num_threads set_num_threads get_thread_id"},
+    "mulga._threads": {
+        "threads": "prange get_num_threads set_num_threads get_thread_id",
+        "array_iterators": "pndindex",
+    },
 }
 
 _SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item view astype"}
@@ -126,7 +137,12 @@ METHODS = {
     **dict.fromkeys("biufc", _SCALAR_METHODS),
     **{kind: {"scalar_methods": "astype", "time_functions": "view"} for kind in "mM"},
     "V": {"records": "copy"},
-    "tuple": {"sequences": "index count"},
+    "tuple": {"sequences": "index count", "list_conversions": "_as_index"},
+    "list": {
+        "lists": "append extend insert pop remove clear index count reverse copy",
+        "list_sorting": "sort",
+        "list_conversions": "__array__ _as_index",
+    },
     "slice": {"sequences": "indices"},
     "generator": {
         "random_integers": "integers",
@@ -141,6 +157,7 @@ METHODS = {
         "elementwise": "clip round conj conjugate",
         "flags": "flags",
         "reinterpreting": "view",
+        "list_conversions": "tolist",
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
         "views": "squeeze swapaxes",
@@ -157,7 +174,13 @@ METHODS = {
     },
 }
 
-ATTRIBUTES = {"array": {"array_attributes": "size nbytes T real imag", "views": "mT"}}
+ATTRIBUTES = {
+    "array": {
+        "array_attributes": "size nbytes T real imag",
+        "views": "mT",
+        "array_iterators": "flat",
+    }
+}
 
 #: The modules that use `overload_special`.
 SPECIAL_MODULES = {
@@ -173,10 +196,13 @@ _ONLY_MOVING = (
     "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
     "moveaxis flip fliplr flipud rot90 atleast_1d atleast_2d atleast_3d broadcast_to diagonal "
     "reshape ravel flatten transpose as_strided sliding_window_view repeat tile roll "
+    "split array_split hsplit vsplit dsplit unstack ndenumerate nditer iter setattr "
     "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
     "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar "
 )
+
+LIST_OPERATIONS = "add iadd mul imul delitem contains lt le gt ge sorted"
 
 _ONLY_ORDERING = (
     "sort argsort lexsort partition argpartition searchsorted unique unique_values unique_counts "

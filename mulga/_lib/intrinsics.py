@@ -125,14 +125,27 @@ address = Intrinsic("address")
 make_enumerate = Intrinsic("make_enumerate")
 make_zip = Intrinsic("make_zip")
 make_reversed = Intrinsic("make_reversed")
+#: make_grid(name, function, state, shape, parallel): an iterator over `function(state, index)`
+#: for each index of the shape, in C order. A loop over it becomes a nest of loops. `name` is the
+#: constant name of its type, and `function` a library function. grid_state(grid) gives the state.
+make_grid = Intrinsic("make_grid")
+grid_state = Intrinsic("grid_state")
 #: make_range(start, stop, step, parallel): from int64 values and a constant bool. The step must
 #: not be 0.
 make_range = Intrinsic("make_range")
 #: make_slice(start, stop, step): from integers and Nones.
 make_slice = Intrinsic("make_slice")
-#: length(x): of a tuple, a range, a constant string, or an array of rank 1 or more.
+#: length(x): of a constant string, or of anything that can be iterated.
 length = Intrinsic("length")
 #: truth(x): what `if x` tests.
 truth = Intrinsic("truth")
 #: print_values(values, sep, end, flush): prints a tuple's items through Python's `print`.
 print_values = Intrinsic("print_values")
+
+# Lists. To `call_runtime`, one stands for its `runtime::List`.
+
+#: new_list(*models): an empty list, which gets its item type from what is stored in it. It is typed
+#: sooner if it is given the lists or tuples whose items it will hold.
+new_list = Intrinsic("new_list")
+#: list_append(list, item)
+list_append = Intrinsic("list_append")

@@ -18,6 +18,7 @@ _PYTHON_SCALARS = {
 _CLASSES_BY_KIND = {
     "array": np.ndarray,
     "tuple": tuple,
+    "list": list,
     "none": type(None),
     "str": str,
     "slice": slice,

@@ -5,48 +5,72 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_axis, replaced, section
-from mulga._lib.copies import each_raveled
-from mulga._lib.intrinsics import allocate, evaluate, length, refuse, type_of
-from mulga._lib.kinds import is_definite, is_scalar
+from mulga._lib.copies import each_raveled, raveled
+from mulga._lib.intrinsics import allocate, evaluate, length, list_append, new_list, refuse, type_of
+from mulga._lib.kinds import is_definite, is_list, is_scalar
 from mulga._lib.loops import copy_into
-from mulga._lib.nested import as_arrays
+from mulga._lib.nested import as_array, as_arrays
 from mulga._lib.options import check_cast, dtype_or
 from mulga._lib.registry import implements
 from mulga._lib.shapes import same_shape
-from mulga._lib.views import each_at_least, with_rank, with_unit_axes
+from mulga._lib.views import with_depth, with_rank, with_unit_axes
+
+
+def _each(function: Any, arrays: Any, *arguments: Any) -> Any:
+    """The function's results: a tuple for a tuple, and otherwise a list."""
+    if type_of(arrays)._kind != "tuple":
+        results = new_list()
+        for a in arrays:
+            list_append(results, function(a, *arguments))
+        return results
+    if length(arrays) == 0:
+        return ()
+    return (function(arrays[0], *arguments),) + _each(function, arrays[1:], *arguments)
 
 
 def _as_parts(arrays: Any) -> Any:
-    if type_of(arrays)._kind != "tuple":
-        refuse("the arrays to join must be in a tuple or a list display, as in (a, b)")
+    if type_of(arrays)._kind not in ("tuple", "list", "array"):
+        refuse("the arrays to join must be in a tuple, a list or an array, as in (a, b)")
     if length(arrays) == 0:
         raise ValueError("need at least one array to concatenate")
-    return as_arrays(arrays)
+    return _each(as_array, arrays)
+
+
+def _item_types(arrays: Any) -> Any:
+    return (arrays.dtype,) if is_list(arrays) else arrays
 
 
 def _common_dtype(arrays: Any) -> Any:
-    return np.result_type(*(a.dtype._code for a in arrays))
+    return np.result_type(*(a.dtype._code for a in _item_types(arrays)))
 
 
 def _common_layout(arrays: Any) -> str:
-    return "F" if all(a.layout == "F" and a.ndim > 1 for a in arrays) else "C"
+    return "F" if all(a.layout == "F" and a.ndim > 1 for a in _item_types(arrays)) else "C"
 
 
 def _has_python_number(arrays: Any) -> bool:
-    return any(is_scalar(a) and a._weak for a in arrays)
+    return arrays._kind != "array" and any(is_scalar(a) and a._weak for a in _item_types(arrays))
 
 
 def _joined_length(arrays: Any, shape: Any, axis: Any) -> Any:
     """The sum of the lengths along the axis. All the others must be those of `shape`."""
+    if type_of(arrays)._kind == "list":
+        total = 0
+        for a in arrays:
+            total = _longer(total, a, shape, axis)
+        return total
     if length(arrays) == 0:
         return 0
-    a = arrays[0]
+    return _longer(_joined_length(arrays[:-1], shape, axis), arrays[-1], shape, axis)
+
+
+def _longer(before: Any, a: Any, shape: Any, axis: Any) -> Any:
     if a.ndim != length(shape):
         raise ValueError("all the input arrays must have the same number of dimensions")
     if not same_shape(replaced(a.shape, axis, 0), replaced(shape, axis, 0)):
         raise ValueError(f"cannot join arrays of shapes {shape} and {a.shape} along axis {axis}")
-    total = a.shape[axis] + _joined_length(arrays[1:], shape, axis)
-    if length(arrays) > 1 and total < 0:
+    total = before + a.shape[axis]
+    if total < 0:
         raise ValueError("the joined array is too big")
     return total
 
@@ -91,7 +115,7 @@ def concatenate(
         return _join(parts, axis, out, dtype, casting)
     if evaluate(_has_python_number, type_of(arrays)):
         refuse("np.concatenate() does not take a Python number among its arrays: use np.append()")
-    return _join(each_raveled(parts), 0, out, dtype, casting)
+    return _join(_each(raveled, parts), 0, out, dtype, casting)
 
 
 @implements(np.append, each=is_definite)
@@ -106,48 +130,34 @@ def stack(
     arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
 ) -> Any:
     parts = _as_parts(arrays)
-    _check_same_shapes(parts)
-    along = as_axis(axis, parts[0].ndim + 1)
-    return _join(_each_expanded(parts, along), along, out, dtype, casting)
-
-
-def _check_same_shapes(arrays: Any) -> None:
-    if length(arrays) > 1:
-        if arrays[0].ndim != arrays[1].ndim or not same_shape(arrays[0].shape, arrays[1].shape):
+    shape = parts[0].shape
+    for a in parts:
+        if a.ndim != length(shape) or not same_shape(a.shape, shape):
             raise ValueError("all input arrays must have the same shape")
-        _check_same_shapes(arrays[1:])
-
-
-def _each_expanded(arrays: Any, axis: Any) -> Any:
-    if length(arrays) == 0:
-        return ()
-    return (with_unit_axes(arrays[0], (axis,)),) + _each_expanded(arrays[1:], axis)
+    along = as_axis(axis, length(shape) + 1)
+    return _join(_each(with_unit_axes, parts, (along,)), along, out, dtype, casting)
 
 
 @implements(np.vstack, each=is_definite)
 def vstack(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
-    return _join(each_at_least(_as_parts(tup), 2), 0, None, dtype, casting)
+    return _join(_each(with_rank, _as_parts(tup), 2), 0, None, dtype, casting)
 
 
 @implements(np.hstack, each=is_definite)
 def hstack(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
-    parts = each_at_least(_as_parts(tup), 1)
+    parts = _each(with_rank, _as_parts(tup), 1)
     return _join(parts, 0 if parts[0].ndim == 1 else 1, None, dtype, casting)
 
 
 @implements(np.dstack, each=is_definite)
 def dstack(tup: Any) -> Any:
-    return _join(each_at_least(_as_parts(tup), 3), 2)
+    return _join(_each(with_depth, _as_parts(tup)), 2)
 
 
 @implements(np.column_stack, each=is_definite)
 def column_stack(tup: Any) -> Any:
-    return _join(_each_as_columns(_as_parts(tup)), 1)
+    return _join(_each(_as_columns, _as_parts(tup)), 1)
 
 
-def _each_as_columns(arrays: Any) -> Any:
-    if length(arrays) == 0:
-        return ()
-    a = arrays[0]
-    columns = a if a.ndim >= 2 else with_unit_axes(with_rank(a, 1), (1,))
-    return (columns,) + _each_as_columns(arrays[1:])
+def _as_columns(a: Any) -> Any:
+    return a if a.ndim >= 2 else with_unit_axes(with_rank(a, 1), (1,))

@@ -24,6 +24,10 @@ def is_tuple(t: object) -> bool:
     return isinstance(t, types.BaseTuple)
 
 
+def is_list(t: object) -> bool:
+    return isinstance(t, types.List)
+
+
 def is_none(t: object) -> bool:
     """Whether the argument is None, given or by default."""
     return t is None or isinstance(t, types.NoneType)
@@ -32,7 +36,7 @@ def is_none(t: object) -> bool:
 def is_sequence(t: object) -> bool:
     if isinstance(t, types.Array):
         return t.ndim > 0
-    return isinstance(t, (types.BaseTuple, types.RangeType))
+    return isinstance(t, (types.BaseTuple, types.List, types.RangeType))
 
 
 def is_iterable(t: object) -> bool:

@@ -1,4 +1,4 @@
-"""Makes arrays of array-like values: scalars, ranges, arrays and nested tuples of them."""
+"""Makes arrays of array-likes: scalars, ranges, arrays, and nested tuples and lists of them."""
 
 import functools
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.intrinsics import allocate, evaluate, length, type_of
-from mulga._lib.kinds import is_array, is_scalar, is_tuple
+from mulga._lib.kinds import is_array, is_list, is_scalar, is_tuple
 from mulga._lib.loops import copy_into
 from mulga._lib.options import dtype_or, numpy_dtype
 from mulga._lib.shapes import same_shape
@@ -35,11 +35,18 @@ def new_array(items: Any, dtype: Any, layout: Any) -> Any:
     return result
 
 
+def holds_nothing(t: Any) -> bool:
+    """For choosers: whether the type is that of sequences with no number at any depth."""
+    return not list(_leaves(t))
+
+
 def _leaves(t: Any) -> Iterator[Any]:
     if is_tuple(t):
         for item in t:
             yield from _leaves(item)
-    else:
+    elif is_list(t):
+        yield from _leaves(t.dtype)
+    elif t._kind != "undefined":
         yield t
 
 
@@ -54,11 +61,20 @@ def _leaf_dtype(t: Any) -> Any:
     if is_array(t) or is_scalar(t):
         return numpy_dtype(t)
     problem = f"cannot make an array from {t}"
-    raise TypingError(f"{problem}: give numbers, ranges, arrays, or nested tuples of them")
+    raise TypingError(f"{problem}: give numbers, ranges, arrays, or tuples or lists of them")
 
 
 def _is_sequence(value: Any) -> Any:
-    return type_of(value)._kind == "tuple" or type_of(value)._kind == "range"
+    return type_of(value)._kind in ("tuple", "list", "range")
+
+
+def _least_shape(t: Any) -> tuple[int, ...]:
+    """The shape of a value of this type, with 0 where the type does not tell."""
+    if is_list(t):
+        return (0, *_least_shape(t.dtype))
+    if is_tuple(t):
+        return (len(t), *(_least_shape(t[0]) if len(t) > 0 else ()))
+    return (0,) * (1 if t._kind == "range" else t.ndim if is_array(t) else 0)
 
 
 def _shape_of(value: Any) -> Any:
@@ -67,8 +83,10 @@ def _shape_of(value: Any) -> Any:
         return value.shape
     if not _is_sequence(value):
         return ()
-    if type_of(value)._kind == "range" or length(value) == 0:
+    if type_of(value)._kind == "range":
         return (length(value),)
+    if length(value) == 0:
+        return evaluate(_least_shape, type_of(value))
     return (length(value),) + _shape_of(value[0])
 
 
@@ -83,6 +101,10 @@ def _store(target: Any, value: Any) -> None:
     elif type_of(value)._kind == "range":
         for i in range(length(value)):
             target[i] = value.start + i * value.step
+    elif type_of(value)._kind == "list":
+        for i in range(length(value)):
+            item = value[i]
+            _store(target[i, ...], item)
     elif length(value) > 0:
         _store_items(target, value, 0)
 

@@ -281,7 +281,9 @@ def _copy_bytes(target: Any, source: Any, offset: Any, size: Any) -> None:
 def choose_array(items: Any, /, dtype: Any = None) -> Any:
     """Makes records of the innermost tuples."""
     record = read_dtype(dtype, None)
-    if not isinstance(record, Record) or not is_tuple(items) or _holds_only_records(items):
+    if not isinstance(record, Record) or items._kind not in ("tuple", "list"):
+        return None
+    if _holds_only_records(items):
         return None
     rank = _depth(items) - _record_depth(record.dtype)
     if rank < 1:
@@ -296,6 +298,8 @@ def choose_array(items: Any, /, dtype: Any = None) -> Any:
 
 
 def _holds_only_records(t: Any) -> bool:
+    if t._kind == "list":
+        return _holds_only_records(t.dtype)
     if is_tuple(t):
         return all(map(_holds_only_records, t))
     return (is_scalar(t) or is_array(t)) and special_family(element_of(t)) == "record"
@@ -305,6 +309,8 @@ def _depth(t: Any) -> int:
     """How deep the first items nest."""
     if is_tuple(t):
         return 1 + (_depth(t[0]) if len(t) else 0)
+    if t._kind == "list":
+        return 1 + _depth(t.dtype)
     inner = element_of(t)
     return getattr(t, "ndim", 0) + (_record_depth(inner.dtype) if is_structured(t) else 0)
 
@@ -315,15 +321,26 @@ def _record_depth(dtype: Any) -> int:
 
 
 def _outer_shape(items: Any, rank: Any) -> Any:
-    return () if rank == 0 else (length(items),) + _outer_shape(items[0], rank - 1)
+    if rank == 1:
+        return (length(items),)
+    if length(items) == 0:
+        return (0,) * rank
+    return (length(items),) + _outer_shape(items[0], rank - 1)
 
 
 def _store_rows(target: Any, rows: Any, position: Any) -> None:
     if length(rows) != length(target):
         raise ValueError("setting an array element with a sequence: the shape is inhomogeneous")
-    if position < length(rows):
-        if target.ndim == 1:
-            target[position] = rows[position]
-        else:
-            _store_rows(target[position], rows[position], 0)
+    if type_of(rows)._kind == "list":
+        for i in range(length(rows)):
+            _store_row(target, i, rows[i])
+    elif position < length(rows):
+        _store_row(target, position, rows[position])
         _store_rows(target, rows, position + 1)
+
+
+def _store_row(target: Any, position: Any, row: Any) -> None:
+    if target.ndim == 1:
+        target[position] = row
+    else:
+        _store_rows(target[position], row, 0)

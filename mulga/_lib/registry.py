@@ -16,8 +16,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mulga._lib.index import ATTRIBUTES, FUNCTIONS, METHODS, SPECIAL_MODULES, SPECIAL_SAFE
-from mulga._lib.kinds import special_family
+from mulga._lib.index import (
+    ATTRIBUTES,
+    FUNCTIONS,
+    LIST_OPERATIONS,
+    METHODS,
+    SPECIAL_MODULES,
+    SPECIAL_SAFE,
+)
+from mulga._lib.kinds import is_array, is_list, special_family
 from mulga.errors import TypingError
 from mulga.types import Array, Type, _Scalar
 
@@ -154,7 +161,9 @@ def _narrowed(
 ) -> list[tuple[Function, Function]]:
     """The choosers that may see these operands."""
     families = set(map(special_family, operands))
-    if families <= {None}:
+    # What is done to a list only moves its items, or compares them by their own operators.
+    is_on_list = any(map(is_list, operands)) and name in LIST_OPERATIONS.split()
+    if families <= {None} or (is_on_list and not any(map(is_array, operands))):
         return entries
     family = "record" if "record" in families else "time"
     for module in SPECIAL_MODULES[family].split():

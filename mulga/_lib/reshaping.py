@@ -6,7 +6,7 @@ import numpy as np
 
 from mulga._lib.copies import contiguous
 from mulga._lib.intrinsics import evaluate, length, make_view, quotient, remainder, select, type_of
-from mulga._lib.kinds import is_definite, is_none
+from mulga._lib.kinds import is_array, is_definite, is_none
 from mulga._lib.loops import copy_as
 from mulga._lib.nested import as_array
 from mulga._lib.options import constant_flag, read_order
@@ -35,6 +35,24 @@ def _reshape_spread(a: Any, *shape: Any, order: Any = None, copy: Any = None) ->
 @overload(np.reshape)
 def choose_reshape(a: Any, shape: Any, order: Any = None, *, copy: Any = None) -> Any:
     return _reshape if is_definite(a) and is_shape(shape) else None
+
+
+@overload(setattr)
+def choose_set_shape(a: Any, name: Any, shape: Any, /) -> Any:
+    is_shape_of_array = is_array(a) and getattr(name, "literal_value", "") == "shape"
+    return _with_shape if is_shape_of_array and is_shape(shape) else None
+
+
+def _with_shape(a: Any, name: Any, requested: Any) -> Any:
+    """The compiler assigns the result to the array's variable."""
+    shape = _complete(as_shape(requested), product(a.shape))
+    if type_of(a).layout == "C" or a.ndim < 2 or length(shape) == 0:
+        return _reshape_in_c_order(a, shape, None)
+    if product(shape) == 0:
+        return make_view(a, 0, shape, _c_strides(shape, a.itemsize), "A")
+    if not _can_view(a, shape):
+        raise AttributeError("Incompatible shape for in-place modification. Use `.reshape()`.")
+    return make_view(a, 0, shape, _view_strides(a, shape), "A")
 
 
 def _reshape(a: Any, shape: Any, order: Any = None, *, copy: Any = None) -> Any:

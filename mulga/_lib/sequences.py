@@ -148,8 +148,8 @@ def choose_index(items: Any, value: Any, start: Any = int64, stop: Any = int64, 
 
 
 def _index(items: Any, value: Any, start: Any = 0, stop: Any = INT64_MAX) -> Any:
-    first = _clamp(start, length(items), 0, length(items))
-    end = _clamp(stop, length(items), 0, length(items))
+    first = clamp_bound(start, length(items), 0, length(items))
+    end = clamp_bound(stop, length(items), 0, length(items))
     position = 0
     for item in items:
         if first <= position < end and item == value:
@@ -193,13 +193,13 @@ def _indices(part: Any, count: Any) -> Any:
     start = select(step < 0, highest, lowest)
     stop = select(step < 0, lowest, highest)
     if part.start is not None:
-        start = _clamp(part.start, size, lowest, highest)
+        start = clamp_bound(part.start, size, lowest, highest)
     if part.stop is not None:
-        stop = _clamp(part.stop, size, lowest, highest)
+        stop = clamp_bound(part.stop, size, lowest, highest)
     return weaken(start), weaken(stop), weaken(step)
 
 
-def _clamp(bound: Any, size: Any, lowest: Any, highest: Any) -> Any:
+def clamp_bound(bound: Any, size: Any, lowest: Any, highest: Any) -> Any:
     """A slice's bound as a position, counted from the end if it is negative."""
     index = cast(bound, int64)
     if bound < 0:

@@ -12,7 +12,8 @@ using runtime::Context;
 constexpr std::size_t kWordBytes = sizeof(runtime::Word);
 
 llvm::Align alignmentOf(const ir::Instr& access, const llvm::Type* type) {
-  return llvm::Align((access.flags & ir::Unaligned) != 0 ? 1 : type->getPrimitiveSizeInBits() / 8);
+  const std::size_t size = type->isPointerTy() ? kWordBytes : type->getPrimitiveSizeInBits() / 8;
+  return llvm::Align((access.flags & ir::Unaligned) != 0 ? 1 : size);
 }
 
 /// Tells LLVM that a runtime call leaves the user's arrays alone, so that loads may move past it.

@@ -26,7 +26,12 @@ enum class Opcode : std::uint8_t {
   LoadVariable,
   StoreVariable,
   DeleteVariable,
+  /// Pushes a variable even if it is unbound, for a comprehension to restore or to capture.
+  PeekVariable,
   LoadAttribute,
+  /// Pops the owner and the value. If `text` is not empty, a store to the variable that the owner
+  /// came from follows, and this pushes that variable's new value.
+  StoreAttribute,
 
   /// `arg` is an `Operator`.
   Unary,
@@ -38,6 +43,7 @@ enum class Opcode : std::uint8_t {
   Contains,
   LoadItem,
   StoreItem,
+  DeleteItem,
   /// Replaces the top `arg` items.
   BuildSlice,
   BuildTuple,
@@ -60,6 +66,8 @@ enum class Opcode : std::uint8_t {
   CallKeywords,
   /// Calls with the items of a sequence.
   CallStar,
+  /// Pops a code object, and if `arg` is 1 a tuple of its free variables.
+  MakeFunction,
 
   GetIterator,
   /// Pushes the next item, or pops the iterator and jumps.

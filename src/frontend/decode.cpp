@@ -50,8 +50,19 @@ std::vector<Raw> split(const Dialect& dialect, std::string_view code) {
   return raws;
 }
 
-/// The offsets of all the instructions that have an exception handler.
-std::set<int> guardedOffsets(std::string_view table) {
+int targetOffset(const Raw& jump) {
+  const bool isBackward = jump.name.find("BACKWARD") != std::string_view::npos;
+  return jump.end + (2 * (isBackward ? -jump.arg : jump.arg));
+}
+
+/// Whether the handler only restores the variables of a comprehension, and raises again.
+bool onlyRestores(const std::vector<Raw>& raws, int handler) {
+  const auto first = std::ranges::lower_bound(raws, handler, {}, &Raw::start);
+  return first != raws.end() && (first->name == "SWAP" || first->name == "POP_TOP");
+}
+
+/// The offsets of all the instructions that have an exception handler of the user's.
+std::set<int> guardedOffsets(std::string_view table, const std::vector<Raw>& raws) {
   constexpr unsigned kContinues = 0x40;
   std::vector<int> numbers;
   int number = 0;
@@ -63,7 +74,10 @@ std::set<int> guardedOffsets(std::string_view table) {
   }
   // An entry is a start, a length, a handler and a stack depth.
   std::set<int> offsets;
-  for (std::size_t entry = 0; entry + 1 < numbers.size(); entry += 4) {
+  for (std::size_t entry = 0; entry + 2 < numbers.size(); entry += 4) {
+    if (onlyRestores(raws, 2 * numbers[entry + 2])) {
+      continue;
+    }
     for (int unit = 0; unit < numbers[entry + 1]; ++unit) {
       offsets.insert(2 * (numbers[entry] + unit));
     }
@@ -95,6 +109,7 @@ const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
       {"TO_BOOL", ToBool},
       {"BINARY_SUBSCR", LoadItem},
       {"STORE_SUBSCR", StoreItem},
+      {"DELETE_SUBSCR", DeleteItem},
       {"BUILD_SLICE", BuildSlice},
       {"BUILD_TUPLE", BuildTuple},
       {"BUILD_LIST", BuildList},
@@ -121,11 +136,11 @@ public:
     emit(Nop);
     std::vector<int> firstEmitted;
     for (const Raw& raw : raws_) {
-      const Raw previous = std::exchange(raw_, raw);
+      previous_ = std::exchange(raw_, raw);
       firstEmitted.push_back(static_cast<int>(out_.size()));
       if (guarded.contains(raw.start)) {
         // A no-op before the body carries the position of the keyword.
-        unsupported("TRY", previous.name == "NOP" ? previous.offset : raw.offset);
+        unsupported("TRY", previous_.name == "NOP" ? previous_.offset : raw.offset);
       }
       translate();
     }
@@ -171,9 +186,31 @@ private:
     }
   }
 
+  /// `a.shape = ...` changes the type of `a`, so the variable is assigned too.
+  void storeAttribute() {
+    const Instruction owner = out_.back();
+    const bool isJumpedTo = std::ranges::any_of(raws_, [&](const Raw& raw) {
+      return raw.name.find("JUMP") != std::string_view::npos && targetOffset(raw) == raw_.start;
+    });
+    if (owner.opcode != LoadVariable || previous_.name == "LOAD_DEREF" || isJumpedTo) {
+      emit(StoreAttribute, raw_.arg);
+      return;
+    }
+    emit(StoreAttribute, raw_.arg, "variable");
+    emit(StoreVariable, owner.arg);
+  }
+
   bool translateVariable() {
+    constexpr int kHasClosure = 8;
     if (is("MAKE_CELL")) {
       cells_.insert(raw_.arg);
+    } else if (is("LOAD_FAST_AND_CLEAR") || (is("LOAD_CLOSURE") && version_ == 11)) {
+      // A comprehension assigns its variables before it reads them, so they need no clearing.
+      emit(PeekVariable, raw_.arg);
+    } else if (is("MAKE_FUNCTION") && version_ == 11 && (raw_.arg & ~kHasClosure) == 0) {
+      emit(MakeFunction, raw_.arg != 0 ? 1 : 0);
+    } else if (is("STORE_ATTR")) {
+      storeAttribute();
     } else if (is("LOAD_FAST") || is("LOAD_FAST_CHECK") || is("LOAD_FAST_BORROW")) {
       loadFast(raw_.arg);
     } else if (mentions("_LOAD_FAST") || mentions("_STORE_FAST")) {
@@ -296,7 +333,7 @@ private:
 
   /// The index in `raws_` of the jump's target.
   [[nodiscard]] int jumpTarget() const {
-    const int offset = raw_.end + (2 * (mentions("BACKWARD") ? -raw_.arg : raw_.arg));
+    const int offset = targetOffset(raw_);
     return static_cast<int>(std::ranges::lower_bound(raws_, offset, {}, &Raw::start) -
                             raws_.begin());
   }
@@ -339,6 +376,7 @@ private:
   int version_;
   std::vector<Raw> raws_;
   Raw raw_;
+  Raw previous_;
   std::vector<Instruction> out_;
   std::set<int> cells_;
   bool hasKeywordNames_ = false;
@@ -348,8 +386,9 @@ private:
 
 std::vector<Instruction> decode(const Dialect& dialect, std::string_view code,
                                 std::string_view exceptionTable) {
+  const std::vector<Raw> raws = split(dialect, code);
   std::vector<Instruction> instructions =
-      Decoder(dialect.minorVersion, split(dialect, code)).run(guardedOffsets(exceptionTable));
+      Decoder(dialect.minorVersion, raws).run(guardedOffsets(exceptionTable, raws));
   unrotateLoops(instructions);
   return instructions;
 }

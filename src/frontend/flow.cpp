@@ -68,7 +68,8 @@ void Flow::findLifetimes(int variableCount) {
       const Opcode opcode = instructions_[i].opcode;
       const int variable = instructions_[i].arg;
       // `del` reads too: it raises if the variable is unbound.
-      const bool reads = opcode == Opcode::LoadVariable || opcode == Opcode::DeleteVariable;
+      const bool reads = opcode == Opcode::LoadVariable || opcode == Opcode::PeekVariable ||
+                         opcode == Opcode::DeleteVariable;
       if (reads && !block.assigned.contains(variable)) {
         block.live.insert(variable);
       }

@@ -9,8 +9,8 @@ namespace {
 constexpr std::string_view kMoveOut = "move it out of the compiled function";
 
 constexpr Explanation kInnerFunction = {
-    "an inner function, lambda or comprehension is not supported yet",
-    "write a `for` loop, or define the function outside"};
+    "an inner function, lambda or generator expression is not supported yet",
+    "write a list comprehension or a `for` loop, or define the function outside"};
 constexpr Explanation kDict = {"dicts are not supported yet",
                                "use an array indexed by the key, or separate variables"};
 constexpr Explanation kWith = {"a `with` statement is not supported yet",
@@ -28,8 +28,6 @@ constexpr auto kExplanations = std::to_array<std::pair<std::string_view, Explana
      {"generators and coroutines are not supported yet", "fill an array and return it"}},
     {"MAKE_FUNCTION", kInnerFunction},
     {"LOAD_CLOSURE", kInnerFunction},
-    {"AND_CLEAR",
-     {"a comprehension is not supported yet", "write a `for` loop that fills an array"}},
     {"MATCH", {"this pattern of a `match` statement is not supported yet", "use `if` and `elif`"}},
     {"_SET", {"sets are not supported yet", "use a tuple, or an array of bools"}},
     {"MAP", kDict},
@@ -41,8 +39,7 @@ constexpr auto kExplanations = std::to_array<std::pair<std::string_view, Explana
     {"_GLOBAL",
      {"cannot change a global variable: globals are frozen when compiling",
       "return the new value, or keep it in an array that is passed as an argument"}},
-    {"_ATTR", {"changing an attribute is not supported yet", kMoveOut}},
-    {"DELETE_SUBSCR", {"deleting an item is not supported yet", kMoveOut}},
+    {"_ATTR", {"deleting an attribute is not supported yet", kMoveOut}},
     {"CLASS", {"a class cannot be defined in compiled code", kMoveOut}},
 });
 

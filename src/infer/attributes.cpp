@@ -3,6 +3,7 @@
 #include "infer/arrays.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/promotion.h"
 
 #include <algorithm>
 #include <array>
@@ -106,10 +107,10 @@ Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
     return e.materialize(e.libraryDepth > 0 ? e.host.attribute(value.type, name)
                                             : e.compilation.frozenAttribute(value.type, name));
   }
-  if (e.host.hasMethod(value.type, name)) {
+  const bool isDisplay = value.is(Kind::Display);
+  if (e.host.hasMethod(isDisplay ? displaysAsLists(makeType(Kind::Display)) : value.type, name)) {
     return compose({.kind = Kind::Method, .text = name}, {value});
   }
-  refuseLists(*value.type);
   throw TypingFailure(nameOf(*value.type) + " has no attribute '" + name + "' in compiled code",
                       hintForMissingAttribute(value.type->kind));
 }

@@ -3,6 +3,8 @@
 #include "infer/binding.h"
 #include "infer/convert.h"
 #include "infer/intrinsics.h"
+#include "infer/list_arguments.h"
+#include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/operators.h"
 #include "infer/walker.h"
@@ -101,14 +103,6 @@ std::optional<Value> tryOverload(Emitter& e, const Resolver& resolve, const Argu
 
 Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolve,
                      Arguments arguments, std::size_t hiddenArguments = 0) {
-  // The library only reads its sequences, so a list display serves as a tuple unless that shows.
-  const bool showsType = name == "print" || name == "isinstance" || name == "type";
-  for (Value& value : arguments.values) {
-    if (showsType) {
-      refuseLists(*value.type);
-    }
-    value = listsAsTuples(value);
-  }
   if (auto result = tryOverload(e, resolve, arguments)) {
     return *result;
   }
@@ -121,6 +115,7 @@ Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolv
 Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
   const std::string& name = method.type->text;
   arguments.values.insert(arguments.values.begin(), method.item(0));
+  prepareForMethod(e, name, arguments.values);
   const auto resolve = [&](const CallTypes& types) { return e.host.resolveMethod(name, types); };
   return callOverloaded(e, nameOf(method.type->items) + "." + name, resolve, std::move(arguments),
                         1);
@@ -131,7 +126,7 @@ Value callCompiled(Emitter& e, const Object& function, JitFunction& jitted,
   const Values bound = bindValues(e, function, *e.host.codeOf(function), arguments);
   Types types;
   for (const Value& value : bound) {
-    refuseLists(*value.type);
+    requireInMemory(*value.type);
     types.push_back(generalize(value.type, Mark::Weak));
   }
   const SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
@@ -166,7 +161,7 @@ Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
     const auto resolve = [&](const CallTypes& types) {
       return e.host.resolveCall(callee.type->object, types);
     };
-    if (auto array = tryOverload(e, resolve, {.values = {listsAsTuples(value)}})) {
+    if (auto array = tryOverload(e, resolve, {.values = {asArrayLike(e, value)}})) {
       return *array;
     }
   }
@@ -200,6 +195,10 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
     return compose({.kind = Kind::Exception, .object = object}, arguments.values);
   case Callee::Kind::Overloaded: {
     const auto resolve = [&](const CallTypes& types) { return e.host.resolveCall(object, types); };
+    if (object->name == "setattr") {
+      throw TypingFailure("setattr() is not supported", "assign to the attribute: a.name = value");
+    }
+    prepareForFunction(e, object->name, arguments.values);
     return callOverloaded(e, object->name, resolve, std::move(arguments));
   }
   default:

@@ -63,16 +63,8 @@ void Emitter::raise(const char* className, std::string message) {
   throw DeadEnd();
 }
 
-void refuseLists(const Type& type) {
-  if (containsKind(type, Kind::List)) {
-    throw TypingFailure("lists are not supported yet",
-                        "use a tuple, or an array such as np.zeros(n)");
-  }
-}
-
 void requireBoxable(const Type& type, std::string_view use) {
-  refuseLists(type);
-  for (const Kind kind : {Kind::Enumerate, Kind::Zip, Kind::Reversed, Kind::Method}) {
+  for (const Kind kind : {Kind::Enumerate, Kind::Zip, Kind::Reversed, Kind::Grid, Kind::Method}) {
     if (containsKind(type, kind)) {
       throw TypingFailure(nameOf(type) + " cannot be " + std::string(use),
                           kind == Kind::Method ? "call the method" : "loop over it instead");

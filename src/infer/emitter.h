@@ -3,6 +3,7 @@
 #pragma once
 
 #include "infer/failure.h"
+#include "infer/origins.h"
 #include "infer/specialize.h"
 #include "infer/value.h"
 #include "ir/builder.h"
@@ -23,6 +24,9 @@ struct Emitter {
   ir::Builder b;
   /// How many library calls are being inlined.
   int libraryDepth = 0;
+  /// Those of the user's function, and the place that is being typed.
+  Origins* origins = nullptr;
+  Trail trail;
 
   [[nodiscard]] bool checksBounds() const { return options.checksBounds && libraryDepth == 0; }
   /// The value of an integer or bool, if it is a constant. A uint64 is given by its bits.
@@ -39,9 +43,6 @@ struct Emitter {
              const ir::Values& operands = {});
   [[noreturn]] void raise(const char* className, std::string message);
 };
-
-/// A list display is a value here, so it may only be read, by its own function or by the library.
-void refuseLists(const Type& type);
 
 /// Refuses a type that has no form in the interpreter. `use` is "printed", for example.
 void requireBoxable(const Type& type, std::string_view use);

@@ -1,14 +1,20 @@
 #include "infer/frame.h"
 
+#include "frontend/unsupported.h"
 #include "infer/attributes.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
+#include "infer/lists.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
+#include "infer/reshape_in_place.h"
 #include "infer/sites.h"
+#include "infer/walker.h"
 #include "runtime/context.h"
+
+#include <algorithm>
 
 namespace mulga::infer {
 namespace {
@@ -20,11 +26,19 @@ Value emptyValue(Kind kind) {
   return {makeType(kind), {}};
 }
 
+bool isFlatIterator(const Value& value) {
+  return value.is(Kind::Grid) && value.type->text == "numpy.flatiter";
+}
+
 /// An f-string is only formatted when it is used, and by then the array may have changed.
 void refuseFormattedArrays(const Type& type) {
   if (type.is(Kind::Format) &&
       (containsKind(type, Kind::Array) || containsKind(type, Kind::Record))) {
     throw TypingFailure("an f-string that shows an array cannot be kept in a variable",
+                        "print or raise it where it is written");
+  }
+  if (type.is(Kind::Format) && holdsLists(type)) {
+    throw TypingFailure("an f-string that shows a list cannot be kept in a variable",
                         "print or raise it where it is written");
   }
 }
@@ -43,9 +57,11 @@ public:
     case Opcode::StoreVariable: storeVariable(arg, frame_.pop()); return;
     case Opcode::DeleteVariable: deleteVariable(arg); return;
     case Opcode::StoreItem: storeItem(); return;
-    case Opcode::ListAppend: extendList(arg, {frame_.pop()}); return;
-    case Opcode::ListExtend: extendList(arg, spread(e_, frame_.pop())); return;
-    case Opcode::Unpack: pushReversed(unpack(e_, frame_.pop(), arg)); return;
+    case Opcode::DeleteItem: deleteTopItem(); return;
+    case Opcode::StoreAttribute: storeAttribute(instruction); return;
+    case Opcode::ListAppend: extendList(arg, tupleOf({frame_.pop()})); return;
+    case Opcode::ListExtend: extendList(arg, frame_.pop()); return;
+    case Opcode::Unpack: pushReversed(unpack(e_, useUp(frame_.pop()), arg)); return;
     case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
     case Opcode::Raise: raise(frame_.pop());
     case Opcode::Unsupported:
@@ -62,7 +78,10 @@ public:
                           "return the new value instead");
     }
     refuseFormattedArrays(*value.type);
-    if (activation_.specialization != nullptr) {
+    // A comprehension puts back what its variable held, which may be nothing.
+    const bool isBound =
+        !value.is(Kind::Unbound) && !value.is(Kind::MaybeBound) && !value.is(Kind::Consumed);
+    if (activation_.specialization != nullptr && isBound && !activation_.isComprehension) {
       value = applyDeclaredType(name, value);
       activation_.specialization->assignments[{offset_, variable}] = value.type;
       nameArray(name, value);
@@ -84,21 +103,23 @@ private:
     case Opcode::LoadBuiltin: return e_.materialize(e_.host.builtin(instruction.text));
     case Opcode::LoadGlobal: return loadGlobal(code_.names[arg]);
     case Opcode::LoadVariable: return loadVariable(arg);
+    case Opcode::PeekVariable: return isFrozen(arg) ? loadVariable(arg) : frame_.slots[arg];
+    case Opcode::MakeFunction: return makeComprehension(arg != 0);
     case Opcode::LoadAttribute: return getAttribute(e_, frame_.pop(), code_.names[arg]);
     case Opcode::Unary: return unary(e_, static_cast<Operator>(arg), frame_.pop());
     case Opcode::Not: return pythonBool(e_.b.negate(truth(e_, frame_.pop())));
     case Opcode::ToBool: return pythonBool(truth(e_, frame_.pop()));
     case Opcode::BuildSlice: return makeSlice(e_, frame_.pop(arg));
     case Opcode::BuildTuple: return tupleOf(frame_.pop(arg));
-    case Opcode::BuildList: return compose({.kind = Kind::List}, frame_.pop(arg));
-    case Opcode::ListToTuple: return tupleOf(frame_.pop().items());
+    case Opcode::BuildList: return makeDisplay(e_, frame_.pop(arg));
+    case Opcode::ListToTuple: return tupleOf(spread(e_, frame_.pop()));
     case Opcode::BuildString: return concatenate(frame_.pop(arg));
     case Opcode::Convert: return format(std::string("{!") + "sra"[arg - 1] + "}", frame_.pop(1));
     case Opcode::Format: return format(arg == 0 ? "{}" : "{:{}}", frame_.pop(1 + arg));
     case Opcode::Call: return callWith({.values = frame_.pop(arg)});
     case Opcode::CallKeywords: return callWithKeywords(arg);
     case Opcode::CallStar: return callWith({.values = spread(e_, frame_.pop())});
-    case Opcode::GetIterator: return makeIterator(e_, frame_.pop());
+    case Opcode::GetIterator: return makeIterator(e_, useUp(frame_.pop()));
     default: return evaluateBinary(instruction);
     }
   }
@@ -127,19 +148,36 @@ private:
     return readOnce(name, [&] { return e_.host.global(activation_.function, name); });
   }
 
+  [[nodiscard]] bool isFrozen(int variable) const {
+    return variable >= code_.firstFreeVariable && !activation_.isComprehension;
+  }
+
   Value loadVariable(int variable) {
     const std::string& name = code_.variables[variable];
-    if (const int cell = variable - code_.firstFreeVariable; cell >= 0) {
+    if (isFrozen(variable)) {
+      const int cell = variable - code_.firstFreeVariable;
       return readOnce(name, [&] { return e_.host.freeVariable(activation_.function, cell, name); });
     }
     Value value = requireBound(variable);
     if (value.is(Kind::Consumed)) {
       throw TypingFailure("the iterator in '" + name + "' may already have been used",
-                          "call enumerate(), zip() or reversed() again for each loop");
+                          "make the iterator again for each loop");
     }
     // Iterators here are values without state, which only agrees with Python if each is read once.
-    if (isSinglePass(*value.type) && activation_.specialization != nullptr) {
+    if (isSinglePass(*value.type) && !isFlatIterator(value) &&
+        activation_.specialization != nullptr) {
       frame_.slots[variable] = emptyValue(Kind::Consumed);
+    }
+    return value;
+  }
+
+  /// `a.flat` may be indexed any number of times, so it only counts as read when it is handed on.
+  Value useUp(Value value) {
+    if (isFlatIterator(value) && activation_.specialization != nullptr) {
+      std::replace_if(
+          frame_.slots.begin(), frame_.slots.begin() + std::ssize(code_.variables),
+          [&](const Value& slot) { return isFlatIterator(slot) && slot.leaves == value.leaves; },
+          emptyValue(Kind::Consumed));
     }
     return value;
   }
@@ -178,8 +216,9 @@ private:
 
   /// Lets a later pass say which array it means.
   void nameArray(const std::string& name, const Value& value) {
-    if (value.is(Kind::Array)) {
-      ir::Instr& data = e_.b.fn[value.leaves[1]];
+    if (value.is(Kind::Array) || value.is(Kind::List)) {
+      const ir::ValueId address = value.is(Kind::List) ? listAddress(e_, value) : value.leaves[1];
+      ir::Instr& data = e_.b.fn[address];
       if (!data.detail && data.op != ir::Op::Const) {
         data.detail = std::make_shared<ir::Detail>(name);
       }
@@ -188,13 +227,59 @@ private:
 
   void storeItem() {
     const Values operands = frame_.pop(3);
-    setItem(e_, operands[1], operands[2], listsAsTuples(operands[0]));
+    setItem(e_, operands[1], operands[2], operands[0]);
   }
 
-  void extendList(int depth, const Values& added) {
-    Values items = frame_.top(depth).items();
-    items.insert(items.end(), added.begin(), added.end());
-    frame_.top(depth) = compose({.kind = Kind::List}, items);
+  void deleteTopItem() {
+    const Values operands = frame_.pop(2);
+    deleteItem(e_, operands[0], operands[1]);
+  }
+
+  void storeAttribute(const frontend::Instruction& instruction) {
+    const std::string& name = code_.names[instruction.arg];
+    const bool isVariable = !instruction.text.empty();
+    Value owner = unwrap(e_, frame_.pop());
+    const Value value = displaysAsTuples(frame_.pop());
+    const Value setter = e_.materialize(e_.host.builtin("setattr"));
+    const Values operands = {owner, {stringType(name), {}}, value};
+    const Object assign = e_.host.resolveCall(setter.type->object, {.types = typesOf(operands)});
+    if (!assign) {
+      throw TypingFailure("cannot set the attribute '" + name + "' of " + nameOf(*owner.type) +
+                              " to " + nameOf(*value.type),
+                          "move it out of the compiled function");
+    }
+    if (owner.is(Kind::Array) && name == "shape") {
+      if (!isVariable) {
+        throw TypingFailure("only the shape of an array in a local variable can be set",
+                            "write a = a.reshape(shape)");
+      }
+      requireSoleHolder(e_, activation_, frame_, owner);
+      owner = callLibrary(e_, assign, {.values = operands});
+    } else {
+      callLibrary(e_, assign, {.values = operands});
+    }
+    if (isVariable) {
+      frame_.push(std::move(owner));
+    }
+  }
+
+  Value makeComprehension(bool hasClosure) {
+    const Object code = frame_.pop().type->object;
+    if (e_.host.codeOf(code)->name != "<listcomp>") {
+      const auto [message, hint] = frontend::explainUnsupported("MAKE_FUNCTION");
+      throw TypingFailure(std::string(message), std::string(hint));
+    }
+    return compose({.kind = Kind::Comprehension, .object = code},
+                   hasClosure ? frame_.pop().items() : Values());
+  }
+
+  void extendList(int depth, const Value& added) {
+    const Value list = frame_.top(depth);
+    if (added.is(Kind::Tuple) || added.is(Kind::Display)) {
+      frame_.top(depth) = extendDisplay(e_, list, added.items());
+    } else {
+      call(e_, getAttribute(e_, list, "extend"), {.values = {useUp(added)}});
+    }
   }
 
   void pushReversed(const Values& values) {
@@ -202,15 +287,37 @@ private:
   }
 
   void unpackStar(int before, int after) {
-    const Values items = spread(e_, frame_.pop());
+    const Value source = unwrap(e_, useUp(frame_.pop()));
+    if (!source.is(Kind::Tuple) && !source.is(Kind::Display)) {
+      unpackStarAtRunTime(source, before, after);
+      return;
+    }
+    const Values items = source.items();
     if (std::ssize(items) < before + after) {
       throw TypingFailure("cannot unpack " + counted(items.size(), "item") + " into at least " +
                               counted(before + after, "variable"),
                           "unpack into fewer variables");
     }
     pushReversed({items.end() - after, items.end()});
-    frame_.push(compose({.kind = Kind::List}, {items.begin() + before, items.end() - after}));
+    frame_.push(makeDisplay(e_, {items.begin() + before, items.end() - after}));
     pushReversed({items.begin(), items.begin() + before});
+  }
+
+  void unpackStarAtRunTime(const Value& source, int before, int after) {
+    const Value list = call(e_, e_.materialize(e_.host.builtin("list")), {.values = {source}});
+    const ir::ValueId length = listLength(e_, list);
+    e_.check(e_.b.binary(ir::Op::SLe, e_.b.i64(before + after), length), "ValueError",
+             "not enough values to unpack (expected at least " + std::to_string(before + after) +
+                 ", got {0})",
+             {length});
+    for (int i = 1; i <= after; ++i) {
+      frame_.push(listItemAt(e_, list, e_.b.sub(length, e_.b.i64(i))));
+    }
+    const Value stop = pythonInt(e_.b.sub(length, e_.b.i64(after)));
+    frame_.push(getItem(e_, list, makeSlice(e_, {e_.integer(before), stop})));
+    for (int i = before - 1; i >= 0; --i) {
+      frame_.push(listItemAt(e_, list, e_.b.i64(i)));
+    }
   }
 
   static Value format(std::string pattern, const Values& operands) {
@@ -237,10 +344,17 @@ private:
   Value callWith(Arguments arguments) {
     const Value second = frame_.pop();
     const Value first = frame_.pop();
+    if (first.is(Kind::Comprehension)) {
+      return inlineComprehension(e_, activation_, first, second);
+    }
     if (!first.is(Kind::Null) && !second.is(Kind::Null)) {
       arguments.values.insert(arguments.values.begin(), second);
     }
-    return call(e_, first.is(Kind::Null) ? second : first, std::move(arguments));
+    const Value& callee = first.is(Kind::Null) ? second : first;
+    if (!callee.is(Kind::Object) || callee.type->object->name != "len") {
+      std::ranges::for_each(arguments.values, [&](const Value& value) { useUp(value); });
+    }
+    return call(e_, callee, std::move(arguments));
   }
 
   [[noreturn]] void raise(Value exception) {
@@ -288,7 +402,11 @@ Frame makeFrame(Emitter& e, const Activation& activation, const Values& argument
               .assignedAt = std::vector(count, 0)};
   Step entry(e, activation, frame, 0);
   for (int i = 0; i < std::ssize(arguments); ++i) {
-    entry.storeVariable(i, arguments[i]);
+    if (activation.isComprehension && i > 0) {
+      frame.slots[activation.code->firstFreeVariable + i - 1] = arguments[i];
+    } else {
+      entry.storeVariable(i, arguments[i]);
+    }
   }
   return frame;
 }

@@ -11,6 +11,8 @@ struct Activation {
   CodePtr code;
   /// Null for inlined library code.
   Specialization* specialization = nullptr;
+  /// Before Python 3.12 one has its own code, and its free variables follow its argument.
+  bool isComprehension = false;
 };
 
 struct Frame {

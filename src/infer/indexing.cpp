@@ -3,6 +3,8 @@
 #include "infer/arrays.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/list_arguments.h"
+#include "infer/lists.h"
 #include "infer/promotion.h"
 #include "infer/sites.h"
 
@@ -206,6 +208,9 @@ Value sliceTuple(Emitter& e, const Value& tuple, const Value& slice) {
   const auto start = e.b.fn.intValue(span.start);
   const auto length = e.b.fn.intValue(span.length);
   const auto step = e.b.fn.intValue(span.step);
+  if ((!start || !length || !step) && tuple.is(Kind::Display)) {
+    return getItem(e, readableList(e, tuple), slice);
+  }
   if (!start || !length || !step) {
     throw TypingFailure("a tuple can only be sliced with constant bounds",
                         "its length is part of its type; use an array instead");
@@ -214,7 +219,8 @@ Value sliceTuple(Emitter& e, const Value& tuple, const Value& slice) {
   for (std::int64_t i = 0; i < *length; ++i) {
     selected.push_back(items[*start + (i * *step)]);
   }
-  return compose({.kind = tuple.type->kind}, selected);
+  // The copy keeps the display's origin: if it must be in memory, then so is what it comes from.
+  return compose(*tuple.type, selected);
 }
 
 Value indexTuple(Emitter& e, const Value& tuple, const Value& index) {
@@ -222,7 +228,7 @@ Value indexTuple(Emitter& e, const Value& tuple, const Value& index) {
   const auto known = e.constantInteger(index);
   const std::int64_t lowest = isSigned(index.type->scalar) ? -length : 0;
   const std::string message =
-      (tuple.is(Kind::List) ? "list" : "tuple") + std::string(" index out of range");
+      (tuple.is(Kind::Display) ? "list" : "tuple") + std::string(" index out of range");
   if (length == 0 || (known && (*known < lowest || *known >= length))) {
     e.raise("IndexError", message);
   }
@@ -271,9 +277,13 @@ void requireIntegerBounds(const Type& index) {
   }
 }
 
+ValueId listPosition(Emitter& e, const Value& list, const Value& index, const char* message) {
+  return resolvePosition(e, index, listLength(e, list), e.checksBounds(), message);
+}
+
 [[noreturn]] void refuseSubscript(const Value& container, const Value& index) {
-  refuseLists(*container.type);
-  if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range)) {
+  if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range) &&
+      !holdsLists(*container.type)) {
     throw TypingFailure(nameOf(*container.type) + " cannot be indexed",
                         container.is(Kind::Scalar)
                             ? "it is a single number: check the array's number of axes"
@@ -285,17 +295,23 @@ void requireIntegerBounds(const Type& index) {
 
 } // namespace
 
-Value getItem(Emitter& e, const Value& container, const Value& index) {
+Value getItem(Emitter& e, const Value& container, const Value& subscript) {
   const Value base = unwrap(e, container);
   if (!base.is(Kind::Object)) {
-    requireIntegerBounds(*index.type);
+    requireIntegerBounds(*subscript.type);
+  }
+  const Value index = base.is(Kind::Array) ? asArrayIndex(e, subscript) : subscript;
+  if (base.is(Kind::List)) {
+    if (const Value key = unwrapScalar(e, index); key.type->isIntegral()) {
+      return listItemAt(e, base, listPosition(e, base, key, "list index out of range"));
+    }
   }
   if (base.is(Kind::Array)) {
     if (BasicIndex basic(e, base, index); basic.isValid()) {
       const ArrayView view = basic.apply();
       return basic.selectsElement() ? loadElement(e, view) : closeArray(view);
     }
-  } else if (base.is(Kind::Tuple) || base.is(Kind::List)) {
+  } else if (base.is(Kind::Tuple) || base.is(Kind::Display)) {
     const Value key = unwrapScalar(e, index);
     if (key.is(Kind::Slice)) {
       return sliceTuple(e, base, key);
@@ -310,9 +326,22 @@ Value getItem(Emitter& e, const Value& container, const Value& index) {
   refuseSubscript(base, index);
 }
 
-void setItem(Emitter& e, const Value& container, const Value& index, const Value& value) {
-  requireIntegerBounds(*index.type);
+void setItem(Emitter& e, const Value& container, const Value& subscript, const Value& assigned) {
+  requireIntegerBounds(*subscript.type);
   const Value base = unwrap(e, container);
+  if (base.is(Kind::Display)) {
+    requireMemory(*base.type);
+  }
+  const Value index = base.is(Kind::Array) ? asArrayIndex(e, subscript) : subscript;
+  const Value value = base.is(Kind::List) ? assigned : asArrayLike(e, assigned);
+  if (base.is(Kind::List)) {
+    if (const Value key = unwrapScalar(e, index); key.type->isIntegral()) {
+      const ValueId position = listPosition(e, base, key, "list assignment index out of range");
+      replaceListItem(e, base, position, value);
+      return;
+    }
+    requireInMemory(*value.type);
+  }
   if (base.is(Kind::Array)) {
     if (BasicIndex basic(e, base, index); basic.isValid()) {
       const ArrayView view = basic.apply();
@@ -341,6 +370,18 @@ void setItem(Emitter& e, const Value& container, const Value& index, const Value
     throw TypingFailure("a tuple's items cannot be assigned", "use an array, or build a new tuple");
   }
   refuseSubscript(base, index);
+}
+
+void deleteItem(Emitter& e, const Value& container, const Value& index) {
+  const Value base = unwrap(e, container);
+  if (base.is(Kind::Display)) {
+    requireMemory(*base.type);
+  }
+  if (!tryOperatorOverload(e, "delitem", {base, unwrapScalar(e, index)})) {
+    throw TypingFailure("deleting an item of " + nameOf(*base.type) + " by " + nameOf(*index.type) +
+                            " is not possible",
+                        "`del` takes a list, and an integer or a slice");
+  }
 }
 
 Value makeSlice(Emitter& e, const Values& bounds) {

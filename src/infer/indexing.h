@@ -1,12 +1,13 @@
-// Subscripts of arrays and tuples.
+// Subscripts of arrays, lists and tuples.
 #pragma once
 
 #include "infer/emitter.h"
 
 namespace mulga::infer {
 
-Value getItem(Emitter& e, const Value& container, const Value& index);
-void setItem(Emitter& e, const Value& container, const Value& index, const Value& value);
+Value getItem(Emitter& e, const Value& container, const Value& subscript);
+void setItem(Emitter& e, const Value& container, const Value& subscript, const Value& assigned);
+void deleteItem(Emitter& e, const Value& container, const Value& index);
 
 /// Each bound is an integer or None.
 Value makeSlice(Emitter& e, const Values& bounds);

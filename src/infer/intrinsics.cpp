@@ -3,8 +3,10 @@
 #include "infer/arrays.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/grids.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
+#include "infer/lists.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
 #include "infer/scalars.h"
@@ -182,6 +184,11 @@ Value callRuntime(Emitter& e, Args args) {
   ir::Values operands;
   std::uint64_t written = 0;
   for (const Value& argument : std::span(args).subspan(2)) {
+    if (argument.is(Kind::List)) {
+      written |= std::uint64_t{1} << operands.size();
+      operands.insert(operands.end(), {argument.leaf(), listAddress(e, argument)});
+      continue;
+    }
     const bool isArray = argument.is(Kind::Array);
     if (isArray && argument.type->access == Access::Writable) {
       written |= std::uint64_t{1} << operands.size();
@@ -279,6 +286,19 @@ Value makeEnumerate(Emitter& e, Args args) {
                  {asSequence(e, args[0]), pythonInt(integersOf(e, {args[1]})[0])});
 }
 
+Value makeReversed(Emitter& e, Args args) {
+  const Value sequence = asSequence(e, args[0]);
+  return compose({.kind = Kind::Reversed}, {sequence, pythonInt(lengthOf(e, sequence))});
+}
+
+Value makeNamedGrid(Emitter& e, Args args) {
+  const Type type{.kind = Kind::Grid,
+                  .isParallel = integerOf(e, args[4]) != 0 && e.options.isParallel,
+                  .text = textOf(args[0]),
+                  .object = args[1].type->object};
+  return makeGrid(e, type, args[2], args[3]);
+}
+
 Value makeRange(Emitter& e, Args args) {
   const bool isParallel = integerOf(e, args[3]) != 0 && e.options.isParallel;
   return {makeType({.kind = Kind::Range, .isParallel = isParallel}),
@@ -291,6 +311,23 @@ Value length(Emitter& e, Args args) {
   }
   const auto startsCharacter = [](char byte) { return (byte & 0xc0) != 0x80; };
   return e.integer(std::ranges::count_if(textOf(args[0]), startsCharacter));
+}
+
+// Lists
+
+Value newList(Emitter& e, Args args) {
+  Types items;
+  for (const Value& model : args) {
+    if (model.is(Kind::List) || model.is(Kind::Tuple)) {
+      items.insert(items.end(), model.type->items.begin(), model.type->items.end());
+    }
+  }
+  return makeList(e, items);
+}
+
+Value listAppend(Emitter& e, Args args) {
+  appendToList(e, args[0], args[1]);
+  return noneValue();
 }
 
 struct Intrinsic {
@@ -341,7 +378,11 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
 
       {"make_enumerate", {2, makeEnumerate}},
       {"make_zip", {0, adapt<Kind::Zip>}},
-      {"make_reversed", {1, adapt<Kind::Reversed>}},
+      {"make_reversed", {1, makeReversed}},
+      {"make_grid", {5, makeNamedGrid}},
+      {"grid_state", {1, [](Emitter&, Args a) { return a[0].item(0); }}},
+      {"new_list", {0, newList}},
+      {"list_append", {2, listAppend}},
       {"make_range", {4, makeRange}},
       {"make_slice", {3, makeSlice}},
       {"length", {1, length}},

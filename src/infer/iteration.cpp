@@ -2,7 +2,9 @@
 
 #include "infer/arrays.h"
 #include "infer/convert.h"
+#include "infer/grids.h"
 #include "infer/indexing.h"
+#include "infer/lists.h"
 
 #include <algorithm>
 #include <span>
@@ -16,9 +18,9 @@ using ir::ValueId;
 /// The sequences that an iterator or an adaptor such as `zip` reads.
 std::span<const TypeRef> sourcesOf(const Type& type) {
   switch (type.kind) {
-  case Kind::Enumerate: return std::span(type.items).first(1);
+  case Kind::Enumerate:
+  case Kind::Reversed: return std::span(type.items).first(1);
   case Kind::Zip:
-  case Kind::Reversed:
   case Kind::Iterator: return type.items;
   default: return {};
   }
@@ -53,20 +55,48 @@ ValueId zipLength(Emitter& e, const Value& zip) {
   return shortest == ir::kNone ? e.b.i64(0) : shortest;
 }
 
+bool readsList(const Type& sequence) {
+  return sequence.is(Kind::List) ||
+         std::ranges::any_of(sourcesOf(sequence), [](const TypeRef& t) { return readsList(*t); });
+}
+
+ValueId mirrored(Emitter& e, const Value& reversed, ValueId position) {
+  return e.b.sub(e.b.sub(reversed.item(1).leaf(), e.b.i64(1)), position);
+}
+
+/// Whether there is an item at the position now, as the lists may have changed.
+ValueId reaches(Emitter& e, const Value& sequence, ValueId position) {
+  if (sequence.is(Kind::List) && !hasItemType(*sequence.type)) {
+    return e.b.boolean(false);
+  }
+  if (sequence.is(Kind::List) || !readsList(*sequence.type)) {
+    return e.b.binary(Op::ULt, position, lengthOf(e, sequence));
+  }
+  if (sequence.is(Kind::Reversed)) {
+    return reaches(e, sequence.item(0), mirrored(e, sequence, position));
+  }
+  ValueId all = e.b.boolean(true);
+  for (std::size_t i = 0; i < sourcesOf(*sequence.type).size(); ++i) {
+    all = e.b.binary(Op::And, all, reaches(e, sequence.item(i), position));
+  }
+  return all;
+}
+
 } // namespace
 
 Value asSequence(Emitter& e, const Value& value) {
   Value content = unwrap(e, value);
-  if (content.is(Kind::List)) {
+  if (content.is(Kind::Display)) {
     return tupleOf(content.items());
   }
   const bool isIterable = content.is(Kind::Tuple) || content.is(Kind::Range) ||
                           content.is(Kind::Enumerate) || content.is(Kind::Zip) ||
-                          content.is(Kind::Reversed) || content.type->rank > 0;
+                          content.is(Kind::Reversed) || content.is(Kind::List) ||
+                          content.is(Kind::Grid) || content.type->rank > 0;
   if (!isIterable) {
     throw TypingFailure("cannot iterate over " + nameOf(*content.type),
                         content.type->isIntegral() ? "to count up to n, use range(n)"
-                                                   : "use an array, a tuple or a range");
+                                                   : "use an array, a list, a tuple or a range");
   }
   return content;
 }
@@ -77,6 +107,9 @@ ValueId lengthOf(Emitter& e, const Value& sequence) {
   case Kind::Array: return openArray(e, sequence).shape[0];
   case Kind::Range: return rangeLength(e, sequence);
   case Kind::Zip: return zipLength(e, sequence);
+  case Kind::List: return listLength(e, sequence);
+  case Kind::Grid: return gridLength(e, sequence);
+  case Kind::Reversed: return sequence.item(1).leaf();
   default: return lengthOf(e, sequence.item(0));
   }
 }
@@ -90,10 +123,9 @@ Value itemAt(Emitter& e, const Value& sequence, ValueId position) {
     const Value number = pythonInt(e.b.add(sequence.item(1).leaf(), position));
     return tupleOf({number, itemAt(e, sequence.item(0), position)});
   }
-  case Kind::Reversed: {
-    const ValueId last = e.b.sub(lengthOf(e, sequence), e.b.i64(1));
-    return itemAt(e, sequence.item(0), e.b.sub(last, position));
-  }
+  case Kind::Reversed: return itemAt(e, sequence.item(0), mirrored(e, sequence, position));
+  case Kind::List: return listItemAt(e, sequence, position);
+  case Kind::Grid: return gridItemAt(e, sequence, position);
   default: {
     Values items = sequence.items();
     for (Value& item : items) {
@@ -129,10 +161,13 @@ bool needsUnrolling(const Type& iterator) {
 
 bool isSinglePass(const Type& type) {
   return containsKind(type, Kind::Enumerate) || containsKind(type, Kind::Zip) ||
-         containsKind(type, Kind::Reversed);
+         containsKind(type, Kind::Reversed) || containsKind(type, Kind::Grid);
 }
 
 Value makeIterator(Emitter& e, const Value& iterable) {
+  if (iterable.is(Kind::Iterator)) {
+    return iterable;
+  }
   const Value sequence = asSequence(e, iterable);
   const Type shape{.kind = Kind::Iterator, .isParallel = sequence.type->isParallel};
   if (sequence.is(Kind::Range) && hasUnitStep(e, sequence)) {
@@ -146,6 +181,9 @@ ValueId hasNext(Emitter& e, const Value& iterator) {
   const auto limit = lengthLimit(*iterator.type);
   if (position && limit && *position >= *limit) {
     return e.b.boolean(false);
+  }
+  if (readsList(*iterator.type)) {
+    return reaches(e, iterator.item(0), iterator.leaves[0]);
   }
   return e.b.binary(Op::SLt, iterator.leaves[0], iterator.leaves[1]);
 }
@@ -182,7 +220,7 @@ Values unpack(Emitter& e, const Value& value, int count) {
 
 Values spread(Emitter& e, const Value& value) {
   const Value content = unwrap(e, value);
-  if (!content.is(Kind::Tuple) && !content.is(Kind::List)) {
+  if (!content.is(Kind::Tuple) && !content.is(Kind::Display)) {
     throw TypingFailure("`*` needs a tuple, whose length is known when compiling, not " +
                             nameOf(*content.type),
                         "write out the items: a[0], a[1]");

@@ -1,5 +1,6 @@
 // Iteration. Every iterable so far has a length and random access, so a loop over any mix of
-// `range`, `enumerate`, `zip` and `reversed` is one counted loop with a single index.
+// `range`, `enumerate`, `zip` and `reversed` has a single index. It is a counted loop unless it
+// reads a list, whose length is looked at anew each time.
 #pragma once
 
 #include "infer/emitter.h"

@@ -4,6 +4,8 @@
 #include "infer/convert.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
+#include "infer/list_arguments.h"
+#include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/promotion.h"
 #include "infer/scalars.h"
@@ -59,8 +61,6 @@ const char* usualHint(Operator op) {
       hint = "test for None first, with `is None`";
     } else if (operand.is(Kind::String) || operand.is(Kind::Format)) {
       hint = kStringHint;
-    } else if (operand.is(Kind::List)) {
-      refuseLists(*operand.type);
     }
   }
   throw TypingFailure(
@@ -100,12 +100,21 @@ std::optional<Value> looseEquality(Emitter& e, Operator op, const Value& left, c
     return value.is(Kind::None) || value.is(Kind::String);
   };
   const auto isData = [](const Value& value) {
-    return value.is(Kind::Scalar) || value.is(Kind::Tuple) || value.is(Kind::Range);
+    return value.is(Kind::Scalar) || value.is(Kind::Tuple) || value.is(Kind::Range) ||
+           holdsLists(*value.type);
   };
   if ((isPlain(left) && isData(right)) || (isData(left) && isPlain(right))) {
     return e.boolean(op == Operator::NotEqual);
   }
   return std::nullopt;
+}
+
+/// Beside an array a list stands for one. Otherwise its operators need it in memory.
+Value asOperand(Emitter& e, const Value& value, const Value& other) {
+  if (other.is(Kind::Array)) {
+    return asArrayLike(e, value);
+  }
+  return value.is(Kind::Display) ? readableList(e, value) : value;
 }
 
 bool isEquality(Operator op) {
@@ -208,8 +217,10 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
   if (auto result = isEquality(op) ? looseEquality(e, op, left, right) : std::nullopt) {
     return *result;
   }
-  const Value l = unwrapScalar(e, left);
-  const Value r = unwrapScalar(e, right);
+  const Value first = unwrapScalar(e, left);
+  const Value second = unwrapScalar(e, right);
+  const Value l = asOperand(e, first, second);
+  const Value r = asOperand(e, second, first);
   std::optional<Value> result;
   if (l.type->isReal() && r.type->isReal()) {
     result = scalarBinary(e, op, l, r);
@@ -227,13 +238,16 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
 
 Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
   Value target = unwrap(e, left);
-  if (!target.is(Kind::Array)) {
+  if (target.is(Kind::Display)) {
+    requireMemory(*target.type);
+  }
+  if (!target.is(Kind::Array) && !target.is(Kind::List)) {
     return binary(e, op, target, right);
   }
-  if (target.type->rank > 0) {
+  if (target.type->rank > 0 || target.is(Kind::List)) {
     const std::string_view name = frontend::functionOf(op);
     const std::string function = "i" + std::string(name.substr(0, name.find('_')));
-    const auto result = tryOperatorOverload(e, function, {target, right});
+    const auto result = tryOperatorOverload(e, function, {target, asOperand(e, right, target)});
     if (!result) {
       refuseOperands(op, {target, right});
     }
@@ -244,7 +258,8 @@ Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
 }
 
 Value contains(Emitter& e, const Value& container, const Value& item) {
-  const Value sequence = container.is(Kind::List) ? asSequence(e, container) : unwrap(e, container);
+  const Value sequence =
+      container.is(Kind::Display) ? asSequence(e, container) : unwrap(e, container);
   if (e.isConstant(sequence) && e.isConstant(item) && !sequence.is(Kind::Scalar)) {
     return evaluateOperator(e, "contains", {sequence, item});
   }
@@ -253,7 +268,7 @@ Value contains(Emitter& e, const Value& container, const Value& item) {
   }
   throw TypingFailure("cannot test whether " + nameOf(*item.type) + " is in " +
                           nameOf(*sequence.type),
-                      "`in` takes a tuple, a range or an array on its right");
+                      "`in` takes a list, a tuple, a range or an array on its right");
 }
 
 ValueId isSame(Emitter& e, const Value& left, const Value& right) {
@@ -263,6 +278,10 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
   if (left.is(Kind::Optional)) {
     const ValueId ifPresent = isSame(e, left.item(0), right);
     return e.b.select(left.leaf(), ifPresent, isSame(e, noneValue(), right));
+  }
+  if (holdsLists(*left.type) && holdsLists(*right.type)) {
+    requireInMemory(*left.type);
+    requireInMemory(*right.type);
   }
   if (isStatic(left) || isStatic(right) || left.type->kind != right.type->kind) {
     return e.b.boolean(equal(*left.type, *right.type));
@@ -274,6 +293,7 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
                                                     : e.b.boolean(false);
   case Kind::Tuple: return haveSameItems(e, left, right);
   case Kind::Array: return isSameArray(e, left, right);
+  case Kind::List: return haveSameBits(e, left.leaves, right.leaves);
   default:
     throw TypingFailure("`is` cannot compare " + nameOf(*left.type) + " with " +
                             nameOf(*right.type) + ": they have no identity in compiled code",
@@ -286,7 +306,8 @@ ValueId truth(Emitter& e, const Value& value) {
   case Kind::Scalar: return cast(e, value, Scalar::Bool).leaf();
   case Kind::None: return e.b.boolean(false);
   case Kind::Tuple:
-  case Kind::List: return e.b.boolean(!value.type->items.empty());
+  case Kind::Display: return e.b.boolean(!value.type->items.empty());
+  case Kind::List:
   case Kind::Range: return e.b.binary(Op::Ne, lengthOf(e, value), e.b.i64(0));
   case Kind::Optional: {
     const auto ofContent = [&] { return pythonBool(truth(e, value.item(0))); };

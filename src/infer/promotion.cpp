@@ -1,5 +1,6 @@
 #include "infer/promotion.h"
 
+#include "infer/failure.h"
 #include "infer/times.h"
 
 #include <algorithm>
@@ -75,6 +76,30 @@ TypeRef joinItems(const Type& a, const Type& b) {
     }
   }
   return withItems(a, std::move(items));
+}
+
+bool isList(const Type& type) {
+  return type.is(Kind::List) || type.is(Kind::Display);
+}
+
+/// Converting to the result is what makes the lists themselves take it.
+TypeRef joinLists(const Type& a, const Type& b) {
+  TypeRef item = makeType(Kind::Unbound);
+  for (const Type* list : {&a, &b}) {
+    for (const TypeRef& added : list->items) {
+      item = item ? joinListItems(item, displaysAsLists(added)) : nullptr;
+    }
+  }
+  return item ? makeType({.kind = Kind::List, .origin = a.origin, .items = {item}}) : nullptr;
+}
+
+/// A list can be made to hold more general items, but not others.
+std::optional<std::int64_t> listCost(const Type& actual, const Type& declared) {
+  const TypeRef common = isList(actual) ? joinLists(actual, declared) : nullptr;
+  if (!common || !haveSameStorage(common->items[0], declared.items[0])) {
+    return std::nullopt;
+  }
+  return haveSameStorage(makeType(actual), common) ? 0 : kSafeCost;
 }
 
 /// Arithmetic turns a 0-d array into a scalar, so a variable may well be first one, then the other.
@@ -175,11 +200,42 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
   if (asScalar(a) && asScalar(b)) {
     return joinScalars(*asScalar(a), *asScalar(b));
   }
+  if (isList(*a) && isList(*b) && (a->is(Kind::List) || !haveSameShape(*a, *b))) {
+    return joinLists(*a, *b);
+  }
   // Promoting what an f-string shows would change its text.
   if (a->is(Kind::Format) && !equal(*generalize(a, Mark::Strong), *generalize(b, Mark::Strong))) {
     return nullptr;
   }
   return haveSameShape(*a, *b) ? joinItems(*a, *b) : nullptr;
+}
+
+TypeRef joinListItems(const TypeRef& a, const TypeRef& b) {
+  if (a->is(Kind::Unbound) || b->is(Kind::Unbound)) {
+    return a->is(Kind::Unbound) ? b : a;
+  }
+  return join(a, b);
+}
+
+TypeRef displaysAsLists(const TypeRef& type) {
+  if (!containsKind(*type, Kind::Display)) {
+    return type;
+  }
+  if (type->is(Kind::Display)) {
+    const TypeRef list = joinLists(*makeType(Kind::Display), *type);
+    if (!list) {
+      throw TypingFailure("a list cannot hold all of " + nameOf(type->items),
+                          "all its items have one type: use a tuple");
+    }
+    return list;
+  }
+  Types items;
+  std::ranges::transform(type->items, std::back_inserter(items), displaysAsLists);
+  return withItems(*type, std::move(items));
+}
+
+bool haveSameStorage(const TypeRef& a, const TypeRef& b) {
+  return equal(*generalize(a, Mark::Strong), *generalize(b, Mark::Strong));
 }
 
 std::optional<std::int64_t> conversionCost(const Type& actual, const Type& declared) {
@@ -199,6 +255,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
   if (areBothViews(actual, declared)) {
     return arrayCost(actual, declared);
   }
+  if (declared.is(Kind::List)) {
+    return listCost(actual, declared);
+  }
   return haveSameShape(actual, declared) ? itemsCost(actual, declared) : std::nullopt;
 }
 
@@ -213,7 +272,7 @@ TypeRef refineDeclared(const TypeRef& actual, const TypeRef& declared) {
                ? makeType(Kind::Optional, {refineDeclared(actual, declared->items[0])})
                : refineDeclared(actual->items[0], declared);
   }
-  if (declared->items.empty() || !haveSameShape(*actual, *declared)) {
+  if (declared->items.empty() || declared->is(Kind::List) || !haveSameShape(*actual, *declared)) {
     return declared;
   }
   Types items;

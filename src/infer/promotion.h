@@ -11,6 +11,13 @@ Scalar promote(Scalar a, Scalar b);
 /// The type that holds values of both, where paths meet. Null if there is none.
 TypeRef join(const TypeRef& a, const TypeRef& b);
 
+/// The same for the items of lists, where `Unbound` stands for none at all.
+TypeRef joinListItems(const TypeRef& a, const TypeRef& b);
+/// The type with a list for each display. Throws `TypingFailure` if one's items have no join.
+TypeRef displaysAsLists(const TypeRef& type);
+/// Whether they differ at most in their marks, so that one list may be seen as either.
+bool haveSameStorage(const TypeRef& a, const TypeRef& b);
+
 /// Costs below this one come only from a more general array or optional type.
 constexpr std::int64_t kLeastScalarConversionCost = 1 << 12;
 

@@ -27,11 +27,12 @@ Values addParameters(Emitter& e, const Types& types) {
 
 /// Types the body once. Its result is at least as general as the one it had.
 void inferBody(Compilation& compilation, const Object& function, const Options& options,
-               const TypeRef& declaredResult, Specialization& specialization) {
+               const TypeRef& declaredResult, Origins& origins, Specialization& specialization) {
   ir::Function& fn = *specialization.function;
   fn.clear();
   specialization.assignments.clear();
   Emitter e(compilation, options, fn);
+  e.origins = &origins;
   const Values arguments = addParameters(e, specialization.arguments);
   const ResultRule rule{.declared = declaredResult, .atLeast = specialization.result};
   if (const auto result = walkFunction(e, function, specialization, arguments, rule)) {
@@ -155,20 +156,27 @@ void Compilation::inferUntilStable(const Signature& signature) {
   const Finished current = attempts_.back();
   Specialization& specialization = *current.specialization;
   const std::size_t firstProvisional = provisional_.size();
-  for (int round = 0; round < kMaxRecursionRounds; ++round) {
-    provisional_.resize(firstProvisional);
-    const TypeRef assumed = specialization.result;
-    inferBody(*this, current.function, current.jitted->options, signature.result, specialization);
-    const TypeRef& found = specialization.result;
-    const bool isStable = assumed && found ? equal(*assumed, *found) : assumed == found;
-    if (isStable || !attempts_.back().isRecursive) {
-      ir::compact(*specialization.function);
-      return;
+  const auto origins = std::make_shared<Origins>();
+  origins->settle([&] {
+    specialization.result = signature.result;
+    for (int round = 0; round < kMaxRecursionRounds; ++round) {
+      provisional_.resize(firstProvisional);
+      const TypeRef assumed = specialization.result;
+      inferBody(*this, current.function, current.jitted->options, signature.result, *origins,
+                specialization);
+      const TypeRef& found = specialization.result;
+      const bool isStable = assumed && found ? equal(*assumed, *found) : assumed == found;
+      if (isStable || !attempts_.back().isRecursive) {
+        return;
+      }
     }
-  }
-  throw TypingFailure("the result type of the recursive function " + current.function->name +
-                          " keeps changing",
-                      "declare a signature with its result type");
+    throw TypingFailure("the result type of the recursive function " + current.function->name +
+                            " keeps changing",
+                        "declare a signature with its result type");
+  });
+  ir::compact(*specialization.function);
+  // Later callers have nothing to do with the lists that this one passed.
+  specialization.result = specialization.result ? withoutOrigins(specialization.result) : nullptr;
 }
 
 SpecializationPtr Compilation::finishAttempt(std::size_t firstProvisional) {

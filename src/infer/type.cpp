@@ -56,6 +56,7 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   }
   case Kind::Record: return {ir::Type::Ref, ir::Type::Ptr};
   case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
+  case Kind::List: return {ir::Type::Ref};
   case Kind::Optional:
   case Kind::MaybeBound: return {ir::Type::I1};
   case Kind::Generator: return {ir::Type::Ref, ir::Type::Ptr};
@@ -120,9 +121,11 @@ TypeRef makeType(Type type) {
     type.depth = std::max(type.depth, item->depth + 1);
     if (type.size > kLargestType || type.depth > kDeepestType) {
       throw TypingFailure("this value is too large or too deeply nested to compile",
-                          "a tuple cannot grow in a loop or a recursion: use an array");
+                          "a tuple cannot grow in a loop or a recursion, nor a list hold itself");
     }
-    type.leaves.insert(type.leaves.end(), item->leaves.begin(), item->leaves.end());
+    if (!type.is(Kind::List)) {
+      type.leaves.insert(type.leaves.end(), item->leaves.begin(), item->leaves.end());
+    }
   }
   return std::make_shared<const Type>(std::move(type));
 }
@@ -241,6 +244,10 @@ bool containsKind(const Type& type, Kind kind) {
          });
 }
 
+bool holdsLists(const Type& type) {
+  return containsKind(type, Kind::List) || containsKind(type, Kind::Display);
+}
+
 std::string nameOf(const Type& type) {
   switch (type.kind) {
   case Kind::Scalar:
@@ -259,7 +266,10 @@ std::string nameOf(const Type& type) {
   case Kind::Slice: return "slice";
   case Kind::Generator: return "Generator";
   case Kind::Method: return "method '" + type.text + "' of " + nameOf(type.items);
-  case Kind::List: return "list";
+  case Kind::Display: return "list";
+  case Kind::List:
+    return type.items[0]->is(Kind::Unbound) ? "list[]" : "list[" + nameOf(type.items) + "]";
+  case Kind::Grid: return type.text;
   case Kind::Enumerate: return "enumerate";
   case Kind::Zip: return "zip";
   case Kind::Reversed: return "reversed";

@@ -156,13 +156,20 @@ enum class Kind : std::uint8_t {
   /// An f-string that is only formatted if it is printed or raised. `text` is a pattern for
   /// `str.format`, and the items are its arguments.
   Format,
-  /// A list display, which can be read but not changed or passed on. Items.
+  /// A list display that never changes or escapes, or with `Access::Frozen` a global list. Items.
+  Display,
+  /// The owner, and no more: a `runtime::List`. Its one item is the type of all that it holds, or
+  /// `Unbound` if it is always empty.
   List,
+  /// A state, then a first index and a shape as tuples: see grids.h. `text` is its name.
+  Grid,
+  /// The code `object` of a comprehension, before Python 3.12. The items are its free variables.
+  Comprehension,
   /// A sequence and the first number.
   Enumerate,
   /// Sequences.
   Zip,
-  /// A sequence.
+  /// A sequence, and the length that it had.
   Reversed,
   /// The next position and the end, then the sequence. Without one, positions are the items.
   Iterator,
@@ -176,6 +183,7 @@ enum class Kind : std::uint8_t {
   Consumed,
 };
 
+struct Origin;
 struct Type;
 using TypeRef = std::shared_ptr<const Type>;
 using Types = std::vector<TypeRef>;
@@ -197,6 +205,8 @@ struct Type {
   bool isParallel = false;
   std::string text;
   Object object;
+  /// Of a list or a display: see origins.h. Comparisons ignore it.
+  std::shared_ptr<Origin> origin;
   Types items;
   // Set by `makeType`.
   std::vector<ir::Type> leaves;
@@ -240,6 +250,8 @@ bool haveSameShape(const Type& a, const Type& b);
 /// Replaces each scalar's mark by the more general of it and `least`.
 TypeRef generalize(const TypeRef& type, Mark least);
 bool containsKind(const Type& type, Kind kind);
+/// Whether it contains a list in either form.
+bool holdsLists(const Type& type);
 
 /// As a user would write it, where possible.
 std::string nameOf(const Type& type);

@@ -33,13 +33,14 @@ Value compose(Type shape, const Values& items, ir::Values ownLeaves) {
   return {makeType(std::move(shape)), std::move(ownLeaves)};
 }
 
-Value listsAsTuples(const Value& value) {
-  if (!value.is(Kind::List) && !(value.is(Kind::Tuple) && containsKind(*value.type, Kind::List))) {
+Value displaysAsTuples(const Value& value) {
+  if (!value.is(Kind::Display) &&
+      !(value.is(Kind::Tuple) && containsKind(*value.type, Kind::Display))) {
     return value;
   }
   Values items = value.items();
   for (Value& item : items) {
-    item = listsAsTuples(item);
+    item = displaysAsTuples(item);
   }
   return tupleOf(items);
 }

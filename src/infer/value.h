@@ -35,7 +35,7 @@ inline Value tupleOf(const Values& items) {
 }
 
 /// Turns list displays, at any depth, into tuples.
-Value listsAsTuples(const Value& value);
+Value displaysAsTuples(const Value& value);
 
 Types typesOf(const Values& values);
 ir::Values leavesOf(const Values& values);

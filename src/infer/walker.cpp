@@ -9,7 +9,9 @@
 
 #include "infer/convert.h"
 #include "infer/frame.h"
+#include "infer/grids.h"
 #include "infer/iteration.h"
+#include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
@@ -40,9 +42,6 @@ struct Edge {
 
 /// Two strings or two functions differ in type only here, which needs saying.
 const char* joinHint(const Type& first, const Type& second, const char* otherwise) {
-  if (first.is(Kind::List) || second.is(Kind::List)) {
-    return "lists that change are not supported yet: use an array";
-  }
   const auto bothHold = [&](Kind kind) {
     return containsKind(first, kind) && containsKind(second, kind);
   };
@@ -55,7 +54,12 @@ class Walker {
 public:
   Walker(Emitter& e, Activation activation)
       : e_(e), activation_(std::move(activation)), code_(*activation_.code), flow_(code_.flow),
-        graph_(flow_.graph()), unbound_{makeType(Kind::Unbound), {}} {}
+        graph_(flow_.graph()), unbound_{makeType(Kind::Unbound), {}}, trailStart_(e.trail.size()) {
+    e_.trail.insert(e_.trail.end(), {reinterpret_cast<std::intptr_t>(&code_), 0});
+  }
+  Walker(const Walker&) = delete;
+  Walker& operator=(const Walker&) = delete;
+  ~Walker() { e_.trail.resize(trailStart_); }
 
   std::optional<Value> run(const Values& arguments, const ResultRule& rule) {
     std::optional<Value> result;
@@ -78,6 +82,16 @@ public:
   }
 
 private:
+  /// After its code, a walk's part of the trail has its offset, and then for each unrolled loop
+  /// around that, the iteration.
+  static constexpr std::size_t kOffsetInTrail = 1;
+
+  /// A loop of a nest that stands for one loop of the bytecode.
+  struct OuterLoop {
+    ir::BlockId header;
+    ir::ValueId index;
+  };
+
   /// Runs one path's work, which an error or a dead end cuts short.
   void guarded(const auto& work) {
     const std::uint16_t fastMath = e_.b.fastMath;
@@ -107,6 +121,7 @@ private:
 
   void moveTo(int offset) {
     offset_ = offset;
+    e_.trail[trailStart_ + kOffsetInTrail] = offset;
     if (activation_.specialization != nullptr) {
       e_.b.location =
           std::make_shared<ir::Location>(ir::Location{.code = activation_.code, .offset = offset});
@@ -273,7 +288,7 @@ private:
         }
         moveTo(instruction.offset);
         if (frontend::isJump(instruction.opcode) || instruction.opcode == Opcode::Return) {
-          leave(instruction, block + 1, std::move(frame));
+          leave(instruction, block, std::move(frame));
           return;
         }
         execute(e_, activation_, frame, instruction);
@@ -295,9 +310,12 @@ private:
     ifTrue();
   }
 
-  void leave(const frontend::Instruction& instruction, int next, Frame frame) {
+  void leave(const frontend::Instruction& instruction, int block, Frame frame) {
+    const int next = block + 1;
     if (instruction.opcode == Opcode::Return) {
-      refuseLists(*frame.top().type);
+      if (activation_.specialization != nullptr) {
+        requireInMemory(*frame.top().type);
+      }
       addEdge(Edge::kExit, {.slots = {frame.pop()}});
       return;
     }
@@ -309,12 +327,7 @@ private:
         frame.push(takeNext(e_, frame.top()));
         addEdge(next, std::move(frame));
       };
-      const auto finish = [&] {
-        Frame after = frame;
-        after.pop();
-        addEdge(target, std::move(after));
-      };
-      branch(hasNext(e_, frame.top()), advance, finish);
+      branch(hasNext(e_, frame.top()), advance, [&] { finishLoop(block, frame); });
     } else {
       const ir::ValueId condition = truth(e_, frame.pop());
       const bool jumpsIfTrue = instruction.opcode == Opcode::JumpIfTrue;
@@ -331,6 +344,17 @@ private:
     return flow_.instruction(flow_.block(header).begin).opcode == Opcode::ForIterator;
   }
 
+  /// Goes on with the loop around this one in its nest, or else after the `for` statement.
+  void finishLoop(int header, Frame frame) {
+    if (const auto outer = outerLoops_.find(header); outer != outerLoops_.end()) {
+      frame.top().leaves[0] = e_.b.increment(outer->second.index);
+      jumpToHeader(graph_.loopOf(header), outer->second.header, frame.slots);
+      return;
+    }
+    frame.pop();
+    addEdge(flow_.blockOf(flow_.instruction(flow_.block(header).end - 1).arg), std::move(frame));
+  }
+
   void walkBody(int loop, Frame frame) {
     const ir::Loop& blocks = graph_.loops()[loop];
     walkBlock(blocks.header, std::move(frame));
@@ -341,9 +365,11 @@ private:
     const int header = graph_.loops()[loop].header;
     std::optional<Frame> entry = enter(header);
     if (entry && isForLoop(loop) && needsUnrolling(*entry->top().type)) {
-      for (; entry; entry = enter(header)) {
+      outerLoops_.erase(header);
+      for (e_.trail.push_back(0); entry; entry = enter(header), ++e_.trail.back()) {
         walkBody(loop, std::move(*entry));
       }
+      e_.trail.pop_back();
     } else if (entry) {
       guarded([&] { walkUntilStable(loop, *entry); });
     }
@@ -372,23 +398,51 @@ private:
     e_.b.jump(header, std::move(arguments));
   }
 
-  /// Emits the loop from the block `start` on, and returns its header.
-  ir::BlockId attemptLoop(int loop, ir::BlockId start, const Frame& entry, const Types& types) {
+  /// Continues in a new header, whose parameters replace the leaves that the loop carries.
+  ir::BlockId openLoop(int loop, Frame& frame) {
     ir::Function& fn = e_.b.fn;
-    Frame frame{.slots = mergePaths(e_, {{start, entry.slots}}, types),
-                .assignedAt = entry.assignedAt};
     const ir::BlockId header = fn.addBlock();
     jumpToHeader(loop, header, frame.slots);
     forEachCarriedLeaf(loop, frame.slots, [&](ir::ValueId& leaf, const std::string& name) {
       leaf = fn.addParam(header, fn[leaf].type);
       fn[leaf].detail = std::make_shared<ir::Detail>(name);
     });
-    if (isForLoop(loop) && frame.top().type->isParallel) {
+    const bool isOutermost = !outerLoops_.contains(graph_.loops()[loop].header);
+    if (isForLoop(loop) && frame.top().type->isParallel && isOutermost) {
       fn.blocks[header].hints |= ir::ParallelLoop;
     } else if (!isForLoop(loop) && activation_.specialization == nullptr) {
       fn.blocks[header].hints |= ir::ShortLoop;
     }
     e_.b.block = header;
+    return header;
+  }
+
+  /// For a loop over a grid: opens a loop for each axis but the last, and leaves one row to go.
+  void openOuterLoops(int loop, Frame& frame) {
+    const int block = graph_.loops()[loop].header;
+    outerLoops_.erase(block);
+    if (!isForLoop(loop) || frame.top().type->items.empty()) {
+      return;
+    }
+    const ir::Values extents = outerExtents(frame.top().item(0));
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const ir::BlockId header = openLoop(loop, frame);
+      const ir::ValueId index = frame.top().leaf();
+      const auto [inside, done] = e_.b.branch(e_.b.binary(ir::Op::SLt, index, extents[axis]));
+      e_.b.block = done;
+      finishLoop(block, frame);
+      e_.b.block = inside;
+      outerLoops_[block] = {header, index};
+      frame.top() = makeIterator(e_, fixAxis(e_, frame.top().item(0), axis, index));
+    }
+  }
+
+  /// Emits the loop from the block `start` on, and returns its header.
+  ir::BlockId attemptLoop(int loop, ir::BlockId start, const Frame& entry, const Types& types) {
+    Frame frame{.slots = mergePaths(e_, {{start, entry.slots}}, types),
+                .assignedAt = entry.assignedAt};
+    openOuterLoops(loop, frame);
+    const ir::BlockId header = openLoop(loop, frame);
     walkBody(loop, std::move(frame));
     return header;
   }
@@ -427,6 +481,9 @@ private:
   const frontend::Flow& flow_;
   const ir::Graph& graph_;
   Value unbound_;
+  std::size_t trailStart_;
+  /// By the header in the bytecode, the innermost loop that has been opened around it.
+  std::map<int, OuterLoop> outerLoops_;
   std::vector<Edge> edges_;
   int nextSerial_ = 0;
   int offset_ = 0;
@@ -451,6 +508,21 @@ Value inlineFunction(Emitter& e, const Object& function, const CodePtr& code,
   }
   const std::optional<Value> result = Walker(e, {function, code}).run(arguments, {});
   --e.libraryDepth;
+  if (!result) {
+    throw DeadEnd();
+  }
+  return *result;
+}
+
+Value inlineComprehension(Emitter& e, const Activation& outer, const Value& comprehension,
+                          const Value& iterator) {
+  Values arguments = comprehension.items();
+  arguments.insert(arguments.begin(), iterator);
+  const CodePtr code = e.host.codeOf(comprehension.type->object);
+  const ir::LocationPtr location = e.b.location;
+  const auto result =
+      Walker(e, {outer.function, code, outer.specialization, true}).run(arguments, {});
+  e.b.location = location;
   if (!result) {
     throw DeadEnd();
   }

@@ -1,7 +1,7 @@
 // Walks a function's bytecode with typed values in place of real ones, emitting IR as it goes.
 #pragma once
 
-#include "infer/emitter.h"
+#include "infer/frame.h"
 
 namespace mulga::infer {
 
@@ -20,5 +20,9 @@ std::optional<Value> walkFunction(Emitter& e, const Object& function,
 /// Walks a library function in the middle of its caller. Throws `DeadEnd` if no path returns.
 Value inlineFunction(Emitter& e, const Object& function, const CodePtr& code,
                      const Values& arguments);
+
+/// Walks the code of a comprehension in the middle of the function that it is written in.
+Value inlineComprehension(Emitter& e, const Activation& outer, const Value& comprehension,
+                          const Value& iterator);
 
 } // namespace mulga::infer

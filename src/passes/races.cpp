@@ -78,7 +78,26 @@ private:
     return quotedName(fn_[address], "an array");
   }
 
+  /// Whether the reference is to something that this iteration made.
+  [[nodiscard]] bool isPrivate(ValueId reference) const {
+    const Instr& instr = fn_[reference];
+    if (instr.op == Op::Result) {
+      const Instr& call = fn_[instr.args[0]];
+      return std::ranges::count(blocks_, call.block) > 0 &&
+             std::ranges::all_of(call.args, [&](ValueId arg) {
+               return fn_[arg].type != Type::Ref || isPrivate(arg);
+             });
+    }
+    return isPerIteration_[reference] &&
+           (instr.op == Op::Allocate || (instr.op == Op::Param && instr.block == 0));
+  }
+
   std::optional<std::string> sharedTarget(const Instr& instr) {
+    // Two threads that resize one list would corrupt it, so a computed index is no promise here.
+    if (instr.op == Op::Runtime && instr.detail->name.starts_with("mulga_list_") &&
+        !isPrivate(instr.args[0])) {
+      return quotedName(fn_[instr.args[1]], "a list");
+    }
     for (const ValueId address : writtenAddresses(instr)) {
       if (!isPerIteration_[address]) {
         return nameOfArray(address);
@@ -92,7 +111,8 @@ private:
     Values perIteration;
     for (std::size_t i = 0; i < callee.params().size(); ++i) {
       // A parallel loop has two more operands, after its bounds, than its body has parameters.
-      if (isPerIteration_[call.args[call.op == Op::Parallel && i >= 2 ? i + 2 : i]]) {
+      const ValueId arg = call.args[call.op == Op::Parallel && i >= 2 ? i + 2 : i];
+      if (fn_[arg].type == Type::Ref ? isPrivate(arg) : isPerIteration_[arg]) {
         perIteration.push_back(callee.params()[i]);
       }
     }

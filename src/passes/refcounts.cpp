@@ -107,7 +107,8 @@ private:
         prepend(Op::Release, arg);
       }
     }
-    if (owned_.contains(id) && fn_[id].op == Op::Select) {
+    // These give a reference whose count belongs to another value, or to a list.
+    if (owned_.contains(id) && (fn_[id].op == Op::Select || fn_[id].op == Op::Load)) {
       prepend(Op::Retain, id);
     }
     if (has(fn_[id].op, MayRaise)) {

@@ -2,6 +2,7 @@
 
 #include "python/elements.h"
 #include "python/generators.h"
+#include "python/lists.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
@@ -218,6 +219,8 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
   }
   case Kind::Buffer:
     return Py_NewRef(reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit));
+  case Kind::Display:
+  case Kind::List: return ListExchange().store(type, words, boxing);
   case Kind::String: return PyUnicode_FromStringAndSize(type.text.data(), std::ssize(type.text));
   case Kind::Object: return Py_NewRef(unwrap(type.object).ptr());
   case Kind::DType: return reinterpret_cast<PyObject*>(dtypeOf(type));

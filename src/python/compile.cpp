@@ -168,15 +168,24 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   }
   PythonHost host;
   infer::Compilation compilation(host);
-  const auto specialization =
-      compilation.specialize(wrap(dispatcher.function), dispatcher.jitted, arguments);
-  if (!specialization) {
-    refuseCall(dispatcher, arguments);
+  const auto origins = std::make_shared<infer::Origins>();
+  const infer::TypeRef given = origins->adopt(infer::makeType(infer::Kind::Tuple, arguments));
+  if (target != Target::Host && holdsLists(*given)) {
+    throw TypingFailure("a list cannot be passed to a kernel", "pass an array");
   }
-  checkResult(*specialization, target);
-  Program program{.entry = infer::makeEntry(compilation, *specialization, arguments),
-                  .result = specialization->result ? specialization->result
-                                                   : infer::makeType(infer::Kind::None)};
+  Program program;
+  origins->settle([&] {
+    program.arguments = refreshed(given)->items;
+    const auto specialization =
+        compilation.specialize(wrap(dispatcher.function), dispatcher.jitted, program.arguments);
+    if (!specialization) {
+      refuseCall(dispatcher, arguments);
+    }
+    checkResult(*specialization, target);
+    program.entry = infer::makeEntry(compilation, *specialization, program.arguments);
+    program.result =
+        specialization->result ? specialization->result : infer::makeType(infer::Kind::None);
+  });
   program.module = passes::link(*program.entry);
   checkTarget(program.module, target);
   passes::optimize(program.module, target);
@@ -191,6 +200,10 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   overload->arguments = arguments;
   overload->result = program.result;
   overload->returnsReferences = std::ranges::count(program.result->leaves, ir::Type::Ref) > 0;
+  overload->returnsLists = holdsLists(*program.result);
+  if (holdsLists(*infer::makeType(infer::Kind::Tuple, arguments))) {
+    overload->loadedArguments = program.arguments;
+  }
   overload->program = std::move(program.module);
   const ir::Module& module = overload->program;
   overload->polls = module.contains(Op::Poll) || module.contains(Op::Parallel);

@@ -15,6 +15,8 @@ struct Program {
   /// Before any pass but linking.
   std::shared_ptr<ir::Function> entry;
   ir::Module module;
+  /// Those of the entry. A list has room for what the function stores in it.
+  infer::Types arguments;
   infer::TypeRef result;
 };
 

@@ -66,6 +66,8 @@ nb::tuple describe(const Type& type) {
                           type.access != Access::Writable, type.isAligned, type.isSwapped);
   case Kind::Buffer: return nb::make_tuple("buffer", type.access != Access::Writable);
   case Kind::Tuple: return nb::make_tuple("tuple", describe(type.items));
+  case Kind::List: return nb::make_tuple("list", describe(*type.items[0]));
+  case Kind::Unbound: return nb::make_tuple("undefined");
   case Kind::Slice: return nb::make_tuple("slice", describe(type.items));
   case Kind::Optional: return nb::make_tuple("optional", describe(*type.items[0]));
   case Kind::None: return nb::make_tuple("none");
@@ -97,6 +99,12 @@ TypeRef typeFrom(nb::handle description) {
   }
   if (tag == "tuple" || tag == "slice") {
     return makeType(tag == "tuple" ? Kind::Tuple : Kind::Slice, typesFrom(d[1]));
+  }
+  if (tag == "list") {
+    return makeType(Kind::List, {typeFrom(d[1])});
+  }
+  if (tag == "undefined") {
+    return makeType(Kind::Unbound);
   }
   if (tag == "optional") {
     return makeType(Kind::Optional, {typeFrom(d[1])});

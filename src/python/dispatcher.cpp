@@ -6,6 +6,7 @@
 #include "python/compile.h"
 #include "python/errors.h"
 #include "python/host.h"
+#include "python/lists.h"
 #include "python/unbox.h"
 #include "runtime/interrupt.h"
 
@@ -41,8 +42,9 @@ Dispatcher& stateOf(PyObject* self) {
   return status;
 }
 
-[[gnu::always_inline]] inline PyObject* run(const Overload& overload, const Word* arguments,
-                                            Word* results) {
+/// Returns false with an exception set if the code raises.
+[[gnu::always_inline]] inline bool execute(const Overload& overload, const Word* arguments,
+                                           Word* results) {
   runtime::Context& context = runtime::currentContext();
   const void* outerProgram = std::exchange(context.program, &overload.program);
   const runtime::Status status = overload.polls || overload.releasesGil
@@ -51,12 +53,50 @@ Dispatcher& stateOf(PyObject* self) {
   context.program = outerProgram;
   if (status != runtime::kOk) [[unlikely]] {
     raiseFromStatus(overload.program, context, status);
+    return false;
+  }
+  return true;
+}
+
+[[gnu::noinline]] PyObject* boxWithLists(const infer::Type& type, const Word* words) {
+  return ListExchange().store(type, words, Boxing::Result);
+}
+
+[[gnu::always_inline]] inline PyObject* run(const Overload& overload, const Word* arguments,
+                                            Word* results) {
+  if (!execute(overload, arguments, results)) {
     return nullptr;
   }
-  PyObject* result = box(*overload.result, results, Boxing::Result);
+  PyObject* result = overload.returnsLists ? boxWithLists(*overload.result, results)
+                                           : box(*overload.result, results, Boxing::Result);
   if (overload.returnsReferences) {
     releaseLeaves(*overload.result, results);
   }
+  return result;
+}
+
+/// The caller's lists get their changes whether or not the code raises.
+PyObject* runOnLists(const Dispatcher& dispatcher, const Overload& overload,
+                     PyObject* const* arguments, Word* words) {
+  Word* results = words + dispatcher.wordCount;
+  ListExchange lists;
+  try {
+    Word* next = words;
+    for (const infer::TypeRef& type : overload.loadedArguments) {
+      next = lists.load(*type, *arguments++, next);
+    }
+  } catch (const std::exception&) {
+    setPythonError(dispatcher.function);
+    return nullptr;
+  }
+  if (!execute(overload, words, results)) {
+    const nb::error_scope keepsPending;
+    lists.writeBack();
+    return nullptr;
+  }
+  PyObject* result =
+      lists.writeBack() ? lists.store(*overload.result, results, Boxing::Result) : nullptr;
+  releaseLeaves(*overload.result, results);
   return result;
 }
 
@@ -76,6 +116,9 @@ Dispatcher& stateOf(PyObject* self) {
     return nullptr;
   }
   auto* words = static_cast<Word*>(alloca(2 * dispatcher.wordCount * sizeof(Word)));
+  if (!overload->loadedArguments.empty()) {
+    return runOnLists(dispatcher, *overload, bound.data(), words);
+  }
   if (!unboxArguments(*overload, bound.data(), words)) {
     PyErr_SetString(PyExc_RuntimeError,
                     "an argument changed its type while the function was being compiled");
@@ -257,6 +300,12 @@ const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> a
       failure.message =
           "argument '" + codeOf(dispatcher).variables[types.size()] + "': " + failure.message;
       throw;
+    }
+  }
+  // A list's type is only known once all its items have been seen, so `unbox` never takes one.
+  for (const auto& overload : dispatcher.overloads) {
+    if (!overload->loadedArguments.empty() && equal(overload->arguments, types)) {
+      return *overload;
     }
   }
   return compileOverload(dispatcher, types);

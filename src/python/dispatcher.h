@@ -17,6 +17,9 @@ struct Overload {
   bool polls = false;
   bool releasesGil = false;
   bool returnsReferences = false;
+  bool returnsLists = false;
+  /// If an argument holds a list: the types that the code takes, whose lists may be more general.
+  infer::Types loadedArguments;
 
   /// Only its sites and blobs are kept.
   ir::Module program;

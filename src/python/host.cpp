@@ -87,7 +87,8 @@ CodePtr PythonHost::codeOf(const Object& function) {
   // The library's code is decoded once, and never freed since the interpreter may be gone by then.
   static auto* const libraryCodes = new std::unordered_map<PyObject*, CodePtr>;
   auto& codes = isLibraryFunction(unwrap(function)) ? *libraryCodes : codes_;
-  PyObject* code = PyFunction_GetCode(unwrap(function).ptr());
+  PyObject* object = unwrap(function).ptr();
+  PyObject* code = PyCode_Check(object) ? object : PyFunction_GetCode(object);
   if (const auto known = codes.find(code); known != codes.end()) {
     return known->second;
   }

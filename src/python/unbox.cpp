@@ -1,6 +1,7 @@
 #include "python/unbox.h"
 
 #include "infer/failure.h"
+#include "infer/promotion.h"
 #include "python/box.h"
 #include "python/elements.h"
 #include "python/generators.h"
@@ -232,12 +233,43 @@ TypeRef typeOfValue(PyObject* object) {
 
 void checkNesting(int depth) {
   if (depth > kDeepestTuple) {
-    throw TypingFailure("tuples are nested more than " + std::to_string(kDeepestTuple) + " deep");
+    throw TypingFailure("tuples or lists are nested more than " + std::to_string(kDeepestTuple) +
+                        " deep");
   }
+}
+
+TypeRef typeOfArgument(nb::handle object, int depth);
+
+/// Whether the object is a Python number that has this type. Most items of a long list are.
+bool isPlainNumber(const Type& type, PyObject* object) {
+  std::array<Word, 2> words{};
+  return type.is(Kind::Scalar) && type.isWeak() && unbox(type, object, words.data()) != nullptr;
+}
+
+TypeRef typeOfList(PyObject* list, int depth) {
+  constexpr std::size_t kMostLeaves = 64;
+  TypeRef common = makeType(Kind::Unbound);
+  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); ++i) {
+    if (isPlainNumber(*common, PyList_GET_ITEM(list, i))) {
+      continue;
+    }
+    const TypeRef item = typeOfArgument(nb::borrow(PyList_GET_ITEM(list, i)), depth + 1);
+    const TypeRef joined = joinListItems(common, item);
+    if (!joined || joined->leaves.size() > kMostLeaves) {
+      throw TypingFailure("a list cannot hold " + (joined ? "" : nameOf(*common) + " and ") +
+                              nameOf(*item),
+                          "pass a tuple or an array");
+    }
+    common = joined;
+  }
+  return makeType(Kind::List, {common});
 }
 
 TypeRef typeOfArgument(nb::handle object, int depth) {
   checkNesting(depth);
+  if (PyList_CheckExact(object.ptr())) {
+    return typeOfList(object.ptr(), depth);
+  }
   if (PyTuple_Check(object.ptr())) {
     Types items;
     for (const nb::handle item : nb::borrow<nb::tuple>(object)) {
@@ -442,9 +474,9 @@ void freezeArray(const Type& original, PyArrayObject* array, Constant& constant)
 Constant freezeNested(nb::handle object, int depth) {
   checkNesting(depth);
   Constant constant;
-  // CPython turns `x in {1, 2}` into a constant frozenset. Like a list display, it can be read
-  // but not passed on.
-  if (PyTuple_Check(object.ptr()) || PyFrozenSet_CheckExact(object.ptr())) {
+  // CPython turns `x in {1, 2}` into a constant frozenset. Like a global list, it can only be read.
+  if (PyTuple_Check(object.ptr()) || PyList_CheckExact(object.ptr()) ||
+      PyFrozenSet_CheckExact(object.ptr())) {
     Types items;
     for (const nb::handle item : object) {
       const Constant part = freezeNested(item, depth + 1);
@@ -452,8 +484,12 @@ Constant freezeNested(nb::handle object, int depth) {
       constant.bits.insert(constant.bits.end(), part.bits.begin(), part.bits.end());
       constant.blobs.insert(constant.blobs.end(), part.blobs.begin(), part.blobs.end());
     }
-    constant.type =
-        makeType(PyTuple_Check(object.ptr()) ? Kind::Tuple : Kind::List, std::move(items));
+    constant.type = PyTuple_Check(object.ptr())
+                        ? makeType(Kind::Tuple, std::move(items))
+                        : makeType({.kind = Kind::Display,
+                                    .access = Access::Frozen,
+                                    .text = PyList_Check(object.ptr()) ? "" : "frozenset",
+                                    .items = std::move(items)});
     return constant;
   }
   const TypeRef type = typeOfValue(object.ptr());

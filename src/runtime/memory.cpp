@@ -28,7 +28,11 @@ struct alignas(kAlignment) Header {
   /// What `malloc` returned.
   void* block;
   std::size_t sizeClass;
-  Header* nextSpare;
+  union {
+    Header* nextSpare;
+    /// While the buffer is in use.
+    void (*destroy)(void*);
+  };
 };
 static_assert(sizeof(Header) == kAlignment);
 
@@ -124,7 +128,7 @@ Header* newBlock(std::size_t bytes, std::size_t sizeClass, bool zeroed) {
     adviseHugePages(block, total);
   }
   const std::size_t padding = -reinterpret_cast<std::uintptr_t>(block) % kAlignment;
-  return new (static_cast<char*>(block) + padding) Header{{}, {0}, block, sizeClass, nullptr};
+  return new (static_cast<char*>(block) + padding) Header{{}, {0}, block, sizeClass, {}};
 }
 
 Header* takeBlock(Heap& heap, std::size_t bytes, bool zeroed) {
@@ -188,6 +192,10 @@ void* ownerOfHostSpace(void* space) {
   return static_cast<Header*>(space) + 1;
 }
 
+void setDestructor(void* owner, void (*destroy)(void*)) {
+  headerOf(owner)->destroy = destroy;
+}
+
 std::int64_t liveBuffers() {
   const std::int64_t freed = sumOverHeaps(&Heap::freed) + strayFrees.load();
   return totalBuffers() - freed;
@@ -211,6 +219,7 @@ void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed) {
     return nullptr;
   }
   header->count.store(1, std::memory_order_relaxed);
+  header->destroy = nullptr;
   heap->made.increment();
   return header + 1;
 }
@@ -230,6 +239,9 @@ void mulga_release(void* owner) {
   // Nobody can race with the holder of the last reference.
   if (header->count.load(std::memory_order_acquire) == 1 ||
       header->count.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    if (header->destroy) {
+      header->destroy(owner);
+    }
     freeBlock(header);
   }
 }

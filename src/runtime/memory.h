@@ -23,6 +23,9 @@ constexpr std::size_t kHostSpaceBytes = 32;
 void* hostSpace(void* owner);
 void* ownerOfHostSpace(void* space);
 
+/// Has `destroy` called with the owner of a counted buffer, when its last count goes.
+void setDestructor(void* owner, void (*destroy)(void*));
+
 /// The number of counted buffers that exist, for leak tests.
 std::int64_t liveBuffers();
 /// The number of counted buffers ever made.

@@ -8,6 +8,7 @@
 #include "runtime/foreign_loops.h"
 #include "runtime/half.h"
 
+#include "runtime/lists.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 #include "runtime/quantiles.h"
@@ -46,6 +47,13 @@ const void* findSymbol(std::string_view name) {
       {"mulga_copy_strided", mulga_copy_strided},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_matmul", mulga_matmul},
+      {"mulga_list_move_tail", mulga_list_move_tail},
+      {"mulga_list_permute", mulga_list_permute},
+      {"mulga_list_remove", mulga_list_remove},
+      {"mulga_list_reserve", mulga_list_reserve},
+      {"mulga_list_reverse", mulga_list_reverse},
+      {"mulga_list_sort", mulga_list_sort},
+      {"mulga_list_start", mulga_list_start},
       {"mulga_parallel", mulga_parallel},
 
       {"mulga_print", mulga_print},

@@ -209,7 +209,7 @@ def test_pad_with_values():
         ("np.linspace(a, 1)", "start and stop"),
         ("np.linspace(0, 1, 2.5)", "num"),
         ("np.eye(2, dtype='U3')", "dtype"),
-        ("np.concatenate(a)", "tuple"),
+        ("np.concatenate(3)", "tuple"),
         ("np.concatenate((a, 1), None)", "Python number"),
         ("np.stack((a, a), 0.5)", "axis"),
         ("np.vstack((a, a), casting='any')", "casting"),

@@ -1,0 +1,104 @@
+#include "infer/list_arguments.h"
+
+#include "infer/lists.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace mulga::infer {
+namespace {
+
+bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+/// These look at a list's items themselves, which may be arrays of different shapes.
+bool takesLists(std::string_view name) {
+  return isAmong(name,
+                 {"numpy.array", "numpy.asarray", "numpy.concatenate", "numpy.stack",
+                  "numpy.vstack", "numpy.hstack", "numpy.dstack", "numpy.column_stack",
+                  "numpy.block", "numpy.nditer", "numpy.histogramdd", "numpy.linalg.multi_dot"});
+}
+
+/// These hand out their argument's items, which must stay what they are.
+bool iterates(std::string_view name, std::size_t count) {
+  return isAmong(name, {"len", "enumerate", "zip", "reversed", "iter", "tuple", "list", "sorted",
+                        "any", "all"}) ||
+         (count == 1 && isAmong(name, {"min", "max", "sum"}));
+}
+
+Value convertBy(Emitter& e, const std::string& method, const Value& sequence) {
+  noteGuesses(*sequence.type);
+  const Object converter = e.host.resolveMethod(method, {.types = {sequence.type}});
+  return callLibrary(e, converter, {.values = {sequence}});
+}
+
+Value mapItems(const Value& tuple, const std::function<Value(const Value&)>& change) {
+  Values items = tuple.items();
+  std::ranges::transform(items, items.begin(), change);
+  return tupleOf(items);
+}
+
+Value prepare(Emitter& e, const std::string& name, std::size_t count, const Value& value) {
+  if (name.ends_with("shuffle") && value.is(Kind::Display)) {
+    requireMemory(*value.type);
+  }
+  if (iterates(name, count)) {
+    return value.is(Kind::Display) ? tupleOf(value.items()) : value;
+  }
+  if (name.ends_with("shuffle") ||
+      isAmong(name, {"print", "isinstance", "type", "min", "max", "sum"})) {
+    return readableList(e, value);
+  }
+  if (name.starts_with("numpy") && !takesLists(name)) {
+    return asArrayLike(e, value);
+  }
+  noteGuesses(*value.type);
+  return displaysAsTuples(value);
+}
+
+} // namespace
+
+void prepareForFunction(Emitter& e, const std::string& name, Values& arguments) {
+  for (Value& value : arguments) {
+    if (holdsLists(*value.type)) {
+      value = prepare(e, name, arguments.size(), value);
+    }
+  }
+}
+
+void prepareForMethod(Emitter& e, const std::string& name, Values& arguments) {
+  const Value receiver = arguments[0];
+  if (receiver.is(Kind::Display) && !isAmong(name, {"index", "count", "copy"})) {
+    requireMemory(*receiver.type, name == "append" ? arguments.back().type : nullptr);
+  }
+  if (receiver.is(Kind::Display)) {
+    arguments[0] = readableList(e, receiver);
+  } else if (!receiver.is(Kind::List) && !receiver.is(Kind::Tuple)) {
+    prepareForFunction(e, "numpy." + name, arguments);
+  }
+}
+
+Value asArrayLike(Emitter& e, const Value& value) {
+  if (value.is(Kind::List)) {
+    return convertBy(e, "__array__", value);
+  }
+  if (!value.is(Kind::Display) && !(value.is(Kind::Tuple) && holdsLists(*value.type))) {
+    return value;
+  }
+  if (value.type->items.empty()) {
+    noteGuesses(*value.type);
+  }
+  return mapItems(value, [&](const Value& item) { return asArrayLike(e, item); });
+}
+
+Value asArrayIndex(Emitter& e, const Value& index) {
+  const auto asArray = [&](const Value& part) {
+    const bool isList = part.is(Kind::List) || part.is(Kind::Display);
+    return isList ? convertBy(e, "_as_index", displaysAsTuples(part)) : part;
+  };
+  return index.is(Kind::Tuple) && holdsLists(*index.type) ? mapItems(index, asArray)
+                                                          : asArray(index);
+}
+
+} // namespace mulga::infer

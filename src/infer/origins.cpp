@@ -1,0 +1,162 @@
+#include "infer/origins.h"
+
+#include "infer/failure.h"
+#include "infer/promotion.h"
+
+namespace mulga::infer {
+namespace {
+
+/// Far more than any function needs: a round adds to what is known about some list.
+constexpr int kMostRounds = 2000;
+
+/// Rebuilds the type from the inside out, with `change` applied to each list.
+TypeRef mapLists(const TypeRef& type, const std::function<TypeRef(const TypeRef&)>& change) {
+  if (!containsKind(*type, Kind::List)) {
+    return type;
+  }
+  Types items;
+  for (const TypeRef& item : type->items) {
+    items.push_back(mapLists(item, change));
+  }
+  const TypeRef rebuilt = withItems(*type, std::move(items));
+  return type->is(Kind::List) ? change(rebuilt) : rebuilt;
+}
+
+std::shared_ptr<Origins> ownerOf(const Type& type) {
+  return type.origin ? type.origin->owner.lock() : nullptr;
+}
+
+void requireStorable(const Type& item) {
+  constexpr std::size_t kMostLeaves = 64;
+  for (const Kind kind : {Kind::Format, Kind::Method, Kind::Enumerate, Kind::Zip, Kind::Reversed,
+                          Kind::Grid, Kind::Iterator}) {
+    if (containsKind(item, kind)) {
+      throw TypingFailure("a list cannot hold " + nameOf(item),
+                          "it holds numbers, arrays, tuples and lists");
+    }
+  }
+  if (item.leaves.size() > kMostLeaves) {
+    throw TypingFailure("a list cannot hold so large a tuple", "use an array for each item");
+  }
+}
+
+TypeRef commonItem(const TypeRef& held, const TypeRef& added) {
+  const TypeRef common = joinListItems(held, added);
+  if (!common) {
+    throw TypingFailure("a list cannot hold both " + nameOf(*held) + " and " + nameOf(*added),
+                        "all its items have one type: use a tuple, or two lists");
+  }
+  return common;
+}
+
+} // namespace
+
+std::shared_ptr<Origin> Origins::at(const Trail& trail) {
+  std::shared_ptr<Origin>& origin = origins_[trail];
+  if (!origin) {
+    origin = std::make_shared<Origin>(weak_from_this(), makeType(Kind::Unbound));
+  }
+  return origin;
+}
+
+TypeRef Origins::adopt(const TypeRef& type) {
+  return mapLists(type, [&](const TypeRef& list) {
+    Type adopted = *list;
+    adopted.origin = std::make_shared<Origin>(weak_from_this(), list->items[0]);
+    return makeType(std::move(adopted));
+  });
+}
+
+void Origins::settle(const std::function<void()>& work) {
+  for (int round = 0; round < kMostRounds; ++round) {
+    try {
+      work();
+      return;
+    } catch (const Retype& request) {
+      if (request.owner != this) {
+        throw;
+      }
+    }
+  }
+  throw TypingFailure("the types of this function's lists keep changing",
+                      "start each list with an item of its final type");
+}
+
+void Origins::widen(Origin& origin, const TypeRef& item) {
+  requireStorable(*item);
+  const TypeRef held = refreshed(origin.item);
+  const TypeRef common = commonItem(held, displaysAsLists(item));
+  if (equal(*common, *held)) {
+    return;
+  }
+  if (origin.isGuessed && held->is(Kind::Unbound)) {
+    // What the others were given may have come of the wrong guess.
+    for (const auto& [trail, other] : origins_) {
+      other->item = other->isGuessed ? other->item : held;
+    }
+  }
+  origin.item = adopt(common);
+}
+
+TypeRef listTypeOf(const std::shared_ptr<Origin>& origin) {
+  return makeType({.kind = Kind::List, .origin = origin, .items = {refreshed(origin->item)}});
+}
+
+TypeRef refreshed(const TypeRef& type) {
+  if (type->is(Kind::List) && type->origin) {
+    return listTypeOf(type->origin);
+  }
+  if (!containsKind(*type, Kind::List)) {
+    return type;
+  }
+  Types items;
+  for (const TypeRef& item : type->items) {
+    items.push_back(refreshed(item));
+  }
+  return withItems(*type, std::move(items));
+}
+
+TypeRef withoutOrigins(const TypeRef& type) {
+  return mapLists(type, [](const TypeRef& list) { return makeType(Kind::List, list->items); });
+}
+
+void requireRoom(const Type& list, const TypeRef& item) {
+  const TypeRef& held = list.items[0];
+  if (const auto owner = ownerOf(list)) {
+    owner->widen(*list.origin, item);
+    if (!equal(*listTypeOf(list.origin), list)) {
+      throw Retype(owner.get());
+    }
+  } else if (!haveSameStorage(commonItem(held, displaysAsLists(item)), held)) {
+    throw TypingFailure("cannot store " + nameOf(*item) + " in a " + nameOf(list) +
+                            " that another function made",
+                        "copy it first with list(x), or give it its final type where it is made");
+  }
+}
+
+void requireMemory(const Type& display, const TypeRef& item) {
+  const auto owner = ownerOf(display);
+  if (!owner) {
+    throw TypingFailure("this needs a list that can change, but a global list is frozen",
+                        "copy it with list(x), or pass it as an argument");
+  }
+  for (const TypeRef& own : display.items) {
+    owner->widen(*display.origin, own);
+  }
+  if (item) {
+    owner->widen(*display.origin, item);
+  }
+  display.origin->isInMemory = true;
+  throw Retype(owner.get());
+}
+
+void noteGuesses(const Type& type) {
+  if (type.origin && (type.items.empty() || type.items[0]->is(Kind::Unbound))) {
+    type.origin->isGuessed = true;
+  }
+  for (const TypeRef& item : type.items) {
+    noteGuesses(*item);
+  }
+}
+
+} // namespace mulga::infer

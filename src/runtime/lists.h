@@ -1,0 +1,42 @@
+// Lists. One is a counted buffer that holds a `List`, so its owner is also its address.
+#pragma once
+
+#include "runtime/context.h"
+
+namespace mulga::runtime {
+
+/// Compiled code reads and writes the first three fields, by offset.
+struct List {
+  std::int64_t length;
+  std::int64_t capacity;
+  /// Each item takes one word for each of its leaves.
+  Word* items;
+  std::int64_t itemWords;
+  /// A bit for each word of an item that is a counted reference.
+  std::uint64_t references;
+};
+
+} // namespace mulga::runtime
+
+// Positions must be in range. Those that return an integer give 0 if there is no memory.
+extern "C" {
+/// Makes an empty list of a new buffer.
+void mulga_list_start(mulga::runtime::Context* context, mulga::runtime::List* list,
+                      std::int64_t itemWords, std::uint64_t references);
+/// Makes room for `count` more items.
+std::int64_t mulga_list_reserve(mulga::runtime::Context* context, mulga::runtime::List* list,
+                                std::int64_t count);
+/// Removes `count` items, each a positive `step` after the last.
+void mulga_list_remove(mulga::runtime::Context* context, mulga::runtime::List* list,
+                       std::int64_t start, std::int64_t step, std::int64_t count);
+/// Moves the last `count` items to `position`, ahead of those that were there.
+void mulga_list_move_tail(mulga::runtime::Context* context, mulga::runtime::List* list,
+                          std::int64_t position, std::int64_t count);
+void mulga_list_reverse(mulga::runtime::Context* context, mulga::runtime::List* list);
+/// Puts item `order[i]` at `i`. Each position must occur once.
+std::int64_t mulga_list_permute(mulga::runtime::Context* context, mulga::runtime::List* list,
+                                const std::int64_t* order);
+/// Sorts a list of int64 or of float64, stably.
+void mulga_list_sort(mulga::runtime::Context* context, mulga::runtime::List* list,
+                     std::int64_t isFloat);
+}
