@@ -3,6 +3,8 @@
 #include "runtime/bisection.h"
 #include "runtime/sorters.h"
 
+#include <cstring>
+
 namespace mulga::runtime {
 namespace {
 
@@ -38,14 +40,32 @@ int64_t findValues(const T* sorted, int64_t count, bool equalNan, T* values) {
 
 template <typename T>
 void markByComparing(const T* values, int64_t count, std::span<const T> tests, bool* marks) {
-  runWide([=] {
-    std::fill_n(marks, count, false);
-    for (const T test : tests) {
-      for (int64_t i = 0; i < count; ++i) {
-        marks[i] |= equals(values[i], test);
+  int64_t done = 0;
+  if constexpr (std::is_arithmetic_v<T>) {
+    // A few vectors of values meet every test while they are in registers.
+    using Vector [[gnu::vector_size(32)]] = T;
+    constexpr int kVectors = 4;
+    constexpr int64_t kLanes = sizeof(Vector) / sizeof(T);
+    done = count - (count % (kVectors * kLanes));
+    runWide([=] {
+      for (int64_t start = 0; start < done; start += kVectors * kLanes) {
+        Vector x[kVectors];
+        std::memcpy(x, values + start, sizeof x);
+        decltype(x[0] == x[1]) hits[kVectors] = {};
+        for (const T test : tests) {
+          for (int k = 0; k < kVectors; ++k) {
+            hits[k] |= x[k] == test;
+          }
+        }
+        for (int64_t i = 0; i < kVectors * kLanes; ++i) {
+          marks[start + i] = hits[i / kLanes][i % kLanes] != 0;
+        }
       }
-    }
-  });
+    });
+  }
+  for (int64_t i = done; i < count; ++i) {
+    marks[i] = std::ranges::any_of(tests, [x = values[i]](T test) { return equals(x, test); });
+  }
 }
 
 template <typename T>

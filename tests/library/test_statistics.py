@@ -30,6 +30,7 @@ def test_medians(dtype):
     compare(function_of("a", "np.median(a)", "np.nanmedian(a)"), calls)
 
 
+@pytest.mark.filterwarnings("ignore:The 'generic' unit")  # inside NumPy's own nanmedian
 def test_median_of_durations():
     a = (noise((4, 6), "int64") - 25).astype("timedelta64[s]")
     a[1, 2] = "NaT"
@@ -69,12 +70,13 @@ def test_quantile_result_types():
     compare(function, [(noise(20, "float32"), noise(9, "int16"))], ulps=4)
 
 
+@pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="older NumPy mishandles weights of zero"
+)
 def test_weighted_quantiles():
-    # Older versions count leading elements without weight as the quantile 0.
-    least = 0 if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else 0.01
     function = function_of(
         "a, w",
-        f"np.quantile(a, ({least}, 0.3, 0.5, 1), 1, method='inverted_cdf', weights=w)",
+        "np.quantile(a, (0, 0.3, 0.5, 1), 1, method='inverted_cdf', weights=w)",
         "np.nanpercentile(a, (40,), method='inverted_cdf', weights=np.ones((3, 1)) * w)",
     )
     w = noise(9, "int64") // 20
