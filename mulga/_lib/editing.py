@@ -195,6 +195,11 @@ def _read_sides(trim: Any) -> tuple[bool, bool]:
 
 @implements(np.trim_zeros, each=is_definite)
 def trim_zeros(filt: Any, trim: Any = "fb", axis: Any = None) -> Any:
+    if type_of(filt)._kind == "list":
+        items = np.array(filt)
+        if items.ndim != 1:
+            refuse("np.trim_zeros() takes no nested list: convert it with np.array()")
+        return trim_zeros(items, trim, axis).tolist()
     if type_of(filt)._kind != "array":
         refuse("np.trim_zeros() takes an array: convert the argument with np.array()")
     front, back = evaluate(_read_sides, type_of(trim))

@@ -66,6 +66,7 @@ FUNCTIONS = {
         "iterable",
         "windows": "hanning hamming blackman bartlett kaiser i0",
         "polynomials": "polyval polyder polyint polyadd polysub polymul polydiv polyfit vander",
+        "error_state": "errstate",
         "bits": "packbits unpackbits",
         "splitting": "split array_split hsplit vsplit dsplit unstack",
         "array_iterators": "ndindex ndenumerate",
@@ -123,7 +124,7 @@ FUNCTIONS = {
     "numpy.polynomial.polynomial": {
         "power_series": "polyadd polysub polymul polydiv polyval polyder polyint"
     },
-    "numpy.polynomial.polyutils": {"power_series": "trimseq"},
+    "numpy.polynomial.polyutils": {"power_series": "trimseq as_series"},
     "mulga._threads": {
         "threads": "prange get_num_threads set_num_threads get_thread_id",
         "array_iterators": "pndindex",

@@ -43,6 +43,25 @@ def _series(values: Any, dtype: Any, trim: Any = True) -> Any:
     return (trimseq(vector) if trim else vector).astype(dtype)
 
 
+@implements(polyutils.as_series, each=is_definite)
+def as_series(alist: Any, trim: Any = True) -> Any:
+    result = []
+    if type_of(alist)._kind == "tuple":
+        vectors = _each_vector(alist)
+        dtype = evaluate(_common_dtype, type_of(vectors))
+        for vector in vectors:
+            result.append(_series(vector, dtype, trim))
+    else:
+        for item in alist:
+            vector = as_vector(item)
+            result.append(_series(vector, evaluate(_common_dtype, type_of((vector,))), trim))
+    return result
+
+
+def _each_vector(items: Any) -> Any:
+    return () if length(items) == 0 else (as_vector(items[0]),) + _each_vector(items[1:])
+
+
 def _pair(c1: Any, c2: Any) -> Any:
     a, b = as_vector(c1), as_vector(c2)
     dtype = evaluate(_common_dtype, type_of((a, b)))

@@ -66,6 +66,9 @@ enum class Opcode : std::uint8_t {
   CallKeywords,
   /// Calls with the items of a sequence.
   CallStar,
+  /// Refuses a `with` statement unless the top item is a context that does nothing. Such a one is
+  /// its own `__enter__` and `__exit__`.
+  CheckContext,
   /// Pops a code object, and if `arg` is 1 a tuple of its free variables.
   MakeFunction,
 

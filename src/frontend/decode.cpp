@@ -61,6 +61,12 @@ bool onlyRestores(const std::vector<Raw>& raws, int handler) {
   return first != raws.end() && (first->name == "SWAP" || first->name == "POP_TOP");
 }
 
+/// Whether the handler is a `with` statement's. No context that compiles swallows an exception.
+bool leavesContext(const std::vector<Raw>& raws, int handler) {
+  const auto second = std::ranges::upper_bound(raws, handler, {}, &Raw::start);
+  return second != raws.end() && second->name == "WITH_EXCEPT_START";
+}
+
 /// The offsets of all the instructions that have an exception handler of the user's.
 std::set<int> guardedOffsets(std::string_view table, const std::vector<Raw>& raws) {
   constexpr unsigned kContinues = 0x40;
@@ -75,7 +81,8 @@ std::set<int> guardedOffsets(std::string_view table, const std::vector<Raw>& raw
   // An entry is a start, a length, a handler and a stack depth.
   std::set<int> offsets;
   for (std::size_t entry = 0; entry + 2 < numbers.size(); entry += 4) {
-    if (onlyRestores(raws, 2 * numbers[entry + 2])) {
+    const int handler = 2 * numbers[entry + 2];
+    if (onlyRestores(raws, handler) || leavesContext(raws, handler)) {
       continue;
     }
     for (int unit = 0; unit < numbers[entry + 1]; ++unit) {
@@ -302,6 +309,9 @@ private:
     } else if (is("CALL")) {
       emit(hasKeywordNames_ ? CallKeywords : Call, raw_.arg);
       hasKeywordNames_ = false;
+    } else if (is("BEFORE_WITH") || (is("LOAD_SPECIAL") && raw_.arg <= 1)) {
+      emit(CheckContext);
+      emit(is("BEFORE_WITH") ? LoadNone : PushNull);
     } else if (is("CALL_FUNCTION_EX") && version_ >= 14) {
       // The slot for keywords is always there, and is null since dicts cannot be built.
       emit(Pop);

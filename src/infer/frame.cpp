@@ -43,6 +43,13 @@ void refuseFormattedArrays(const Type& type) {
   }
 }
 
+void checkContext(const Value& context) {
+  if (!context.is(Kind::Object) || context.type->object->name != "_errstate_context") {
+    throw TypingFailure("a `with` statement only takes np.errstate() so far",
+                        "put it around the call of the compiled function");
+  }
+}
+
 class Step {
 public:
   Step(Emitter& e, const Activation& activation, Frame& frame, int offset)
@@ -63,6 +70,7 @@ public:
     case Opcode::ListExtend: extendList(arg, frame_.pop()); return;
     case Opcode::Unpack: pushReversed(unpack(e_, useUp(frame_.pop()), arg)); return;
     case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
+    case Opcode::CheckContext: checkContext(frame_.top()); return;
     case Opcode::Raise: raise(frame_.pop());
     case Opcode::Unsupported:
       throw TypingFailure(std::string(instruction.text), std::string(instruction.hint));

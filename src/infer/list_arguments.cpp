@@ -20,6 +20,12 @@ bool takesLists(std::string_view name) {
                   "numpy.block", "numpy.nditer", "numpy.histogramdd", "numpy.linalg.multi_dot"});
 }
 
+/// These return a list for a list, or pass it on to the user's function.
+bool keepsLists(std::string_view name) {
+  return name.starts_with("numpy.polynomial.polyutils.") ||
+         isAmong(name, {"numpy.trim_zeros", "numpy.apply_along_axis", "numpy.piecewise"});
+}
+
 /// These hand out their argument's items, which must stay what they are.
 bool iterates(std::string_view name, std::size_t count) {
   return isAmong(name, {"len", "enumerate", "zip", "reversed", "iter", "tuple", "list", "sorted",
@@ -50,7 +56,7 @@ Value prepare(Emitter& e, const std::string& name, std::size_t count, const Valu
       isAmong(name, {"print", "isinstance", "type", "min", "max", "sum"})) {
     return readableList(e, value);
   }
-  if (name.starts_with("numpy") && !takesLists(name)) {
+  if (name.starts_with("numpy") && !takesLists(name) && !keepsLists(name)) {
     return asArrayLike(e, value);
   }
   noteGuesses(*value.type);

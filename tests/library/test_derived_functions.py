@@ -318,3 +318,40 @@ def test_times_and_records_can_be_moved():
     moved = "np.delete(a, 1), np.insert(a, 1, a[2:]), np.resize(a, 5), np.roll(a, 1), np.copy(a)"
     agree("a", moved + ", np.shares_memory(a, a[1:])", (days,), (records,))
     agree("a", "np.diff(a), np.ediff1d(a), np.issubdtype(a.dtype, np.datetime64)", (days,))
+
+
+def test_errstate():
+    def ratios(a, b, count):
+        total = a * 0
+        for i in range(count):
+            with np.errstate(divide="ignore", invalid="ignore"), np.errstate(all="ignore"):
+                if i == 1:
+                    continue
+                while total[i] < 2:
+                    total += a / b
+                if i == 3:
+                    return -total
+        return total
+
+    check(ratios, *each([np.abs(VECTOR)], [INTEGERS - 1], (1, 3, 5)), (np.ones(2), np.ones(2), 3))
+
+
+def test_errstate_cannot_raise():
+    def strict(a):
+        with np.errstate(divide="raise"):
+            return 1 / a
+
+    with pytest.raises(TypingError, match="'ignore' and 'warn'"):
+        njit(strict)(VECTOR)
+
+
+def test_as_series():
+    calls = [((INTEGERS * 0, 2.5, (1, 0)),), (MATRIX,), ([[1, 0], [2]],)]
+    agree("c", "np.polynomial.polyutils.as_series(c)", *calls, ulps=1)
+
+
+def test_lists_stand_for_arrays():
+    calls = "np.diff(s), np.delete(s, [0]), np.float32(s), np.r_[s, 1], np.polyval(s, s), np.ix_(s)"
+    agree("s", calls + ", np.iscomplexobj(s), np.ones_like(s), np.allclose(s, s)", ([1.5, 7.0],))
+    agree("a", "np.select([a > k for k in (4, 2)], [a * k for k in (4, 2)])", (INTEGERS,))
+    agree("s", "np.trim_zeros(s), np.polynomial.polyutils.trimseq(s)", ([0, 1, 0, 2, 0],))
