@@ -186,7 +186,7 @@ ATTRIBUTES = {
 #: The modules that use `overload_special`.
 SPECIAL_MODULES = {
     "time": "time_ufuncs time_functions time_reductions",
-    "record": "records record_assignment",
+    "record": "records record_assignment record_lists",
 }
 
 _ONLY_MOVING = (
@@ -197,7 +197,7 @@ _ONLY_MOVING = (
     "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
     "moveaxis flip fliplr flipud rot90 atleast_1d atleast_2d atleast_3d broadcast_to diagonal "
     "reshape ravel flatten transpose as_strided sliding_window_view repeat tile roll "
-    "split array_split hsplit vsplit dsplit unstack ndenumerate nditer iter setattr "
+    "split array_split hsplit vsplit dsplit unstack ndenumerate nditer builtins.iter builtins.setattr "
     "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
     "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar "
@@ -213,7 +213,7 @@ _ONLY_ORDERING = (
 
 _THROUGH_OPERATORS = (
     "lt le gt ge contains truth diff ediff1d builtins.min builtins.max array_equal array_equiv "
-    "select any all count_nonzero "
+    "select any all count_nonzero builtins.sorted "
 )
 
 # These keep an element while they overwrite its place, which a record would not survive.

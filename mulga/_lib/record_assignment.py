@@ -21,12 +21,11 @@ from mulga._lib.intrinsics import (
     select,
     type_of,
 )
-from mulga._lib.kinds import is_array, is_definite, is_scalar, is_tuple, special_family
-from mulga._lib.options import read_dtype
+from mulga._lib.kinds import is_array, is_definite
+from mulga._lib.record_lists import array_from, is_list, unmarked
 from mulga._lib.records import (
     as_memory,
     as_words,
-    element_of,
     field_names,
     field_view,
     has_index_arrays,
@@ -67,6 +66,8 @@ def choose_setattr(x: Any, name: Any, value: Any, /) -> Any:
 
 def set_field(x: Any, name: Any, value: Any) -> None:
     view = field_view(x, name)
+    if type_of(view).dtype._kind != "V":
+        value = unmarked(value)
     if view.ndim == 0:
         view[()] = value
     else:
@@ -87,7 +88,9 @@ def _scatter(a: Any, index: Any, value: Any) -> None:
 
 
 def _assign_view(a: Any, index: Any, value: Any) -> None:
-    if type_of(value)._kind == "array" or type_of(value)._kind == "V":
+    if evaluate(is_list, type_of(value)):
+        a[...] = array_from(value, a.dtype)
+    elif type_of(value)._kind == "array" or type_of(value)._kind == "V":
         _assign_array(a, _stretched(as_memory(value), a.shape))
     elif a.ndim > 0:
         one = allocate((), a.dtype, "C", True)
@@ -275,72 +278,3 @@ def _word(a: Any, offset: Any, dtype: Any) -> Any:
 def _copy_bytes(target: Any, source: Any, offset: Any, size: Any) -> None:
     origin = read_only(_word(source, offset, uint8))
     call_runtime("mulga_copy_bytes", None, _word(target, offset, uint8), origin, size)
-
-
-@overload_special("record", np.array, np.asarray)
-def choose_array(items: Any, /, dtype: Any = None) -> Any:
-    """Makes records of the innermost tuples."""
-    record = read_dtype(dtype, None)
-    if not isinstance(record, Record) or items._kind not in ("tuple", "list"):
-        return None
-    if _holds_only_records(items):
-        return None
-    rank = _depth(items) - _record_depth(record.dtype)
-    if rank < 1:
-        raise TypingError(f"an array of {record} is made from a list of tuples, not from {items}")
-
-    def array(items: Any, dtype: Any) -> Any:
-        result = allocate(_outer_shape(items, rank), record, "C", True)
-        _store_rows(result, items, 0)
-        return result
-
-    return array
-
-
-def _holds_only_records(t: Any) -> bool:
-    if t._kind == "list":
-        return _holds_only_records(t.dtype)
-    if is_tuple(t):
-        return all(map(_holds_only_records, t))
-    return (is_scalar(t) or is_array(t)) and special_family(element_of(t)) == "record"
-
-
-def _depth(t: Any) -> int:
-    """How deep the first items nest."""
-    if is_tuple(t):
-        return 1 + (_depth(t[0]) if len(t) else 0)
-    if t._kind == "list":
-        return 1 + _depth(t.dtype)
-    inner = element_of(t)
-    return getattr(t, "ndim", 0) + (_record_depth(inner.dtype) if is_structured(t) else 0)
-
-
-def _record_depth(dtype: Any) -> int:
-    base = dtype.base
-    return len(dtype.shape) + (1 + _record_depth(base[0]) if base.names else 0)
-
-
-def _outer_shape(items: Any, rank: Any) -> Any:
-    if rank == 1:
-        return (length(items),)
-    if length(items) == 0:
-        return (0,) * rank
-    return (length(items),) + _outer_shape(items[0], rank - 1)
-
-
-def _store_rows(target: Any, rows: Any, position: Any) -> None:
-    if length(rows) != length(target):
-        raise ValueError("setting an array element with a sequence: the shape is inhomogeneous")
-    if type_of(rows)._kind == "list":
-        for i in range(length(rows)):
-            _store_row(target, i, rows[i])
-    elif position < length(rows):
-        _store_row(target, position, rows[position])
-        _store_rows(target, rows, position + 1)
-
-
-def _store_row(target: Any, position: Any, row: Any) -> None:
-    if target.ndim == 1:
-        target[position] = row
-    else:
-        _store_rows(target[position], row, 0)

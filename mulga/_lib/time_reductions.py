@@ -10,7 +10,6 @@ import numpy as np
 from mulga._lib.axes import as_axis
 from mulga._lib.intrinsics import cast, evaluate, length, make_view, refuse, reinterpret, type_of
 from mulga._lib.kinds import is_array, is_definite, is_time
-from mulga._lib.options import constant_flag
 from mulga._lib.registry import overload_special
 from mulga._lib.shapes import product, same_shape
 from mulga._lib.time_kernels import NAT, add
@@ -109,21 +108,6 @@ def _mean(
     return _deliver(total / (a.size // max(np.size(total), 1)), out)
 
 
-def _median(
-    a: Any, axis: Any = None, out: Any = None, overwrite_input: Any = False, keepdims: Any = False
-) -> Any:
-    rows = np.sort(a.ravel() if axis is None else np.moveaxis(a, as_axis(axis, a.ndim), -1))
-    count = rows.shape[-1]
-    middle = _mean(rows[..., max(count - 1, 0) // 2 : count // 2 + 1], -1)
-    has_nat = np.any(np.isnat(rows[..., -1:]), -1)
-    median = np.where(has_nat, cast(NAT, type_of(a).dtype), middle)
-    if not constant_flag(keepdims, "keepdims"):
-        return _deliver(median, out)
-    if axis is None:
-        return _deliver(np.full((1,) * a.ndim, median), out)
-    return _deliver(np.expand_dims(median, axis), out)
-
-
 def _cumsum(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
     _refuse_dtype(dtype)
     if axis is None or a.ndim == 0:
@@ -156,5 +140,4 @@ _register(_argmax, "mM", np.argmax, "argmax")
 _register(_ptp, "mM", np.ptp)
 _register(_sum, "m", np.sum, "sum")
 _register(_mean, "m", np.mean, "mean")
-_register(_median, "m", np.median)
 _register(_cumsum, "m", np.cumsum, "cumsum")

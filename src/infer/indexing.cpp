@@ -333,7 +333,10 @@ void setItem(Emitter& e, const Value& container, const Value& subscript, const V
     requireMemory(*base.type);
   }
   const Value index = base.is(Kind::Array) ? asArrayIndex(e, subscript) : subscript;
-  const Value value = base.is(Kind::List) ? assigned : asArrayLike(e, assigned);
+  Value value = assigned;
+  if (!base.is(Kind::List)) {
+    value = base.type->record != nullptr ? withListsMarked(e, assigned) : asArrayLike(e, assigned);
+  }
   if (base.is(Kind::List)) {
     if (const Value key = unwrapScalar(e, index); key.type->isIntegral()) {
       const ValueId position = listPosition(e, base, key, "list assignment index out of range");

@@ -1,6 +1,7 @@
 #include "infer/iteration.h"
 
 #include "infer/arrays.h"
+#include "infer/calls.h"
 #include "infer/convert.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
@@ -88,6 +89,9 @@ Value asSequence(Emitter& e, const Value& value) {
   Value content = unwrap(e, value);
   if (content.is(Kind::Display)) {
     return tupleOf(content.items());
+  }
+  if (content.is(Kind::Record) && content.type->record->hasFields) {
+    return call(e, e.materialize(e.host.builtin("tuple")), {.values = {content}});
   }
   const bool isIterable = content.is(Kind::Tuple) || content.is(Kind::Range) ||
                           content.is(Kind::Enumerate) || content.is(Kind::Zip) ||

@@ -66,6 +66,14 @@ Value prepare(Emitter& e, const std::string& name, std::size_t count, const Valu
 } // namespace
 
 void prepareForFunction(Emitter& e, const std::string& name, Values& arguments) {
+  const auto isRecordDType = [&](const Value& value) {
+    const TypeRef dtype = value.leaves.empty() ? e.host.asDType(value.type) : nullptr;
+    return dtype && dtype->record != nullptr;
+  };
+  if (isAmong(name, {"numpy.array", "numpy.asarray"}) &&
+      std::ranges::any_of(arguments, isRecordDType)) {
+    arguments[0] = withListsMarked(e, arguments[0]);
+  }
   for (Value& value : arguments) {
     if (holdsLists(*value.type)) {
       value = prepare(e, name, arguments.size(), value);
@@ -96,6 +104,15 @@ Value asArrayLike(Emitter& e, const Value& value) {
     noteGuesses(*value.type);
   }
   return mapItems(value, [&](const Value& item) { return asArrayLike(e, item); });
+}
+
+Value withListsMarked(Emitter& e, const Value& value) {
+  if (!value.is(Kind::Display)) {
+    return value.is(Kind::List) ? value : asArrayLike(e, value);
+  }
+  noteGuesses(*value.type);
+  return tupleOf({e.materialize(e.host.builtin("list")),
+                  mapItems(value, [&](const Value& item) { return withListsMarked(e, item); })});
 }
 
 Value asArrayIndex(Emitter& e, const Value& index) {

@@ -12,6 +12,9 @@ void prepareForMethod(Emitter& e, const std::string& name, Values& arguments);
 
 /// What NumPy is given for a value that may be or hold lists: tuples for displays, else arrays.
 Value asArrayLike(Emitter& e, const Value& value);
+/// For making records, of which a tuple is one and a list holds several. Each of the outer displays
+/// becomes a pair of the class `list` and a tuple of its items.
+Value withListsMarked(Emitter& e, const Value& value);
 /// The index of an array, with an array for each list.
 Value asArrayIndex(Emitter& e, const Value& index);
 

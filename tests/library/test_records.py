@@ -78,6 +78,30 @@ def test_writing_fields(dtype):
     check(write, lambda: (bodies(dtype),))
 
 
+def test_writing_by_attribute():
+    def write(a):
+        a[0].mass = 4
+        a[1].at.x += 2
+        a[2].grid = a[3].grid
+        a.id = a.id[::-1]
+        for r in a:
+            r.born += 1
+
+    check(write, lambda: (bodies().view(np.recarray),))
+
+
+def test_unpacking_and_lists():
+    def gather(a):
+        total = 0.0
+        for x, y in a:
+            total += x * y
+        chosen = [r for r in a if r["x"] > 2]
+        chosen[0]["y"] = -1
+        return total, np.array(chosen), chosen[1]
+
+    check(gather, lambda: (points(),))
+
+
 def test_a_string_is_a_value_and_a_record_a_reference():
     def read_then_write(a):
         record, name, copy = a[1], a[1]["name"], a[1].copy()
@@ -176,7 +200,23 @@ def test_creating_copying_and_joining(dtype):
 
 
 def test_arrays_from_tuples():
-    check(lambda x: np.array([(x, 2), (3, 4.5)], POINT), lambda: (1,))
+    def make(n):
+        rows = [(i, i / 2) for i in range(n)]
+        literal = np.array([(n, 2), (3, 4.5)], POINT), np.array([[1, n], [3, 4]], dtype=POINT)
+        return (*literal, np.array((n, 2), POINT), np.array(rows, POINT))
+
+    check(make, lambda: (3,), lambda: (0,))
+
+
+def test_assigning_lists():
+    def assign(a):
+        a[:2] = [1, 2]
+        a[2:4] = [(3, 4), a[5]]
+        a[4:] = [(i, 9) for i in range(len(a) - 4)]
+        a["x"][:2] = [7, 8]
+        a["y"] = [6, 5, 4, 3, 2, 1]
+
+    check(assign, lambda: (points(),))
 
 
 def test_comparison():
