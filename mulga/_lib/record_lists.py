@@ -39,7 +39,7 @@ def _each_unmarked(items: Any) -> Any:
 
 @overload_special("record", np.array, np.asarray)
 def choose_array(
-    items: Any, /, dtype: Any = None, *, copy: Any = None, order: Any = None, ndmin: Any = None
+    items: Any, /, dtype: Any = None, order: Any = None, *, copy: Any = None, ndmin: Any = None
 ) -> Any:
     record = read_dtype(dtype, None)
     if not isinstance(record, Record) or is_array(items) or not is_definite(items):
@@ -51,6 +51,24 @@ def choose_array(
         return array_from(items, record)
 
     return array
+
+
+@overload_special("record", np.insert)
+def refuse_inserted_items(arr: Any, obj: Any, values: Any, axis: Any = None) -> None:
+    _refuse_unmarked(values)
+
+
+@overload_special("record", np.asanyarray, np.ascontiguousarray, np.asfortranarray, np.require)
+def refuse_converted_items(
+    a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None, requirements: Any = None
+) -> None:
+    if isinstance(read_dtype(dtype, None), Record):
+        _refuse_unmarked(a)
+
+
+def _refuse_unmarked(items: Any) -> None:
+    if is_tuple(items) or is_list(items):
+        raise TypingError("make an array of the records first, with np.array(items, dtype)")
 
 
 def array_from(items: Any, dtype: Any) -> Any:

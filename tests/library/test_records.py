@@ -85,7 +85,7 @@ def test_writing_by_attribute():
         a[2].grid = a[3].grid
         a.id = a.id[::-1]
         for r in a:
-            r.born += 1
+            r.born += np.timedelta64(1, "D")
 
     check(write, lambda: (bodies().view(np.recarray),))
 
@@ -269,6 +269,8 @@ def test_dispatch_tells_layouts_and_names_apart():
     [
         (lambda a: a[0]["z"], "no field of name 'z'"),
         (lambda a: a.z, "no attribute 'z'"),
+        (lambda a: np.insert(a, 0, [1, 2]), "make an array"),
+        (lambda a: np.ascontiguousarray([(1, 2)], POINT), "make an array"),
         (lambda a: a + a, "not supported"),
         (lambda a: np.sum(a), "not supported"),
         (lambda a: a[0] == 1, "cannot be compared"),
