@@ -35,10 +35,11 @@ RECEIVERS = {
     types._Scalar: "Numbers",
     types.BaseTuple: "Tuples",
     types.List: "Lists",
+    types.NumPyRandomGeneratorType: "`np.random.Generator`",
     types.SliceType: "Ranges and slices",
     types.RangeType: "Ranges and slices",
 }
-OTHER_RECEIVERS = "Other objects, such as an array's `flags`"
+OTHER_RECEIVERS = "An array's `flags` and `flat`"
 
 
 def parameters_of(model, skipped=0):
@@ -94,7 +95,7 @@ def by_receiver(members):
     for name, entries in members.items():
         for cls, chooser in () if name.startswith("_") else entries:
             titles = [title for base, title in RECEIVERS.items() if issubclass(cls, base)]
-            found[titles[0] if titles else OTHER_RECEIVERS][name].append(chooser)
+            found[titles[0] if titles else OTHER_RECEIVERS][name].append(inspect.unwrap(chooser))
     return found
 
 

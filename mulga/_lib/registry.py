@@ -9,6 +9,7 @@ goes to the choosers of `overload_special`, and to the others only if index.py v
 """
 
 import builtins
+import functools
 import sys
 from collections.abc import Callable
 from types import BuiltinMethodType
@@ -81,6 +82,7 @@ def implements_method(type_class: type[Type], name: str) -> Callable[[_F], _F]:
     """Registers an implementation of a method, for arguments of any types."""
 
     def register(implementation: _F) -> _F:
+        @functools.wraps(implementation)  # for the manual's list of parameters
         def choose(*args: Type, **kwargs: Type) -> Function:
             problem = _binding_problem(implementation, len(args), kwargs)
             if problem is not None:
