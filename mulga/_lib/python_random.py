@@ -14,7 +14,7 @@ from mulga._lib.intrinsics import (
     libm,
     weaken,
 )
-from mulga._lib.kinds import is_array, is_integer, is_real, is_sequence
+from mulga._lib.kinds import is_array, is_integer, is_list, is_real, is_sequence
 from mulga._lib.random_arguments import integer, real, require
 from mulga._lib.registry import implements
 from mulga._lib.scalars import magnitude, to_index
@@ -88,19 +88,19 @@ def _from_range(start: Any, stop: Any, step: Any) -> Any:
 
 @implements(random.choice)
 def choice(seq: Any) -> Any:
-    require(seq, is_sequence, "seq", "a tuple, a range or an array")
+    require(seq, is_sequence, "seq", "a list, a tuple, a range or an array")
     if length(seq) == 0:
         raise IndexError("cannot choose from an empty sequence")
     return seq[_up_to(length(seq) - 1)]
 
 
 def _is_vector(t: Any) -> bool:
-    return is_array(t) and t.ndim == 1
+    return is_list(t) or (is_array(t) and t.ndim == 1)
 
 
 @implements(random.shuffle)
 def shuffle(x: Any) -> None:
-    require(x, _is_vector, "x", "a 1-d array")
+    require(x, _is_vector, "x", "a list or a 1-d array")
     for i in range(length(x) - 1, 0, -1):
         j = _up_to(i)
         x[i], x[j] = x[j], x[i]

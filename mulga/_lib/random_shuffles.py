@@ -7,8 +7,16 @@ import numpy as np
 from mulga._lib import generators
 from mulga._lib.axes import as_axis
 from mulga._lib.generators import method
-from mulga._lib.intrinsics import allocate, call_runtime, is_constant, length, make_view, type_of
-from mulga._lib.kinds import is_array, is_integer, is_sequence
+from mulga._lib.intrinsics import (
+    allocate,
+    call_runtime,
+    evaluate,
+    is_constant,
+    length,
+    make_view,
+    type_of,
+)
+from mulga._lib.kinds import is_array, is_integer, is_list, is_sequence
 from mulga._lib.loops import copy_into
 from mulga._lib.random_arguments import require
 from mulga._lib.random_sources import up_to
@@ -34,6 +42,11 @@ def _swap(a: Any, i: Any, b: Any, j: Any) -> None:
             _swap(a[i], k, b[j], k)
 
 
+def _partner(source: Any, i: Any) -> Any:
+    """The position, up to `i`, whose item goes there."""
+    return up_to(None, i) if source is None else generators.draw(source, "interval", int64, i)
+
+
 def _shuffle_rows(source: Any, x: Any) -> None:
     """Draws for rows that are empty, too."""
     if source is not None and x.ndim == 1:
@@ -41,8 +54,15 @@ def _shuffle_rows(source: Any, x: Any) -> None:
         call_runtime("mulga_generator_shuffle", None, source, x, length(x), x.strides[0], size)
         return
     for i in range(length(x) - 1, 0, -1):
-        j = up_to(None, i) if source is None else generators.draw(source, "interval", int64, i)
-        _swap(x, i, x, j)
+        _swap(x, i, x, _partner(source, i))
+
+
+def _shuffle_list(source: Any, x: Any, axis: Any) -> None:
+    if axis != 0:
+        raise NotImplementedError("only an array can be shuffled along an axis")
+    for i in range(len(x) - 1, 0, -1):
+        j = _partner(source, i)
+        x[i], x[j] = x[j], x[i]
 
 
 def _leading(x: Any, axis: Any) -> Any:
@@ -59,7 +79,10 @@ def _check_writable(x: Any) -> None:
 
 
 def _shuffle(source: Any, x: Any, axis: Any) -> None:
-    require(x, _has_rows, "x", "an array of rank 1 or more")
+    if evaluate(is_list, type_of(x)):
+        _shuffle_list(source, x, axis)
+        return
+    require(x, _has_rows, "x", "a list, or an array of rank 1 or more")
     _check_writable(x)
     rows = _leading(x, axis)
     if x.size != 0:

@@ -21,8 +21,16 @@ from mulga._lib.broadcasting import (
     map_to_pair,
 )
 from mulga._lib.half_kernels import KERNELS as HALF_KERNELS
-from mulga._lib.intrinsics import allocate, cast, length, type_of
-from mulga._lib.kinds import is_array, is_definite, is_integer, is_none, is_scalar, is_tuple
+from mulga._lib.intrinsics import allocate, cast, evaluate, length, type_of
+from mulga._lib.kinds import (
+    is_array,
+    is_definite,
+    is_integer,
+    is_none,
+    is_scalar,
+    is_sequence,
+    is_tuple,
+)
 from mulga._lib.options import read_order
 from mulga._lib.registry import overload
 from mulga._lib.ufunc_keywords import (
@@ -281,6 +289,23 @@ def _with_keywords(apply: Any) -> Any:
     return call
 
 
+def _on_sequences(plan: Any, count: int) -> Any:
+    """Makes an array of each tuple, range or list, and then asks `plan` about the new types."""
+
+    def apply(args: Any, out: Any, where: Any) -> Any:
+        operands = _as_operands(args[:count])
+        return evaluate(plan, type_of(operands))(operands + args[count:], out, where)
+
+    return apply
+
+
+def _as_operands(values: Any) -> Any:
+    if length(values) == 0:
+        return ()
+    x = np.asarray(values[0]) if evaluate(is_sequence, type_of(values[0])) else values[0]
+    return (x,) + _as_operands(values[1:])
+
+
 def _layout_for(order: Any, operands: tuple[Any, ...]) -> str:
     letter = read_order(order, "K", "CFAK")
     layouts = {t.layout for t in operands if is_array(t) and t.ndim > 1}
@@ -319,17 +344,25 @@ def register(ufunc: Any) -> None:
         signature: Any = None,
     ) -> Any:
         outs = _output_types(ufunc, args, out)
-        operands = args[: ufunc.nin]
-        elements = element_types(*operands)
-        if not (all(map(is_scalar, elements)) and all(map(is_definite, (*outs, dtype, where)))):
+        given = element_types(*args[: ufunc.nin])
+        if not all(is_scalar(t) or is_sequence(t) for t in given):
+            return None
+        if not all(map(is_definite, (*outs, dtype, where))):
             return None
         check_where(where)
         check_subok(subok)
-        rule = read_casting(casting, (*operands, *outs))
-        loop = _loop_for(ufunc, elements, read_signature(ufunc, dtype, signature), rule)
-        for target, result in zip(outs, loop[ufunc.nin :]):
-            check_output(target, result, rule)
-        return _with_keywords(_implement(ufunc, operands, outs, loop, where, order))
+
+        def plan(operands: Any) -> Any:
+            rule = read_casting(casting, (*operands, *outs))
+            fixed = read_signature(ufunc, dtype, signature)
+            loop = _loop_for(ufunc, element_types(*operands), fixed, rule)
+            for target, result in zip(outs, loop[ufunc.nin :]):
+                check_output(target, result, rule)
+            return _implement(ufunc, tuple(operands), outs, loop, where, order)
+
+        if any(map(is_sequence, given)):
+            return _with_keywords(_on_sequences(plan, ufunc.nin))
+        return _with_keywords(plan(args[: ufunc.nin]))
 
 
 def register_method(ufunc: Any, name: str) -> None:

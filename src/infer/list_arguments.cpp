@@ -74,6 +74,10 @@ void prepareForFunction(Emitter& e, const std::string& name, Values& arguments) 
       std::ranges::any_of(arguments, isRecordDType)) {
     arguments[0] = withListsMarked(e, arguments[0]);
   }
+  // As a tuple, a list of positions would be one position with several axes.
+  if (name == "numpy.ufunc.at" && arguments.size() > 1) {
+    arguments[1] = asArrayIndex(e, arguments[1]);
+  }
   for (Value& value : arguments) {
     if (holdsLists(*value.type)) {
       value = prepare(e, name, arguments.size(), value);

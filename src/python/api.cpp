@@ -21,6 +21,9 @@ std::string nameForMessages(nb::handle object) {
   if (name.empty()) {
     return std::string("Python ") + Py_TYPE(object.ptr())->tp_name + " object";
   }
+  if (textAttribute(object, "__qualname__") == "ufunc." + name) {
+    return "numpy.ufunc." + name;
+  }
   const std::string module = textAttribute(object, "__module__");
   const bool isUsersOwn = PyFunction_Check(object.ptr()) && !module.starts_with("numpy");
   const bool needsNoModule = module.empty() || module == "builtins" || module.starts_with('_') ||

@@ -1,5 +1,7 @@
 """`np.random.Generator` gives NumPy's numbers, and leaves the object as NumPy would."""
 
+import random
+
 import numpy as np
 import pytest
 from oracle import assert_same, outcome
@@ -131,6 +133,19 @@ def test_bad_arguments(call):
 )
 def test_multivariate_normal(call):
     check_stream(function_of(*call.split("; ")), ulps=64)
+
+
+def test_shuffle_of_a_list():
+    def shuffled(rng):
+        items = [i * 0.5 for i in range(9)]
+        rng.shuffle(items)
+        np.random.seed(1)
+        np.random.shuffle(items)
+        random.seed(1)
+        random.shuffle(items)
+        return np.array(items)
+
+    check_stream(shuffled)
 
 
 def test_shuffle_in_place():

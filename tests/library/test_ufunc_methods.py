@@ -65,6 +65,7 @@ def compare(calls, ulps=0):
         "at(np.add, grid, (np.array([[0], [1]]), (2, 2, 0)), x); at(np.negative, i, ((0, 0, 1),))",
         "at(np.maximum, grid, 1, 5); at(np.add, grid, (..., slice(1, 3)), (1, 2))",
         "at(np.add, i, np.array([1, 1]), 1.5); at(np.add, grid, (0, 1, 2), 0.5)",
+        "at(np.add, grid, 0, [1, 2, 3, 4]); np.sqrt((1, 2)); np.add(range(4), 1, x.copy())",
         "m**2; i**2; i**3; x**-1; (x + 1j) ** 2; (x + 0j) ** 0.5; np.power(-np.inf, 0.5)",
     ],
 )
@@ -107,6 +108,16 @@ def test_errors(call):
 def test_refusals_name_the_cause(call, named):
     with pytest.raises(TypingError, match=named):
         njit(function_of(call))()
+
+
+def test_a_list_in_at_indexes_one_axis():
+    def add():
+        a = np.zeros((3, 3))
+        np.add.at(a, [0, 1], 1)
+        np.add.at(a, ([0, 1], [i // 2 for i in range(2)]), [1, 2])
+        return a
+
+    assert_same(njit(add)(), add())
 
 
 def test_at_reads_an_overlapping_index_first():
