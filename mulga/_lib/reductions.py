@@ -3,7 +3,7 @@
 from typing import Any
 
 from mulga._lib.intrinsics import cast, length, make_complex, select, type_of, weaken
-from mulga._lib.kinds import is_iterable, is_scalar, is_tuple
+from mulga._lib.kinds import is_iterable, is_list, is_scalar, is_tuple
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import is_finite, two_sum
 from mulga._lib.versions import SUM_COMPENSATES_ALL, SUM_COMPENSATES_FLOATS
@@ -16,7 +16,15 @@ def choose_sum(iterable: Any, /, start: Any = None) -> Any:
         numbers = [*iterable] if start is None else [start, *iterable]
         if all(is_scalar(number) and number._weak for number in numbers):
             return _sum_of_python_numbers(["i" if start is None else start._kind], iterable)
+    if SUM_COMPENSATES_FLOATS and is_list(iterable):
+        numbers = [iterable.dtype] if start is None else [iterable.dtype, start]
+        if all(number._kind == "f" and number._weak for number in numbers):
+            return _sum_of_floats
     return _sum if is_iterable(iterable) else None
+
+
+def _sum_of_floats(iterable: Any, start: Any = 0.0) -> Any:
+    return _compensated_sum(iterable, start)
 
 
 def _sum(iterable: Any, start: Any = 0) -> Any:

@@ -65,6 +65,15 @@ ValueId mirrored(Emitter& e, const Value& reversed, ValueId position) {
   return e.b.sub(e.b.sub(reversed.item(1).leaf(), e.b.i64(1)), position);
 }
 
+/// Nothing is left if the list has lost the item that would have come first.
+ValueId reversedLength(Emitter& e, const Value& reversed) {
+  const ValueId length = reversed.item(1).leaf();
+  if (!readsList(*reversed.type)) {
+    return length;
+  }
+  return e.b.select(e.b.binary(Op::SLe, length, lengthOf(e, reversed.item(0))), length, e.b.i64(0));
+}
+
 /// Whether there is an item at the position now, as the lists may have changed.
 ValueId reaches(Emitter& e, const Value& sequence, ValueId position) {
   if (sequence.is(Kind::List) && !hasItemType(*sequence.type)) {
@@ -113,7 +122,7 @@ ValueId lengthOf(Emitter& e, const Value& sequence) {
   case Kind::Zip: return zipLength(e, sequence);
   case Kind::List: return listLength(e, sequence);
   case Kind::Grid: return gridLength(e, sequence);
-  case Kind::Reversed: return sequence.item(1).leaf();
+  case Kind::Reversed: return reversedLength(e, sequence);
   default: return lengthOf(e, sequence.item(0));
   }
 }

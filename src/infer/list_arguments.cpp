@@ -26,11 +26,10 @@ bool keepsLists(std::string_view name) {
          isAmong(name, {"numpy.trim_zeros", "numpy.apply_along_axis", "numpy.piecewise"});
 }
 
-/// These hand out their argument's items, which must stay what they are.
-bool iterates(std::string_view name, std::size_t count) {
-  return isAmong(name, {"len", "enumerate", "zip", "reversed", "iter", "tuple", "list", "sorted",
-                        "any", "all"}) ||
-         (count == 1 && isAmong(name, {"min", "max", "sum"}));
+/// For these a tuple would not do in place of a list.
+bool needsList(std::string_view name, std::size_t count) {
+  return name.ends_with("shuffle") || isAmong(name, {"print", "isinstance", "type"}) ||
+         (count > 1 && isAmong(name, {"min", "max", "sum"}));
 }
 
 Value convertBy(Emitter& e, const std::string& method, const Value& sequence) {
@@ -49,14 +48,14 @@ Value prepare(Emitter& e, const std::string& name, std::size_t count, const Valu
   if (name.ends_with("shuffle") && value.is(Kind::Display)) {
     requireMemory(*value.type);
   }
-  if (iterates(name, count)) {
-    return value.is(Kind::Display) ? tupleOf(value.items()) : value;
-  }
-  if (name.ends_with("shuffle") ||
-      isAmong(name, {"print", "isinstance", "type", "min", "max", "sum"})) {
+  if (needsList(name, count) || (name == "list" && value.type->access == Access::Frozen)) {
     return readableList(e, value);
   }
-  if (name.starts_with("numpy") && !takesLists(name) && !keepsLists(name)) {
+  if (!name.starts_with("numpy")) {
+    // The function may hand out the items, so those stay what they are.
+    return value.is(Kind::Display) ? tupleOf(value.items()) : value;
+  }
+  if (!takesLists(name) && !keepsLists(name)) {
     return asArrayLike(e, value);
   }
   noteGuesses(*value.type);

@@ -219,8 +219,8 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
   }
   const Value first = unwrapScalar(e, left);
   const Value second = unwrapScalar(e, right);
-  const Value l = asOperand(e, first, second);
-  const Value r = asOperand(e, second, first);
+  const Value l = asOperand(e, first, unwrap(e, right));
+  const Value r = asOperand(e, second, unwrap(e, left));
   std::optional<Value> result;
   if (l.type->isReal() && r.type->isReal()) {
     result = scalarBinary(e, op, l, r);
@@ -238,6 +238,10 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
 
 Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
   Value target = unwrap(e, left);
+  // NumPy's operator comes before a list's own, and gives a new array.
+  if (!target.is(Kind::Array) && right.is(Kind::Array)) {
+    return binary(e, op, target, right);
+  }
   if (target.is(Kind::Display)) {
     requireMemory(*target.type);
   }

@@ -12,6 +12,14 @@ bool mayHold(const Type& holder, const Type& array) {
   return std::ranges::any_of(holder.items, [&](const TypeRef& t) { return mayHold(*t, array); });
 }
 
+/// Only through a list can the caller see an array that this function made.
+bool mayHoldInList(const Type& holder, const Type& array) {
+  return holder.is(Kind::List) ? mayHold(holder, array)
+                               : std::ranges::any_of(holder.items, [&](const TypeRef& t) {
+                                   return mayHoldInList(*t, array);
+                                 });
+}
+
 bool isNew(const ir::Function& fn, const Value& array) {
   return fn[array.leaf()].op == ir::Op::Allocate;
 }
@@ -56,9 +64,11 @@ void requireSoleHolder(const Emitter& e, const Activation& activation, const Fra
   if (array.type->access == Access::Frozen) {
     refuse("a global");
   }
-  if (activation.specialization != nullptr && !isNew(fn, array) &&
-      mayHold(*makeType(Kind::Tuple, activation.specialization->arguments), *array.type)) {
-    refuse("the caller's argument");
+  if (activation.specialization != nullptr) {
+    const TypeRef arguments = makeType(Kind::Tuple, activation.specialization->arguments);
+    if ((isNew(fn, array) ? mayHoldInList : mayHold)(*arguments, *array.type)) {
+      refuse("the caller's argument");
+    }
   }
   int holders = 0;
   for (const Value& slot : frame.slots) {

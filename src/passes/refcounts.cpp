@@ -1,8 +1,9 @@
-// A reference is either borrowed, because it can only be an argument or null, or owned. An owned
-// one holds exactly one count while it is live, and gives it up to a block's parameter, to the
-// caller, or by a `release` after its last use. Views share their base's reference, so they cost
-// nothing.
+// A reference is either borrowed, because it can only be an argument, null or briefly a list's
+// item, or owned. An owned one holds exactly one count while it is live, and gives it up to a
+// block's parameter, to the caller, or by a `release` after its last use. Views share their base's
+// reference, so they cost nothing.
 #include "ir/edit.h"
+#include "passes/borrows.h"
 #include "passes/passes.h"
 
 #include <algorithm>
@@ -30,11 +31,12 @@ public:
 
 private:
   void findOwned() {
+    const ValueSet borrowed = borrowLoadedReferences(fn_);
     for (std::size_t count = -1; count != owned_.size();) {
       count = owned_.size();
       forEachInstr(fn_, [&](ValueId id) {
         const Instr& instr = fn_[id];
-        if (instr.type == Type::Ref && instr.op != Op::Select) {
+        if (instr.type == Type::Ref && instr.op != Op::Select && !borrowed.contains(id)) {
           owned_.insert(id);
         }
         for (std::size_t i = 0; i < instr.args.size(); ++i) {

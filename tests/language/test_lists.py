@@ -159,7 +159,7 @@ def test_changes_during_a_loop():
 
 def test_operators_and_builtins():
     def use(a, b):
-        order = a == b, a != b, a < b, a <= b, a > b, a >= b, a == (1, 2), [a] < [b]
+        order = a == b, a != b, a < b, a <= b, a > b, a >= b, a == (1, 2), [a] < [b], min(a, b)
         first, *rest, last = [0, *a, *b]
         return order, a + b, 2 * a, bool(a), sum(a), max(b), first, rest, last, isinstance(a, list)
 
@@ -276,7 +276,7 @@ def test_global_lists():
     def read(i):
         copy = list(TABLE)
         copy.append(i)
-        return TABLE[i], TABLE[i:], copy, TABLE + [i], TABLE.index(2), ROWS, np.array(TABLE)
+        return TABLE[i], TABLE[i:], copy, TABLE + [i], TABLE.index(2), ROWS, list(ROWS)[i]
 
     check(read, (1,), (3,))
 
@@ -328,3 +328,39 @@ def test_private_lists_and_stores_stay_parallel():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check(fill, (3000,), parallel=True)
+
+
+def test_sum_of_floats_is_cpythons():
+    check(lambda items: (sum(items), sum(items, 0.5)), ([0.1] * 10,), ([1e100, 1.0, -1e100],))
+
+
+def test_an_array_operand_makes_an_array():
+    def combine(a):
+        items = [1, 2]
+        alias = items
+        items += a
+        return items, alias
+
+    check(combine, (np.array([3, 4]),))
+
+
+def test_reversed_of_a_list_that_has_shrunk():
+    def unpack(items, count):
+        backward = reversed(items)
+        del items[count:]
+        a, b = backward
+        return a, b
+
+    check(unpack, ([1, 2], 2), ([1, 2], 1))
+
+
+def test_an_item_outlives_its_place():
+    def replace(n):
+        rows = [[np.arange(n) + i] for i in range(3)]
+        kept = rows[0][0]
+        rows[0] = rows[1]
+        first = rows[0][0][1]
+        rows[1].clear()
+        return kept, first, [np.arange(n) * 2 for _ in range(3)][2][n - 1]
+
+    check(replace, (5,), (1,))

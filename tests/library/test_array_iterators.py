@@ -145,11 +145,12 @@ def test_setting_the_shape():
         ("a.shape = -1, 1", "the caller's argument"),
         ("b = a.copy()\n c = b\n b.shape = -1, 1\n return c", "another variable"),
         ("b = a.copy()\n c = [b] * 2\n b.shape = -1, 1\n return c", "another variable"),
+        ("b = np.zeros(3)\n rows.append(b)\n b.shape = -1, 1", "the caller's argument"),
         ("b = (a.copy(),)\n b[0].shape = -1, 1", "a local variable"),
     ],
 )
 def test_setting_a_shape_that_others_see(body, holder):
-    namespace = {}
-    exec(f"def f(a):\n {body}", namespace)
+    namespace = {"np": np}
+    exec(f"def f(a, rows):\n {body}", namespace)
     with pytest.raises(TypingError, match=holder):
-        njit(namespace["f"])(np.arange(3))
+        njit(namespace["f"])(np.arange(3), [])
