@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import allocate, cast, length, libm, make_range, type_of
+from mulga._lib.intrinsics import allocate, cast, length, libm, make_range, select, sweep, type_of
 from mulga._lib.kinds import is_integer, is_none, is_real
 from mulga._lib.options import read_dtype
 from mulga._lib.registry import overload
@@ -67,16 +67,16 @@ def _progression(count: Any, start: Any, following: Any, dtype: Any) -> Any:
     element = type_of(result).dtype
     first = cast(start, element)
     second = cast(following, element)
-    if element._kind == "i" or element._kind == "u":
-        for i in range(count):
-            result[i] = first + i * (second - first)
-        return result
-    origin = first if element != float16 else cast(first, float32)
-    delta = cast(second, type_of(origin)) - origin
-    for i in range(count):
-        result[i] = origin + cast(i, type_of(origin)) * delta
-    if count > 0:
-        result[0] = first
-    if count > 1:
-        result[1] = second
+    kernel = _integer_term if element._kind == "i" or element._kind == "u" else _float_term
+    sweep(kernel, result.shape, (("write", result),), ("position", 0, (1,)), first, second)
     return result
+
+
+def _integer_term(i: Any, first: Any, second: Any) -> Any:
+    return first + i * (second - first)
+
+
+def _float_term(i: Any, first: Any, second: Any) -> Any:
+    origin = first if type_of(first) != float16 else cast(first, float32)
+    term = origin + cast(i, type_of(origin)) * (cast(second, type_of(origin)) - origin)
+    return select(i > 1, cast(term, type_of(first)), select(i == 0, first, second))

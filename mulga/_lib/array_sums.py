@@ -7,7 +7,7 @@ import numpy as np
 from mulga._lib.intrinsics import cast, evaluate, refuse, truth, type_of
 from mulga._lib.kinds import is_definite, is_scalar
 from mulga._lib.nested import as_array
-from mulga._lib.reduce_axes import deliver, read_axes, reduce_axes
+from mulga._lib.reduce_axes import deliver, read_axes, read_where, reduce_axes
 from mulga._lib.reduction_support import (
     chosen_dtype,
     computed,
@@ -15,7 +15,6 @@ from mulga._lib.reduction_support import (
     reduction,
     sum_dtype,
     unless_nan,
-    widest,
 )
 from mulga._lib.registry import implements
 from mulga._lib.ufuncs import convert
@@ -32,7 +31,7 @@ def read_initial(initial: Any, dtype: Any) -> Any:
     return convert(initial, dtype)
 
 
-def _register_arithmetic(register: Any, step: Any, kernel: Any, accumulator: Any) -> None:
+def _register_arithmetic(register: Any, step: Any, kernel: Any) -> None:
     identity = step.identity
 
     def implementation(
@@ -42,33 +41,38 @@ def _register_arithmetic(register: Any, step: Any, kernel: Any, accumulator: Any
         out: Any = None,
         keepdims: Any = False,
         initial: Any = identity,
+        where: Any = True,
     ) -> Any:
         array = as_array(a)
         axes = read_axes(array, axis)
         result = chosen_dtype(array, dtype, sum_dtype)
-        start = cast(read_initial(initial, result), evaluate(accumulator, result))
-        totals = reduce_axes(step, kernel, start, array, axes, cast(identity, result))
+        start = cast(read_initial(initial, result), evaluate(computed, result))
+        mask = read_where(array, where)
+        totals = reduce_axes(step, kernel, start, array, axes, cast(identity, result), mask)
         return deliver(totals, result, axes, keepdims, out)
 
     register(implementation)
 
 
-_register_arithmetic(reduction(np.sum), np.add, converted, widest)
-_register_arithmetic(reduction(np.prod), np.multiply, converted, computed)
-_register_arithmetic(implements(np.nansum, each=is_definite), np.add, unless_nan, widest)
-_register_arithmetic(implements(np.nanprod, each=is_definite), np.multiply, unless_nan, computed)
+_register_arithmetic(reduction(np.sum), np.add, converted)
+_register_arithmetic(reduction(np.prod), np.multiply, converted)
+_register_arithmetic(implements(np.nansum, each=is_definite), np.add, unless_nan)
+_register_arithmetic(implements(np.nanprod, each=is_definite), np.multiply, unless_nan)
 
 
-def _is_true(x: Any, operand: Any, position: Any) -> Any:
+def _is_true(x: Any, operand: Any) -> Any:
     return truth(x)
 
 
 def _register_test(target: Any, step: Any, start: bool) -> None:
     @reduction(target)
-    def test(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
+    def test(
+        a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, *, where: Any = True
+    ) -> Any:
         array = as_array(a)
         axes = read_axes(array, axis)
-        totals = reduce_axes(step, _is_true, cast(start, boolean), array, axes)
+        mask = read_where(array, where)
+        totals = reduce_axes(step, _is_true, cast(start, boolean), array, axes, 0, mask)
         return deliver(totals, boolean, axes, keepdims, out)
 
 

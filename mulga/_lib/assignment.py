@@ -8,15 +8,12 @@ import numpy as np
 from mulga import types
 from mulga._lib.intrinsics import address, evaluate, length, refuse, select, type_of
 from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar
-from mulga._lib.loops import copy_as, copy_bytes, copy_elements, fill, same_format
+from mulga._lib.loops import copy_into, fill
 from mulga._lib.nested import as_array
 from mulga._lib.options import check_cast
 from mulga._lib.registry import implements, overload, overload_method
-from mulga._lib.shapes import product
+from mulga._lib.shapes import broadcasts_to
 from mulga.errors import TypingError
-
-# Up to a cache line, a loop is over before a call of memmove has got going.
-_TINY_BYTES = 64
 
 
 def is_assignable(t: Any) -> bool:
@@ -82,7 +79,7 @@ def assign(target: Any, value: Any) -> None:
     """`target[...] = value`."""
     if type_of(value)._kind == "array":
         check_broadcast(value.shape, target.shape)
-        _assign_array(target, value)
+        copy_into(target, without_extra_axes(value, target.ndim))
     elif type_of(value)._kind == "tuple":
         shape = _shape_of_items(value)
         if length(shape) > target.ndim:
@@ -95,36 +92,13 @@ def assign(target: Any, value: Any) -> None:
 
 def check_broadcast(source: Any, target: Any) -> None:
     """Raises unless the first shape broadcasts to the second."""
-    if not _broadcasts(source, target):
+    if not broadcasts_to(source, target):
         raise ValueError(f"could not broadcast input array from shape {source} into shape {target}")
 
 
-def _broadcasts(source: Any, target: Any) -> Any:
-    if length(source) == 0:
-        return True
-    if length(source) > length(target):
-        return (source[0] == 1) & _broadcasts(source[1:], target)
-    return ((source[-1] == target[-1]) | (source[-1] == 1)) & _broadcasts(source[:-1], target[:-1])
-
-
-def _assign_array(target: Any, source: Any) -> None:
-    if source.ndim > target.ndim:
-        _assign_array(target, source[0, ...])
-    elif source.ndim == 0:
-        copy_elements(target, source, True)
-    elif target is source:
-        return  # the second half of `a[i] += x`
-    elif same_format(target, source) and _is_bulk_copy(target, source):
-        copy_bytes(target, source)
-    elif may_overlap(target, source):
-        copy_elements(target, copy_as(source, type_of(source).dtype, "C"), True)
-    else:
-        copy_elements(target, source, True)
-
-
-def _is_bulk_copy(target: Any, source: Any) -> Any:
-    size = product(target.shape)
-    return (product(source.shape) == size) & (size * target.itemsize > _TINY_BYTES)
+def without_extra_axes(source: Any, ndim: Any) -> Any:
+    """Drops the leading axes, which have length 1, that an assigned array has beyond `ndim`."""
+    return without_extra_axes(source[0, ...], ndim) if source.ndim > ndim else source
 
 
 def may_overlap(a: Any, b: Any) -> Any:

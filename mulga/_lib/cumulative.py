@@ -5,9 +5,18 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_axis
-from mulga._lib.intrinsics import cast, length, make_view, select, strictly, type_of
+from mulga._lib.intrinsics import (
+    allocate,
+    cast,
+    is_constant,
+    length,
+    make_view,
+    select,
+    strictly,
+    sweep,
+    type_of,
+)
 from mulga._lib.kinds import is_definite
-from mulga._lib.loops import copy_as
 from mulga._lib.nested import as_array
 from mulga._lib.reduce_axes import copied_to
 from mulga._lib.reduction_support import chosen_dtype, reduction, sum_dtype
@@ -43,24 +52,51 @@ def _scan(step: Any, a: Any, axis: Any) -> None:
                     row[j] = step(previous[j], row[j])
 
 
-def _without_nan(a: Any, substitute: Any) -> Any:
-    result = copy_as(a, type_of(a).dtype, "C")
-    elements = flat(result)
-    for i in range(length(elements)):
-        x = elements[i]
-        elements[i] = select(x != x, cast(substitute, type_of(x)), x)
+def _term(x: Any, dtype: Any, substitute: Any) -> Any:
+    """The element in the dtype, or the substitute, if there is one, for NaN."""
+    if substitute is None:
+        return cast(x, dtype)
+    return select(x != x, cast(substitute, dtype), cast(x, dtype))
+
+
+def _advance(total: Any, step: Any, x: Any, substitute: Any, position: Any) -> Any:
+    term = _term(x, type_of(total), substitute)
+    following = select(position == 0, term, step(total, term))
+    return following, following
+
+
+def _scan_runs(step: Any, a: Any, dtype: Any, substitute: Any, is_one_run: Any) -> Any:
+    """Accumulates along the last axis, or through all, in one pass."""
+    result = allocate(a.shape, dtype, "C", False)
+    start = cast(0, dtype)
+    position: Any = ("position", 0, result.strides if is_one_run else (0,) * (a.ndim - 1) + (1,))
+    if is_one_run and dtype._kind != "c":
+        # Starting from the identity takes the test out of the chain of steps.
+        start = cast(-0.0 if step is np.add else 1.0, dtype)
+        position = 1
+    sweep(_advance, a.shape, (("update", start), ("write", result)), step, a, substitute, position)
+    return result
+
+
+def _accumulated(step: Any, a: Any, axis: Any, dtype: Any, substitute: Any) -> Any:
+    along = 0 if axis is None else as_axis(axis, max(a.ndim, 1))
+    if axis is None or a.ndim <= 1:
+        return flat(_scan_runs(step, a, dtype, substitute, True))
+    if is_constant(along) and along == a.ndim - 1:
+        return _scan_runs(step, a, dtype, substitute, False)
+    result = allocate(a.shape, dtype, "C", False)
+    sweep(_term, a.shape, (("write", result),), a, dtype, substitute)
+    _scan(step, result, along)
     return result
 
 
 def _cumulative_of(step: Any, skips_nan: bool) -> Any:
-    identity = step.identity
+    substitute = step.identity if skips_nan else None
 
     def cumulative(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
-        array = strictly(_without_nan, as_array(a), identity) if skips_nan else as_array(a)
-        copy = copy_as(array, chosen_dtype(array, dtype, sum_dtype), "C")
-        result = flat(copy) if axis is None or copy.ndim == 0 else copy
-        strictly(_scan, step, result, 0 if axis is None else as_axis(axis, result.ndim))
-        return copied_to(out, result)
+        array = as_array(a)
+        result = chosen_dtype(array, dtype, sum_dtype)
+        return copied_to(out, strictly(_accumulated, step, array, axis, result, substitute))
 
     return cumulative
 

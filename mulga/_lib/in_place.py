@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.array_operators import as_operand, is_operand
-from mulga._lib.broadcasting import check_fits, check_out, detached, element_types
+from mulga._lib.broadcasting import check_out, element_types, map_arrays
 from mulga._lib.kinds import is_array, is_scalar
-from mulga._lib.mapping import map_elements
 from mulga._lib.registry import overload
 from mulga._lib.ufuncs import converted, element_function, resolve_loop
 
@@ -33,13 +32,8 @@ def _update(ufunc: Any, a: Any, value: Any) -> Any:
     check_out(a, loop[-1])
     function = element_function(ufunc, (a, value), loop)
 
-    # Unlike `ufunc(a, value, out=a)`, this plainly reads each element of `a` only to update it,
-    # which is how a prange loop's reductions are recognised.
     def update(a: Any, value: Any) -> Any:
-        operands = converted((value,), loop[1:])
-        check_fits(a, value)
-        map_elements(function, a, a, *detached(operands, a))
-        return a
+        return map_arrays(function, None, a, a, *converted((value,), loop[1:]))
 
     return update
 

@@ -119,6 +119,38 @@ reinterpret = Intrinsic("reinterpret")
 address = Intrinsic("address")
 
 
+# Whole arrays
+
+#: broadcast_shape(*operands): the shape that the arrays among them broadcast to, or ValueError.
+broadcast_shape = Intrinsic("broadcast_shape")
+#: sweep(kernel, shape, outputs, *inputs): calls the kernel at each position of a shape, as if all
+#: inputs were read before any output is written. Sweeps are fused, vectorised and run on threads.
+#:
+#: An input is an array that broadcasts to the shape, whose element the kernel gets; any other
+#: value, which it gets as it is; or one of these:
+#:   ("position", first, steps)   the int64 `first + dot(position, steps)`
+#:   ("table", a)                 the whole array. Pass `read_only(a)` unless the kernel writes it
+#:   ("mask", m)                  nothing; the positions where `m` is false are skipped
+#:   ("packed", a)                the next element of a 1-d array, or its only one. Needs a mask
+#:
+#: `outputs` is a tuple of these. The kernel returns a value for each, in a tuple if there are
+#: several, which is cast to the target's type. A kernel of None returns its first argument.
+#:   ("write", a)                 stores it. The array has the sweep's shape
+#:   ("packed", a)                stores it in the next element of a 1-d array
+#:   (how, total)                 combines it into the total, in any order. `how` is "add",
+#:                                "minimum", "maximum", "fmin" or "fmax", or for integers "multiply",
+#:                                "and", "or" or "xor". Only "add" takes complex numbers
+#:   ("update", total)            replaces the total, which the kernel got ahead of its inputs
+#:   (how, positions, model)      "argmin" or "argmax" of values of the model's real type. The int64
+#:                                array has length 1 along the last axes, which are searched
+#: A total is a new, native array that broadcasts to the shape, or a scalar to start from. The
+#: result is the tuple of the scalar totals.
+#:
+#: The positions come in C order if there is an update or the kernel has effects, and else in any.
+sweep = Intrinsic("sweep")
+#: count_true(mask): of a bool array. What one mask selects is known to have one length.
+count_true = Intrinsic("count_true")
+
 # Iteration
 
 #: make_enumerate(iterable, start), make_zip(*iterables), make_reversed(sequence): the iterators.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_axis, as_integer
-from mulga._lib.intrinsics import allocate, cast, divide, evaluate, libm, type_of
+from mulga._lib.intrinsics import allocate, cast, divide, evaluate, libm, select, sweep, type_of
 from mulga._lib.kinds import is_definite, is_scalar
 from mulga._lib.options import constant_flag, dtype_or
 from mulga._lib.registry import implements
@@ -29,9 +29,19 @@ def _ratio(x: Any, count: Any) -> Any:
     return np.divide(x, cast(count, type_of(x)))
 
 
-def _stored(value: Any, result: Any) -> Any:
+def _sample(i: Any, first: Any, span: Any, steps: Any, step: Any, last: Any, element: Any) -> Any:
+    """`last` is the position of the sample that is given, and its value."""
+    work = type_of(first)
+    if step != 0:
+        offset = cast(cast(i, work) * step, work)
+    else:
+        # The step may have underflowed where its multiples don't.
+        offset = cast(_ratio(cast(i, work), steps) * span, work)
+    return _stored(select(i == last[0], last[1], cast(offset + first, work)), element)
+
+
+def _stored(value: Any, element: Any) -> Any:
     """The value as an element of the result. Integers are rounded down."""
-    element = type_of(result).dtype
     if element._kind == "i" or element._kind == "u":
         if type_of(value)._kind == "c":
             raise TypeError("np.linspace() cannot round complex numbers to an integer dtype")
@@ -59,16 +69,9 @@ def linspace(
     span = cast(cast(stop, work) - first, work)
     steps = count - 1 if endpoint else count
     step = _ratio(span, max(steps, 1))
-    if step != 0:
-        for i in range(count):
-            result[i] = _stored(cast(cast(cast(i, work) * step, work) + first, work), result)
-    else:
-        # The step may have underflowed where its multiples don't.
-        for i in range(count):
-            offset = cast(_ratio(cast(i, work), max(steps, 1)) * span, work)
-            result[i] = _stored(cast(offset + first, work), result)
-    if endpoint and count > 1:
-        result[count - 1] = _stored(cast(stop, work), result)
+    last = (count - 1 if endpoint and count > 1 else -1, cast(stop, work))
+    samples = (first, span, max(steps, 1), step, last, type_of(result).dtype)
+    sweep(_sample, result.shape, (("write", result),), ("position", 0, (1,)), *samples)
     if constant_flag(retstep, "retstep"):
         return result, step if steps > 0 else cast(NAN, work)
     return result

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import picked, removed
-from mulga._lib.broadcasting import broadcast_shape, element
-from mulga._lib.intrinsics import cast, evaluate, length, make_view, type_of
+from mulga._lib.broadcasting import element
+from mulga._lib.intrinsics import broadcast_shape, cast, evaluate, length, make_view, type_of
 from mulga._lib.kinds import is_array
 from mulga._lib.loops import copy_as, copy_into
 from mulga._lib.options import numpy_dtype

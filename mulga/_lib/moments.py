@@ -4,12 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.axes import as_axes
+from mulga._lib.axes import as_axes, removed
+from mulga._lib.broadcasting import element
 from mulga._lib.intrinsics import cast, divide, evaluate, libm, refuse, select, type_of
 from mulga._lib.kinds import is_definite, is_real
 from mulga._lib.nested import as_array
-from mulga._lib.reduce_axes import count_along, deliver, map_totals, read_axes, reduce_axes
-from mulga._lib.reduction_support import chosen_dtype, converted, reduction, unless_nan, widest
+from mulga._lib.reduce_axes import (
+    collapsed,
+    count_along,
+    deliver,
+    map_totals,
+    read_axes,
+    read_where,
+    reduce_axes,
+)
+from mulga._lib.reduction_support import chosen_dtype, computed, converted, reduction, unless_nan
 from mulga._lib.registry import implements
 from mulga._lib.scalars import NAN
 from mulga.types import complex64, float32, float64, int64
@@ -30,13 +39,13 @@ def _read_axes(a: Any, axis: Any, skips_nan: Any) -> Any:
     return as_axes(axis, a.ndim)
 
 
-def _is_number(x: Any, operand: Any, position: Any) -> Any:
-    return x == x
+def _is_counted(x: Any, skips_nan: Any) -> Any:
+    return x == x if skips_nan else True
 
 
-def _counts(a: Any, axes: Any, skips_nan: Any) -> Any:
-    if skips_nan:
-        return reduce_axes(np.add, _is_number, cast(0, int64), a, axes)
+def _counts(a: Any, axes: Any, skips_nan: Any, mask: Any) -> Any:
+    if skips_nan or mask is not None:
+        return reduce_axes(np.add, _is_counted, cast(0, int64), a, axes, skips_nan, mask)
     return count_along(a, axes)
 
 
@@ -47,36 +56,61 @@ def _ratio(total: Any, count: Any) -> Any:
     return divide(cast(total, float64), divisor)
 
 
-def _sums(a: Any, axes: Any, dtype: Any, skips_nan: Any) -> Any:
+def _means(a: Any, axes: Any, dtype: Any, counts: Any, skips_nan: Any, mask: Any) -> Any:
     kernel = unless_nan if skips_nan else converted
-    return reduce_axes(np.add, kernel, cast(0, evaluate(widest, dtype)), a, axes, cast(0, dtype))
+    start = cast(0, evaluate(computed, dtype))
+    sums = reduce_axes(np.add, kernel, start, a, axes, cast(0, dtype), mask)
+    return map_totals(_ratio, sums, counts, dtype)
 
 
 def _mean_of(skips_nan: bool) -> Any:
     def mean(
-        a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        *,
+        where: Any = True,
     ) -> Any:
         array = as_array(a)
         axes = _read_axes(array, axis, skips_nan)
         result = chosen_dtype(array, dtype, _mean_dtype)
         if skips_nan and result._kind not in ("f", "c"):
             refuse("dtype must be a float or complex type here")
-        sums = _sums(array, axes, result, skips_nan)
-        means = map_totals(_ratio, sums, _counts(array, axes, skips_nan), result)
+        mask = read_where(array, where)
+        counts = _counts(array, axes, skips_nan, mask)
+        means = _means(array, axes, evaluate(computed, result), counts, skips_nan, mask)
         return deliver(means, result, axes, keepdims, out)
 
     return mean
 
 
-def _squared_distance(x: Any, mean: Any, position: Any) -> Any:
+def _squared_distance(x: Any, mean: Any) -> Any:
     distance = cast(x, type_of(mean)) - mean
     if type_of(mean)._kind == "c":
         return distance.real * distance.real + distance.imag * distance.imag
     return distance * distance
 
 
-def _squared_distance_unless_nan(x: Any, mean: Any, position: Any) -> Any:
-    return select(x != x, 0.0, _squared_distance(x, mean, position))
+def _squared_distance_unless_nan(x: Any, mean: Any) -> Any:
+    square = _squared_distance(x, mean)
+    return select(x != x, cast(0, type_of(square)), square)
+
+
+def _given_means(mean: Any, a: Any, axes: Any, dtype: Any) -> Any:
+    """A `mean` argument, which has the shape that `keepdims` gives, as totals."""
+    means = np.broadcast_to(mean, collapsed(a.shape, axes)).astype(dtype, "C")
+    return element(means.reshape(removed(a.shape, axes)))
+
+
+def _working_dtype(own: Any, result: Any) -> Any:
+    """In which the mean and the distances from it are computed."""
+    return (
+        computed(result)
+        if own._kind == "f" and result.bitwidth > own.bitwidth
+        else computed(_mean_dtype(own))
+    )
 
 
 def _freedom(count: Any, ddof: Any) -> Any:
@@ -99,6 +133,10 @@ def _spread_of(finish: Any, skips_nan: bool) -> Any:
         out: Any = None,
         ddof: Any = 0,
         keepdims: Any = False,
+        *,
+        where: Any = True,
+        mean: Any = None,
+        correction: Any = None,
     ) -> Any:
         array = as_array(a)
         own = type_of(array).dtype
@@ -106,16 +144,23 @@ def _spread_of(finish: Any, skips_nan: bool) -> Any:
         result = chosen_dtype(array, dtype, _spread_dtype)
         if result._kind != "f" or (dtype is not None and own._kind == "c"):
             refuse("dtype must be a float type here, and the array real")
-        if not evaluate(is_real, type_of(ddof)):
+        if correction is not None and ddof != 0:
+            raise ValueError("ddof and correction can't be provided simultaneously")
+        lost = ddof if correction is None else correction
+        if not evaluate(is_real, type_of(lost)):
             refuse("ddof must be a real number")
         skips = skips_nan and own._kind in ("f", "c")
-        wide = evaluate(widest, evaluate(_mean_dtype, own))
-        counts = _counts(array, axes, skips)
-        means = map_totals(_ratio, _sums(array, axes, wide, skips), counts, wide)
+        work = evaluate(_working_dtype, own, result)
+        mask = read_where(array, where)
+        counts = _counts(array, axes, skips, mask)
+        if mean is None:
+            means = _means(array, axes, work, counts, skips, mask)
+        else:
+            means = _given_means(mean, array, axes, work)
         kernel = _squared_distance_unless_nan if skips else _squared_distance
-        squares = reduce_axes(np.add, kernel, cast(0, float64), array, axes, means)
+        squares = reduce_axes(np.add, kernel, cast(0, work).real, array, axes, means, mask)
         rule = _freedom_or_nan if skips else _freedom
-        divisors = map_totals(rule, counts, cast(ddof, float64), float64)
+        divisors = map_totals(rule, counts, cast(lost, float64), float64)
         return deliver(map_totals(finish, squares, divisors, result), result, axes, keepdims, out)
 
     return spread

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.broadcasting import broadcast_shape
 from mulga._lib.intrinsics import (
     allocate,
+    broadcast_shape,
     length,
     make_grid,
     make_view,

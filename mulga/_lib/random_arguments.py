@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.broadcasting import broadcast_shape, check_fits, element
+from mulga._lib.broadcasting import check_fits, element
 from mulga._lib.in_order import store_each, visit
 from mulga._lib.intrinsics import (
     allocate,
+    broadcast_shape,
     cast,
     evaluate,
     length,

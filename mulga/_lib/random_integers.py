@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from mulga import types
-from mulga._lib.broadcasting import broadcast_shape
 from mulga._lib.generators import STRIP, method
 from mulga._lib.intrinsics import (
     allocate,
+    broadcast_shape,
     call_runtime,
     cast,
     evaluate,

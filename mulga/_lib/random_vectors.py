@@ -6,10 +6,10 @@ import numpy as np
 
 from mulga._lib import generators
 from mulga._lib import random_parameters as checked
-from mulga._lib.broadcasting import broadcast_shape
 from mulga._lib.generators import method
 from mulga._lib.intrinsics import (
     allocate,
+    broadcast_shape,
     divide,
     length,
     make_view,

@@ -1,4 +1,4 @@
-"""The one primitive under NumPy's reductions. It holds all their loops and handling of axes.
+"""What NumPy's reductions have in common: their axes, their sweep and their result.
 
 *Totals* are what a reduction gives: a scalar if no axis remains, or else a new contiguous array
 of the remaining axes. An *operand* is one scalar for all totals, or other totals of the same axes.
@@ -8,30 +8,50 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.axes import as_axes, as_axis, copies_of, holds, picked, removed
+from mulga._lib.axes import as_axes, as_axis, holds, picked, removed
+from mulga._lib.broadcasting import check_fits, element, map_arrays
 from mulga._lib.intrinsics import (
     allocate,
     cast,
-    count_ones,
     evaluate,
-    leading_zeros,
+    is_constant,
     length,
     make_view,
     refuse,
     select,
     strictly,
+    sweep,
     type_of,
 )
 from mulga._lib.loops import fill
+from mulga._lib.nested import as_array
 from mulga._lib.options import constant_flag
-from mulga._lib.shapes import flat, product, same_shape, transposed
+from mulga._lib.shapes import product, same_shape
 from mulga._lib.views import with_unit_axes
+from mulga.types import boolean, complex128, float64
 
-# A shorter run is folded in order, which needs no memory.
-_SHORT = 32
-_LANES = 128
-# The elements that go into a lane at a time. More would cost compile time.
-_LEAVES = 4
+# For each kind of total, the ufuncs that a sweep can combine with, and its names for them.
+# The order of a product of floats decides what overflows, so that is not among them.
+_EXTREMES = {name: name for name in ("minimum", "maximum", "fmin", "fmax")}
+_INTEGER_FOLDS = {
+    **_EXTREMES,
+    "add": "add",
+    "multiply": "multiply",
+    "bitwise_and": "and",
+    "bitwise_or": "or",
+    "bitwise_xor": "xor",
+}
+_FOLDS = {
+    "b": {
+        **dict.fromkeys(("add", "maximum", "fmax", "logical_or", "bitwise_or"), "or"),
+        **dict.fromkeys(("multiply", "minimum", "fmin", "logical_and", "bitwise_and"), "and"),
+        **dict.fromkeys(("logical_xor", "bitwise_xor"), "xor"),
+    },
+    "i": _INTEGER_FOLDS,
+    "u": _INTEGER_FOLDS,
+    "f": {**_EXTREMES, "add": "add"},
+    "c": {"add": "add"},
+}
 
 
 def read_axes(a: Any, axis: Any) -> Any:
@@ -54,243 +74,78 @@ def count_along(a: Any, axes: Any) -> Any:
     return product(picked(a.shape, axes))
 
 
+def read_where(a: Any, where: Any) -> Any:
+    """A `where` argument as a bool array that broadcasts to `a`, or None if it selects all."""
+    if type_of(where)._kind == "b" and is_constant(where) and where:
+        return None
+    mask = as_array(where)
+    if type_of(mask).dtype != boolean:
+        refuse("where must hold bools")
+    check_fits(a, mask)
+    return mask
+
+
 def reduce_axes(
-    step: Any, kernel: Any, start: Any, a: Any, axes: Any, operand: Any = 0, numbered: Any = False
+    step: Any, kernel: Any, start: Any, a: Any, axes: Any, operand: Any = 0, mask: Any = None
 ) -> Any:
-    """Folds `kernel(element, operand, position)` into totals of the type of `start`.
+    """Folds `kernel(element, operand)` by the ufunc `step`, in the type of `start` or a wider.
 
-    `step` is a binary ufunc, and may see the elements in any order. If the constant `numbered` is
-    true, `position` counts a total's elements in C order.
+    A step that is not known to allow any order gets the elements in C order. `mask` comes from
+    `read_where`.
     """
-    # NaN must propagate, and sums keep their grouping, whatever the caller's `fastmath`.
+    has_axes = type_of(operand)._kind == "array"
+    inputs = (a, with_unit_axes(operand, axes) if has_axes else operand)
+    if mask is not None:
+        inputs += (("mask", mask),)
+    # NaN must propagate, whatever the caller's `fastmath`.
     if length(axes) == a.ndim:
-        return strictly(_reduce_all, step, kernel, start, a, operand, numbered)
+        wide = cast(start, evaluate(_scalar_total, step, type_of(start)))
+        return strictly(_fold, step, kernel, wide, a.shape, inputs)[0]
     order = "F" if type_of(a).layout == "F" else "C"
-    totals = allocate(removed(a.shape, axes), type_of(start), order, False)
+    totals = allocate(collapsed(a.shape, axes), type_of(start), order, False)
     fill(totals, start)
-    strictly(_reduce_some, step, kernel, totals, a, _flags(axes, a.ndim), operand)
-    return totals
+    strictly(_fold, step, kernel, totals, a.shape, inputs)
+    return make_view(totals, 0, removed(a.shape, axes), (), order)
 
 
-def _flags(axes: Any, ndim: Any) -> Any:
-    return () if ndim == 0 else _flags(axes, ndim - 1) + (holds(axes, ndim - 1),)
+def _scalar_total(step: Any, dtype: Any) -> Any:
+    """One sum can be kept in double precision at no cost in memory."""
+    return {"f": float64, "c": complex128}.get(dtype._kind, dtype) if step is np.add else dtype
 
 
-def _weights(shape: Any, flags: Any, wanted: Any) -> Any:
-    """What a step along each axis adds to a C-order count over those whose flag is `wanted`."""
+def collapsed(shape: Any, axes: Any) -> Any:
+    """The shape with length 1 along the axes."""
     if length(shape) == 0:
         return ()
-    return (select(flags[0] == wanted, _count(shape[1:], flags[1:], wanted), 0),) + _weights(
-        shape[1:], flags[1:], wanted
-    )
+    return collapsed(shape[:-1], axes) + (select(holds(axes, length(shape) - 1), 1, shape[-1]),)
 
 
-def _count(shape: Any, flags: Any, wanted: Any) -> Any:
-    if length(shape) == 0:
-        return 1
-    return select(flags[0] == wanted, shape[0], 1) * _count(shape[1:], flags[1:], wanted)
+def _how_to_fold(step: Any, totals: Any) -> str:
+    dtype = getattr(totals, "dtype", totals)
+    is_half = dtype._kind == "f" and dtype.bitwidth == 16
+    return "update" if is_half else _FOLDS.get(dtype._kind, {}).get(step.__name__, "update")
 
 
-def _is_backwards(a: Any) -> Any:
-    """Whether a strided array's first axis makes a better inner loop than its last."""
-    return (a.shape[0] > 1) & ((abs(a.strides[0]) < abs(a.strides[-1])) | (a.shape[-1] == 1))
+def _fold(step: Any, kernel: Any, totals: Any, shape: Any, inputs: Any) -> Any:
+    how = evaluate(_how_to_fold, step, type_of(totals))
+    if how == "update":
+        return sweep(_take_step, shape, ((how, totals),), step, kernel, *inputs)
+    return sweep(kernel, shape, ((how, totals),), *inputs)
 
 
-def _reversed_if(condition: Any, values: Any) -> Any:
-    return values[::-1] if condition else values
-
-
-def _turned_if(condition: Any, a: Any) -> Any:
-    return make_view(
-        a, 0, _reversed_if(condition, a.shape), _reversed_if(condition, a.strides), "A"
-    )
-
-
-def _reduce_all(step: Any, kernel: Any, start: Any, a: Any, operand: Any, numbered: Any) -> Any:
-    layout = type_of(a).layout
-    if a.ndim == 0:
-        return step(start, cast(kernel(a[()], operand, 0), type_of(start)))
-    if a.ndim == 1 or layout == "C" or (layout == "F" and not numbered):
-        return _fold_run(step, kernel, start, flat(a), operand, 0, 1)
-    weights = _weights(a.shape, copies_of(True, a.ndim), True)
-    if layout == "F":
-        return _fold(step, kernel, start, transposed(a), operand, 0, weights[::-1])
-    turns = _is_backwards(a)
-    return _fold(
-        step, kernel, start, _turned_if(turns, a), operand, 0, _reversed_if(turns, weights)
-    )
-
-
-def _fold(
-    step: Any, kernel: Any, total: Any, a: Any, operand: Any, first: Any, weights: Any
-) -> Any:
-    if a.ndim == 1:
-        return _fold_run(step, kernel, total, a, operand, first, weights[0])
-    compensates = evaluate(_rounds, step, type_of(total))
-    zero = lost = cast(0, type_of(total))
-    for i in range(length(a)):
-        start = zero if compensates else total
-        part = _fold(step, kernel, start, a[i], operand, first + i * weights[0], weights[1:])
-        if compensates:
-            # Rows are added in order, so what each addition rounds away is kept.
-            rounded = total + part
-            taken = rounded - total
-            lost += (total - (rounded - taken)) + (part - taken)
-            part = rounded
-        total = part
-    return total + lost if compensates and lost - lost == 0 else total
-
-
-def _rounds(step: Any, total: Any) -> bool:
-    return step is np.add and total._kind in "fc"
-
-
-def _reduce_some(step: Any, kernel: Any, totals: Any, a: Any, flags: Any, operand: Any) -> None:
-    weights = _weights(a.shape, flags, True)
-    if type_of(a).layout == "F":
-        source = transposed(a)
-        plan = (flags[::-1], _weights(source.shape, flags[::-1], False), weights[::-1])
-    elif type_of(a).layout == "C" or a.ndim == 1:
-        source = a
-        plan = (flags, _weights(a.shape, flags, False), weights)
-    else:
-        turns = _is_backwards(a)
-        source = _turned_if(turns, a)
-        places = _reversed_if(turns, _weights(a.shape, flags, False))
-        plan = (_reversed_if(turns, flags), places, _reversed_if(turns, weights))
-    _gather(step, kernel, flat(totals), source, _flat_operand(operand), plan, 0, 0)
-
-
-def _gather(
-    step: Any, kernel: Any, totals: Any, a: Any, operand: Any, plan: Any, place: Any, first: Any
-) -> None:
-    """Walks `a` in order.
-
-    `plan` holds, for each axis, whether it is reduced, and what a step along it adds to `place`,
-    the index of the total, and to `first`, the position.
-    """
-    flags, places, weights = plan
-    if a.ndim > 1:
-        for i in range(length(a)):
-            here, position = place + i * places[-a.ndim], first + i * weights[-a.ndim]
-            _gather(step, kernel, totals, a[i], operand, plan, here, position)
-    elif flags[-1]:
-        own = _item(operand, place)
-        totals[place] = _fold_run(step, kernel, totals[place], a, own, first, weights[-1])
-    else:
-        row = _row(totals, place, places[-1], a)
-        operands = _row(operand, place, places[-1], a)
-        for i in range(length(a)):
-            value = kernel(a[i], _item(operands, i), first)
-            row[i] = step(row[i], cast(value, type_of(row).dtype))
-
-
-def _row(values: Any, place: Any, spacing: Any, run: Any) -> Any:
-    """The totals or operands that go with the elements of a run."""
-    if type_of(values)._kind != "array":
-        return values
-    size = values.itemsize
-    return make_view(values, place * size, run.shape, (spacing * size,), type_of(run).layout)
-
-
-def _flat_operand(operand: Any) -> Any:
-    return flat(operand) if type_of(operand)._kind == "array" else operand
-
-
-def _item(operand: Any, i: Any) -> Any:
-    return operand[i] if type_of(operand)._kind == "array" else operand
-
-
-def _regroups(step: Any, total: Any) -> bool:
-    """LLVM vectorises a fold of integers by itself. A product's order decides what overflows."""
-    return step is not np.multiply if total._kind == "f" else total._kind == "c" and step is np.add
-
-
-def _fold_run(
-    step: Any, kernel: Any, total: Any, run: Any, operand: Any, first: Any, weight: Any
-) -> Any:
-    rest = run
-    if evaluate(_regroups, step, type_of(total)) and length(run) >= _SHORT:
-        total = step(total, _fold_pairwise(step, kernel, total, run, operand, first, weight))
-        rest = _part(run, length(run) & -_LEAVES, length(run) & (_LEAVES - 1))
-        first += (length(run) & -_LEAVES) * weight
-    for i in range(length(rest)):
-        total = step(total, cast(kernel(rest[i], operand, first + i * weight), type_of(total)))
-    return total
-
-
-def _part(run: Any, start: Any, count: Any) -> Any:
-    return make_view(run, start * run.strides[0], (count,), run.strides, type_of(run).layout)
-
-
-def _fold_pairwise(
-    step: Any, kernel: Any, model: Any, run: Any, operand: Any, first: Any, weight: Any
-) -> Any:
-    """Folds all but the last `len(run) % _LEAVES` elements as a balanced tree.
-
-    Rows of partial results go on a stack, and merge as the bits of a counter carry. The lanes of a
-    row are independent, so the loops vectorise with no licence to reorder.
-    """
-    gap = length(run) // _LEAVES
-    lanes = min(gap, _LANES)
-    blocks = (gap + _LANES - 1) // _LANES
-    stack = allocate(((65 - leading_zeros(blocks)) * lanes,), type_of(model), "C", False)
-    depth = 0
-    for block in range(blocks):
-        start = block * _LANES
-        row = _part(stack, depth * lanes, min(gap - start, lanes))
-        for i in range(length(row)):
-            row[i] = _tree(
-                step, kernel, model, run, operand, first, weight, start + i, gap, _LEAVES
-            )
-        depth += 1
-        kept = select(block == blocks - 1, 1, count_ones(block + 1))
-        while depth > kept:
-            depth -= 1
-            below = _part(stack, (depth - 1) * lanes, lanes)
-            for i in range(length(row)):
-                below[i] = step(below[i], row[i])
-            row = below
-    # As a queue: each pair from the front puts its result at the back.
-    for i in range(lanes - 1):
-        stack[lanes + i] = step(stack[2 * i], stack[2 * i + 1])
-    return stack[2 * lanes - 2]
-
-
-def _tree(
-    step: Any,
-    kernel: Any,
-    model: Any,
-    run: Any,
-    operand: Any,
-    first: Any,
-    weight: Any,
-    i: Any,
-    gap: Any,
-    count: Any,
-) -> Any:
-    """Folds a constant `count` of elements that lie `gap` apart, from the one at `i`."""
-    if count == 1:
-        return cast(kernel(_part(run, i, 1)[0], operand, first + i * weight), type_of(model))
-    half = count // 2
-    return step(
-        _tree(step, kernel, model, run, operand, first, weight, i, gap, half),
-        _tree(step, kernel, model, run, operand, first, weight, i + half * gap, gap, half),
-    )
+def _take_step(total: Any, step: Any, kernel: Any, x: Any, operand: Any) -> Any:
+    return step(total, cast(kernel(x, operand), type_of(total)))
 
 
 def map_totals(function: Any, totals: Any, operand: Any, dtype: Any) -> Any:
-    """Totals of `function(total, operand)`, cast to the dtype. The old ones may be overwritten."""
+    """Totals of `function(total, operand)`, cast to the dtype."""
     if type_of(totals)._kind != "array":
-        return cast(strictly(function, totals, operand), dtype)
-    if type_of(totals).dtype == dtype:
-        result = totals
-    else:
-        result = allocate(totals.shape, dtype, type_of(totals).layout, False)
-    source, target, operands = flat(totals), flat(result), _flat_operand(operand)
-    for i in range(length(target)):
-        target[i] = cast(strictly(function, source[i], _item(operands, i)), dtype)
-    return result
+        return cast(strictly(function, totals, element(operand)), dtype)
+    return strictly(map_arrays, _apply, dtype, None, function, dtype, totals, operand)
+
+
+def _apply(function: Any, dtype: Any, total: Any, operand: Any) -> Any:
+    return cast(function(total, operand), dtype)
 
 
 def _unchanged(total: Any, operand: Any) -> Any:

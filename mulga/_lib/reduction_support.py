@@ -17,18 +17,8 @@ def reduction(target: Any) -> Callable[[_F], _F]:
     """Registers an implementation of a NumPy function and of the array method of that name."""
 
     @overload_method(types.Array, target.__name__)
-    def choose(
-        *args: Any,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
-        keepdims: Any = None,
-        initial: Any = None,
-        ddof: Any = None,
-    ) -> Any:
-        names = ("axis", "dtype", "out", "keepdims", "initial", "ddof")
-        given = zip(names, (axis, dtype, out, keepdims, initial, ddof))
-        return resolve_call(target, args, {name: t for name, t in given if t is not None})
+    def choose(*args: Any, **keywords: Any) -> Any:
+        return resolve_call(target, args, keywords)
 
     return implements(target, each=is_definite)
 
@@ -51,21 +41,16 @@ def sum_dtype(own: Any) -> Any:
     return {"b": types.int64, "i": types.int64, "u": types.uint64}.get(own._kind, own)
 
 
-def widest(dtype: Any) -> Any:
-    """The type in which a sum of this dtype is accumulated."""
-    return {"f": types.float64, "c": types.complex128}.get(dtype._kind, dtype)
-
-
 def computed(dtype: Any) -> Any:
     """The type in which arithmetic on this dtype is done."""
     return types.float32 if dtype == types.float16 else dtype
 
 
-def converted(x: Any, model: Any, position: Any) -> Any:
+def converted(x: Any, model: Any) -> Any:
     """The kernel that casts an element to its operand's type."""
     return cast(x, type_of(model))
 
 
-def unless_nan(x: Any, substitute: Any, position: Any) -> Any:
+def unless_nan(x: Any, substitute: Any) -> Any:
     """Like `converted`, but gives the operand in place of NaN."""
     return select(x != x, substitute, cast(x, type_of(substitute)))

@@ -45,6 +45,16 @@ def same_shape(a: Any, b: Any) -> Any:
     return (a[0] == b[0]) & same_shape(a[1:], b[1:])
 
 
+def broadcasts_to(source: Any, target: Any) -> Any:
+    """Whether one shape broadcasts to another, once any extra leading axes of length 1 are gone."""
+    if length(source) == 0:
+        return True
+    if length(source) > length(target):
+        return (source[0] == 1) & broadcasts_to(source[1:], target)
+    fits = (source[-1] == target[-1]) | (source[-1] == 1)
+    return fits & broadcasts_to(source[:-1], target[:-1])
+
+
 def flat(a: Any) -> Any:
     """The elements of a C or Fortran array as a 1-d view, in the order of memory."""
     if a.ndim == 1:

@@ -6,9 +6,9 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.assignment import may_overlap
-from mulga._lib.broadcasting import broadcast_shape, element, element_types
+from mulga._lib.broadcasting import element, element_types
 from mulga._lib.in_order import rows, store_each, visit
-from mulga._lib.intrinsics import cast, length, select, type_of
+from mulga._lib.intrinsics import broadcast_shape, cast, length, select, type_of
 from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar, is_sequence, is_tuple
 from mulga._lib.scalars import to_index
 from mulga._lib.ufuncs import element_function, resolve_loop

@@ -12,16 +12,9 @@ import numpy as np
 
 from mulga import types
 from mulga._descriptions import element_of
-from mulga._lib.broadcasting import (
-    broadcast_shape,
-    element,
-    element_types,
-    has_axes,
-    map_arrays,
-    map_to_pair,
-)
+from mulga._lib.broadcasting import element, element_types, has_axes, map_arrays, map_to_pair
 from mulga._lib.half_kernels import KERNELS as HALF_KERNELS
-from mulga._lib.intrinsics import allocate, cast, evaluate, length, type_of
+from mulga._lib.intrinsics import allocate, broadcast_shape, cast, evaluate, length, type_of
 from mulga._lib.kinds import (
     is_array,
     is_definite,

@@ -35,6 +35,8 @@ private:
   Value* valueOf(ir::ValueId id);
   Value* operand(const ir::Instr& instr, int position) { return valueOf(instr.args[position]); }
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);
+  /// The group of the accesses in an independent loop, or null for any other loop.
+  llvm::MDNode* accessGroupOf(int loop);
   Block* addBlock();
   void branchLikely(Value* condition, Block* likely, Block* unlikely);
 
@@ -51,9 +53,12 @@ private:
 
   // lower_effects.cpp: memory, errors, calls and the runtime
   Value* lowerInstr(const ir::Instr& instr);
+  Value* annotateAccess(llvm::Instruction* access, const ir::Instr& instr);
   Value* lowerIndex(const ir::Instr& instr);
   Value* lowerAllocate(const ir::Instr& instr);
   Value* lowerCall(const ir::Instr& instr);
+  Value* storeLaunchWords(const ir::Instr& instr);
+  void lowerLaunch(const ir::Instr& instr);
   Value* lowerRandom(const ir::Instr& instr);
   Value* lowerParallel(const ir::Instr& instr);
   Value* lowerPartial(const ir::Instr& instr);
@@ -85,6 +90,8 @@ private:
   std::vector<Block*> blocks_;
   /// The status parameter of the exit that releases each set of references.
   std::map<ir::Values, llvm::PHINode*> errorExits_;
+  std::map<int, llvm::MDNode*> accessGroups_;
+  llvm::AllocaInst* launchWords_ = nullptr;
   /// Where the chunks of each parallel loop, by its body, leave their results.
   std::map<std::int64_t, Value*> partials_;
 };

@@ -20,10 +20,10 @@ namespace {
 /// Our IR arrives inlined, in SSA form and with its checks settled, so most of -O3 would find
 /// nothing and only cost time. What is left is tidying, loop optimisation and vectorisation.
 constexpr const char* kStraightPasses =
-    "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>)";
+    "function(sroa<modify-cfg>,early-cse,simplifycfg,instcombine<no-verify-fixpoint>)";
 /// `gvn` comes late: carrying a stencil's loads between iterations would spoil its vectors.
 constexpr const char* kLoopPasses =
-    "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+    "function(simplifycfg,sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),"
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
     "simplifycfg<hoist-common-insts;sink-common-insts>,"

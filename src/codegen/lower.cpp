@@ -232,9 +232,23 @@ void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, ir::BlockId hea
     properties.push_back(
         property("llvm.loop.vectorize.followup_epilogue", {staysScalar, staysRolled}));
   }
+  if (llvm::MDNode* group = accessGroupOf(graph_.loopOf(header))) {
+    properties.push_back(property("llvm.loop.parallel_accesses", {group}));
+  }
   llvm::MDNode* node = llvm::MDNode::getDistinct(context, properties);
   node->replaceOperandWith(0, node);
   backEdge->setMetadata(llvm::LLVMContext::MD_loop, node);
+}
+
+llvm::MDNode* FunctionLowering::accessGroupOf(int loop) {
+  if (loop < 0 || (fn_.blocks[graph_.loops()[loop].header].hints & ir::Independent) == 0) {
+    return nullptr;
+  }
+  llvm::MDNode*& group = accessGroups_[loop];
+  if (group == nullptr) {
+    group = llvm::MDNode::getDistinct(b_.getContext(), {});
+  }
+  return group;
 }
 
 llvm::Value* FunctionLowering::valueOf(ir::ValueId id) {

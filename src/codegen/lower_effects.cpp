@@ -1,4 +1,5 @@
 #include "codegen/function_lowering.h"
+#include "ir/sweep.h"
 #include "runtime/parallel.h"
 
 #include <cstddef>
@@ -35,13 +36,19 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
   llvm::Type* type = module_.typeOf(instr.type);
   switch (instr.op) {
   case Op::Load:
-    return scopes_.annotate(b_.CreateAlignedLoad(type, operand(instr, 1), alignmentOf(instr, type)),
-                            instr.args[0]);
+    return annotateAccess(b_.CreateAlignedLoad(type, operand(instr, 1), alignmentOf(instr, type)),
+                          instr);
   case Op::Store:
-    return scopes_.annotate(b_.CreateAlignedStore(operand(instr, 2), operand(instr, 1),
-                                                  alignmentOf(instr, operand(instr, 2)->getType())),
-                            instr.args[0]);
+    return annotateAccess(b_.CreateAlignedStore(operand(instr, 2), operand(instr, 1),
+                                                alignmentOf(instr, operand(instr, 2)->getType())),
+                          instr);
   case Op::Allocate: return lowerAllocate(instr);
+  case Op::Reuse: {
+    Value* buffer = callRuntime("mulga_reuse", type, operandsOf(instr));
+    raiseUnless(b_.CreateIsNotNull(buffer), instr, {operand(instr, 0)});
+    return buffer;
+  }
+  case Op::Launch: lowerLaunch(instr); return nullptr;
   case Op::Blob: return module_.blobs[instr.imm];
   case Op::Scratch: return frameBytes(instr.imm);
   case Op::Retain:
@@ -78,6 +85,12 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
   case Op::Partial: return lowerPartial(instr);
   default: return lowerArithmetic(instr);
   }
+}
+
+llvm::Value* FunctionLowering::annotateAccess(llvm::Instruction* access, const ir::Instr& instr) {
+  access->setMetadata(llvm::LLVMContext::MD_access_group,
+                      accessGroupOf(graph_.loopOf(instr.block)));
+  return scopes_.annotate(access, instr.args[0]);
 }
 
 llvm::Value* FunctionLowering::lowerIndex(const ir::Instr& instr) {
@@ -126,6 +139,54 @@ llvm::Value* FunctionLowering::lowerCall(const ir::Instr& instr) {
   call->setCallingConv(callee->getCallingConv());
   failUnlessOk(instr, b_.CreateExtractValue(call, 0));
   return call;
+}
+
+llvm::Value* FunctionLowering::storeLaunchWords(const ir::Instr& instr) {
+  constexpr std::size_t kFirstOwner = 2;
+  const std::size_t count = static_cast<const ir::LaunchDetail&>(*instr.detail).operandCount;
+  std::vector<Value*> words;
+  for (std::size_t i = kFirstOwner; i < instr.args.size(); ++i) {
+    if (i >= kFirstOwner + (2 * count) || i % 2 == 1) {
+      words.push_back(valueOf(instr.args[i]));
+    }
+  }
+  // Nothing reads the words once the call has returned, so launches share them.
+  if (launchWords_ == nullptr ||
+      launchWords_->getAllocatedType()->getArrayNumElements() < words.size()) {
+    launchWords_ = llvm::cast<llvm::AllocaInst>(frameBytes(kWordBytes * words.size()));
+  }
+  storeWords(launchWords_, words);
+  return launchWords_;
+}
+
+void FunctionLowering::lowerLaunch(const ir::Instr& instr) {
+  Value* words = storeLaunchWords(instr);
+  Value* null = llvm::ConstantPointerNull::get(b_.getPtrTy());
+  Value* tile = instr.imm != 0 ? module_.functions[instr.imm] : null;
+  const auto callDriver = [&] {
+    return callRuntime("mulga_sweep", b_.getInt32Ty(),
+                       {context_, operand(instr, 1), tile, words, b_.getInt32(instr.site + 1)});
+  };
+  if (fn_.intValue(instr.args[0]) == 0) {
+    failUnlessOk(instr, callDriver());
+    return;
+  }
+  Block* direct = addBlock();
+  Block* driven = addBlock();
+  Block* after = addBlock();
+  branchLikely(operand(instr, 0), direct, driven);
+  llvm::PHINode* status = llvm::PHINode::Create(b_.getInt32Ty(), 2, "", after);
+  b_.SetInsertPoint(direct);
+  status->addIncoming(
+      b_.CreateCall(module_.functions[instr.imm],
+                    {context_, words, null, b_.getInt64(1), valueOf(instr.args.back())}),
+      direct);
+  b_.CreateBr(after);
+  b_.SetInsertPoint(driven);
+  status->addIncoming(callDriver(), driven);
+  b_.CreateBr(after);
+  b_.SetInsertPoint(after);
+  failUnlessOk(instr, status);
 }
 
 llvm::Value* FunctionLowering::lowerRandom(const ir::Instr& instr) {

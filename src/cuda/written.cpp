@@ -36,6 +36,7 @@ private:
     switch (instr.op) {
     case Op::Store:
     case Op::KeepAlive: return true;
+    case Op::Sweep: return std::ranges::count(writtenOwners(instr), position) > 0;
     case Op::Jump:
       return isWritten_[index][fn.blocks[fn.blocks[instr.block].successors[0]].params[position]];
     case Op::Call:

@@ -23,15 +23,6 @@ ir::Values denseStrides(ir::Builder& b, const ir::Values& shape, const Type& typ
   return strides;
 }
 
-/// The type that one part of an element has in memory.
-ir::Type storageType(const Type& array) {
-  if (array.scalar == Scalar::Bool) {
-    return ir::Type::I8;
-  }
-  const ir::Type type = machineType(array.scalar);
-  return array.isSwapped ? ir::integerOfWidth(ir::bitWidth(type)) : type;
-}
-
 ValueId partAddress(ir::Builder& b, const ArrayView& view, int part) {
   return b.offset(view.data, b.i64(part), b.i64(itemSize(realPart(view.type.scalar))));
 }
@@ -68,6 +59,18 @@ Value loadRecord(Emitter& e, const ArrayView& view) {
 
 } // namespace
 
+ir::Type storageType(const Type& array) {
+  if (array.scalar == Scalar::Bool) {
+    return ir::Type::I8;
+  }
+  const ir::Type type = machineType(array.scalar);
+  return array.isSwapped ? ir::integerOfWidth(ir::bitWidth(type)) : type;
+}
+
+ir::DetailPtr noMemoryError() {
+  return builtinError("MemoryError", "Unable to allocate {0} bytes for an array");
+}
+
 ArrayView openArray(Emitter& e, const Value& array) {
   ArrayView view{.type = *array.type, .owner = array.leaves[0], .data = array.leaves[1]};
   const auto shape = array.leaves.begin() + 2;
@@ -95,45 +98,59 @@ Value loadElement(Emitter& e, const ArrayView& view) {
   if (view.type.scalar == Scalar::Record) {
     return loadRecord(e, view);
   }
+  ir::Values parts;
+  for (int part = 0; part < (isComplex(view.type.scalar) ? 2 : 1); ++part) {
+    const ValueId address = partAddress(e.b, view, part);
+    parts.push_back(e.b.emit({.op = Op::Load,
+                              .type = storageType(view.type),
+                              .flags = accessFlags(view.type),
+                              .args = {view.owner, address}}));
+  }
+  return decodeElement(e, view.type, parts);
+}
+
+Value decodeElement(Emitter& e, const Type& array, const ir::Values& parts) {
   ir::Builder& b = e.b;
-  const ir::Type stored = storageType(view.type);
-  Value element{elementType(view.type), {}};
-  for (const ir::Type type : element.type->leaves) {
-    const ValueId address = partAddress(b, view, static_cast<int>(element.leaves.size()));
-    ValueId part = b.emit({.op = Op::Load,
-                           .type = stored,
-                           .flags = accessFlags(view.type),
-                           .args = {view.owner, address}});
+  const ir::Type stored = storageType(array);
+  Value element{elementType(array), parts};
+  const ir::Type type = element.type->leaves[0];
+  for (ValueId& part : element.leaves) {
     if (type == ir::Type::I1) {
       part = b.binary(Op::Ne, part, b.zero(stored));
-    } else if (view.type.isSwapped) {
+    } else if (array.isSwapped) {
       part = b.convert(Op::Bitcast, b.convert(Op::ByteSwap, part, stored), type);
     }
-    element.leaves.push_back(part);
   }
   return element;
 }
 
-void storeElement(Emitter& e, const ArrayView& view, const Value& scalar) {
-  const Scalar element = view.type.scalar;
+ir::Values encodeElement(Emitter& e, const Type& array, const Value& scalar) {
+  const Scalar element = array.scalar;
   if (isComplex(scalar.type->scalar) && !isComplex(element) && element != Scalar::Bool) {
     throw TypingFailure("cannot store " + nameOf(*scalar.type) + " in an array of " +
                             std::string(nameOf(element)),
                         "take its .real or abs(), or make the array complex");
   }
-  requireWritable(e, view.type);
   ir::Builder& b = e.b;
-  const ir::Type stored = storageType(view.type);
-  const std::uint16_t flags = accessFlags(view.type) | (e.checksBounds() ? ir::Checked : 0);
-  int position = 0;
-  for (ValueId part : castToElement(e, scalar, view.type).leaves) {
+  const ir::Type stored = storageType(array);
+  ir::Values parts = castToElement(e, scalar, array).leaves;
+  for (ValueId& part : parts) {
     if (element == Scalar::Bool) {
       part = b.convert(Op::ZExt, part, stored);
-    } else if (view.type.isSwapped) {
+    } else if (array.isSwapped) {
       part = b.convert(Op::ByteSwap, b.convert(Op::Bitcast, part, stored), stored);
     }
-    const ValueId address = partAddress(b, view, position++);
-    b.emit({.op = Op::Store, .flags = flags, .args = {view.owner, address, part}});
+  }
+  return parts;
+}
+
+void storeElement(Emitter& e, const ArrayView& view, const Value& scalar) {
+  const ir::Values parts = encodeElement(e, view.type, scalar);
+  requireWritable(e, view.type);
+  const std::uint16_t flags = accessFlags(view.type) | (e.checksBounds() ? ir::Checked : 0);
+  for (int part = 0; part < std::ssize(parts); ++part) {
+    const ValueId address = partAddress(e.b, view, part);
+    e.b.emit({.op = Op::Store, .flags = flags, .args = {view.owner, address, parts[part]}});
   }
 }
 
@@ -165,8 +182,7 @@ Value allocateArray(Emitter& e, const ir::Values& shape, const Type& dtype, Layo
   if (shape.size() > 1 || itemSize(dtype) > (std::int64_t{1} << 62) / ir::kMaxExtent) {
     checkTotalSize(e, shape, itemSize(dtype));
   }
-  view.owner = b.emit(Op::Allocate, ir::Type::Ref, {bytes}, zeroed ? 1 : 0,
-                      builtinError("MemoryError", "Unable to allocate {0} bytes for an array"));
+  view.owner = b.emit(Op::Allocate, ir::Type::Ref, {bytes}, zeroed ? 1 : 0, noMemoryError());
   view.data = b.convert(Op::Data, view.owner, ir::Type::Ptr);
   return closeArray(view);
 }

@@ -22,6 +22,15 @@ Value closeArray(const ArrayView& view);
 Value loadElement(Emitter& e, const ArrayView& view);
 void storeElement(Emitter& e, const ArrayView& view, const Value& scalar);
 
+/// The type that each part of an element has in memory, and the conversions from and to those
+/// parts.
+ir::Type storageType(const Type& array);
+Value decodeElement(Emitter& e, const Type& array, const ir::Values& parts);
+ir::Values encodeElement(Emitter& e, const Type& array, const Value& scalar);
+
+/// Its operand is the number of bytes.
+ir::DetailPtr noMemoryError();
+
 /// Raises, or refuses to compile, if the array must not be written.
 void requireWritable(Emitter& e, const Type& array);
 

@@ -37,6 +37,18 @@ ValueId boundOr(Emitter& e, const Value& bound, ValueId ifAbsent, auto&& adjust)
   return adjust(bound.leaf());
 }
 
+/// How many positions a slice cuts off the two ends of an axis, if its bounds are such constants.
+std::optional<std::int64_t> constantTrim(const Emitter& e, const Value& slice) {
+  const auto trimOf = [&](const Value& bound, std::int64_t least, std::int64_t most) {
+    const auto known = bound.is(Kind::None) ? 0 : e.constantInteger(bound);
+    const bool fits = known && (bound.is(Kind::None) || (*known >= least && *known <= most));
+    return fits ? std::optional(std::abs(*known)) : std::nullopt;
+  };
+  const auto front = trimOf(slice.item(0), 0, ir::kMaxExtent);
+  const auto back = trimOf(slice.item(1), -ir::kMaxExtent, -1);
+  return front && back ? std::optional(*front + *back) : std::nullopt;
+}
+
 Span resolveSlice(Emitter& e, const Value& slice, ValueId extent) {
   ir::Builder& b = e.b;
   const ValueId zero = b.i64(0);
@@ -57,6 +69,9 @@ Span resolveSlice(Emitter& e, const Value& slice, ValueId extent) {
   ValueId length = extent;
   if (b.fn.intValue(step) != 1) {
     length = b.emit(Op::RangeLength, ir::Type::I64, {start, stop, step});
+  } else if (const auto trimmed = constantTrim(e, slice)) {
+    // One form for `[1:-1]`, `[2:]` and `[:-2]` lets the passes see that their lengths are equal.
+    length = *trimmed == 0 ? extent : b.binary(Op::SMax, b.sub(extent, b.i64(*trimmed)), zero);
   } else if (start != zero || stop != extent) {
     length = b.binary(Op::SMax, b.sub(stop, start), zero);
   }

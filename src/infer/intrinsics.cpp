@@ -11,6 +11,7 @@
 #include "infer/promotion.h"
 #include "infer/scalars.h"
 #include "infer/sites.h"
+#include "infer/sweeps.h"
 
 #include <algorithm>
 #include <span>
@@ -367,6 +368,9 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"gpu_index", {2, gpuIndex}},
       {"allocate", {4, allocate}},
       {"make_view", {5, makeView}},
+      {"broadcast_shape", {0, broadcastShape}},
+      {"sweep", {3, emitSweep}},
+      {"count_true", {1, countTrue}},
       {"reinterpret", {2, reinterpret}},
       {"address",
        {1,

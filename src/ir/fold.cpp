@@ -1,6 +1,7 @@
 #include "ir/fold.h"
 
 #include "ir/math_functions.h"
+#include "ir/sweep.h"
 
 #include <algorithm>
 #include <bit>
@@ -305,10 +306,32 @@ ValueId foldConversion(const Function& fn, const Instr& instr) {
   return undoesExtension && fn[source.args[0]].type == instr.type ? source.args[0] : kNone;
 }
 
+ValueId foldBroadcast(Function& fn, const Instr& instr) {
+  const bool isTest = instr.op == Op::Broadcasts;
+  for (const int side : {0, 1}) {
+    const ValueId whole = instr.args[side];
+    const ValueId other = instr.args[1 - side];
+    if (isPartOfExtent(fn, other, whole)) {
+      return isTest ? fn.constant(Type::I1, 1) : whole;
+    }
+    if (fn.intValue(whole).value_or(1) != 1 && (!isTest || fn.intValue(other).value_or(1) != 1)) {
+      return isTest ? fn.constant(Type::I1, 0) : whole;
+    }
+  }
+  return kNone;
+}
+
+bool isExtent(const Instr& instr) {
+  return instr.op == Op::Extent || instr.op == Op::Broadcast;
+}
+
 ValueId foldBinary(Function& fn, Instr& instr) {
   Values& args = instr.args;
   if (has(instr.op, Commutes) && fn[args[0]].op == Op::Const) {
     std::swap(args[0], args[1]);
+  }
+  if (instr.op == Op::ULe && isExtent(fn[args[0]]) && fn.intValue(args[1]) == kMaxExtent) {
+    return fn.constant(Type::I1, 1);
   }
   if (const auto right = fn.intValue(args[1])) {
     return foldWithConstantRight(fn, instr, *right);
@@ -332,7 +355,9 @@ ValueId fold(Function& fn, Instr& instr) {
   case Op::Trunc:
   case Op::FCast:
   case Op::Bitcast: return foldConversion(fn, instr);
-  case Op::Extent: return fn[instr.args[0]].op == Op::Extent ? instr.args[0] : kNone;
+  case Op::Extent: return isExtent(fn[instr.args[0]]) ? instr.args[0] : kNone;
+  case Op::Broadcast:
+  case Op::Broadcasts: return foldBroadcast(fn, instr);
   case Op::Offset: return fn.intValue(instr.args[1]) == 0 ? instr.args[0] : kNone;
   default: return instr.args.size() == 2 ? foldBinary(fn, instr) : kNone;
   }

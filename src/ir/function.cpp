@@ -1,5 +1,7 @@
 #include "ir/function.h"
 
+#include "ir/sweep.h"
+
 #include <bit>
 
 namespace mulga::ir {
@@ -88,6 +90,9 @@ bool Module::contains(Op op) const {
 std::vector<std::size_t> writtenOwners(const Instr& instr) {
   if (instr.op == Op::Store) {
     return {0};
+  }
+  if (instr.op == Op::Sweep || instr.op == Op::Launch) {
+    return static_cast<const AccessDetail&>(*instr.detail).writtenOwners;
   }
   std::vector<std::size_t> positions;
   for (auto bits = static_cast<std::uint64_t>(instr.op == Op::Runtime ? instr.imm : 0); bits != 0;

@@ -82,8 +82,10 @@ enum Hint : std::uint8_t {
   ScalarLoop = 1 << 3,
   /// It needs no poll of its own, but may be long enough that the loop around it does.
   BoundedLoop = 1 << 4,
+  /// No iteration touches memory that another writes.
+  Independent = 1 << 5,
 };
-constexpr int kHintCount = 5;
+constexpr int kHintCount = 6;
 
 struct Block {
   Values params;

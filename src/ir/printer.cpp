@@ -38,7 +38,7 @@ public:
 
 private:
   static bool hasName(const Instr& instr) {
-    return instr.type != Type::Void || instr.op == Op::Call;
+    return instr.type != Type::Void || instr.op == Op::Call || instr.op == Op::Sweep;
   }
 
   template <typename Items, typename PrintItem>

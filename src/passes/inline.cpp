@@ -21,14 +21,6 @@ constexpr std::size_t kLargeFunction = 10000;
 /// A recursive function this small is mostly call overhead, so it is unrolled once into itself.
 constexpr std::size_t kTinyFunction = 40;
 
-LocationPtr calledFrom(const LocationPtr& location, const LocationPtr& call) {
-  if (!location || !call) {
-    return location ? location : call;
-  }
-  return std::make_shared<Location>(
-      Location{location->code, location->offset, calledFrom(location->caller, call)});
-}
-
 Values callsIn(const Function& fn) {
   Values calls;
   forEachInstr(fn, [&](ValueId id) {
@@ -124,6 +116,14 @@ private:
 };
 
 } // namespace
+
+LocationPtr calledFrom(const LocationPtr& location, const LocationPtr& call) {
+  if (!location || !call) {
+    return location ? location : call;
+  }
+  return std::make_shared<Location>(
+      Location{location->code, location->offset, calledFrom(location->caller, call)});
+}
 
 void inlineCall(Function& caller, ValueId call, const Function& callee) {
   const Instr site = caller[call];

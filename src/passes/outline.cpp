@@ -28,7 +28,8 @@ std::int64_t streamsUsed(const Module& module, const Function& fn, std::span<con
         streams |= std::int64_t{1} << instr.imm;
       } else if (callsRandomRuntime(instr)) {
         streams |= std::int64_t{1} << fn.intValue(instr.args[0]).value_or(0);
-      } else if ((instr.op == Op::Call || instr.op == Op::Parallel) &&
+      } else if ((instr.op == Op::Call || instr.op == Op::Parallel ||
+                  (instr.op == Op::Launch && instr.imm != 0)) &&
                  visited.insert(instr.imm).second) {
         const Function& callee = module.functions[instr.imm];
         streams |= streamsUsed(module, callee, Graph(callee).order(), visited);

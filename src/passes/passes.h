@@ -16,6 +16,17 @@ void inlineCalls(ir::Module& module, bool inlinesEverything);
 /// become `select`, and a branch to a bare `raise` becomes `check`.
 void simplify(ir::Function& fn);
 
+/// Merges sweeps so that temporary arrays are not made, and lets the results that remain take over
+/// the buffers of inputs. Needs: calls inlined, simplified.
+/// Declines where a write between two sweeps may change what the first reads.
+void fuseSweeps(ir::Function& fn);
+
+/// Replaces each sweep by plain code, or by a `launch` of a new function. A kernel has no runtime.
+void lowerSweeps(ir::Module& module, bool isKernel);
+
+/// Keeps a small buffer of a constant size in the frame, if no reference to it is passed on.
+void moveBuffersToStack(ir::Function& fn);
+
 /// Moves a bounds check that both sides of a branch start with ahead of the branch. Needs: calls
 /// inlined.
 void shareChecks(ir::Function& fn);

@@ -30,6 +30,10 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"inline", [](ir::Module& module) { inlineCalls(module, false); }},
     {"inline-all", [](ir::Module& module) { inlineCalls(module, true); }},
     {"simplify", onEachFunction<simplify>},
+    {"fuse", onEachFunction<fuseSweeps>},
+    {"sweeps", [](ir::Module& module) { lowerSweeps(module, false); }},
+    {"kernel-sweeps", [](ir::Module& module) { lowerSweeps(module, true); }},
+    {"stack", onEachFunction<moveBuffersToStack>},
     {"share", onEachFunction<shareChecks>},
     {"count", onEachFunction<countWhileLoops>},
     {"unroll", onEachFunction<unrollTinyLoops>},
@@ -89,6 +93,8 @@ void optimize(ir::Module& module, Target target) {
     passes.run("grid");
   }
   passes.run("simplify");
+  passes.run("fuse"); // while arrays are whole
+  passes.run(target == Target::Host ? "sweeps" : "kernel-sweeps");
   passes.run("share");
   passes.run("count");
   passes.run("unroll"); // which makes offsets constant, for the prover
@@ -104,6 +110,7 @@ void optimize(ir::Module& module, Target target) {
     passes.run("version");
     passes.run("polls"); // after versioning, which needs whole loops
   }
+  passes.run("stack");     // after the passes that tell buffers apart by their owners
   passes.run("refcounts"); // last: nothing above sees counts
   passes.run("sites");
   passes.run("verify");

@@ -57,8 +57,9 @@ private:
   /// Marks what may differ between iterations because it is computed from something that does.
   void propagate(ValueId id) {
     const Instr& instr = fn_[id];
-    if (instr.op == Op::ThreadId || instr.op == Op::Allocate || instr.op == Op::Random ||
-        callsRandomRuntime(instr) || (instr.op == Op::Result && instr.type == Type::Ptr)) {
+    if (instr.op == Op::ThreadId || instr.op == Op::Allocate || instr.op == Op::Reuse ||
+        instr.op == Op::Scratch || instr.op == Op::Random || callsRandomRuntime(instr) ||
+        (instr.op == Op::Result && instr.type == Type::Ptr)) {
       mark(id);
     }
     for (std::size_t i = 0; i < instr.args.size(); ++i) {

@@ -1,3 +1,4 @@
+#include "ir/sweep.h"
 #include "passes/passes.h"
 
 #include <algorithm>
@@ -12,7 +13,10 @@ void numberSites(Module& module) {
       Instr& instr = fn[id];
       if (has(instr.op, MayRaise) && instr.op != Op::Poll && instr.op != Op::Parallel) {
         instr.site = static_cast<std::int32_t>(module.sites.size());
-        module.sites.push_back({instr.detail, instr.location});
+        const bool isLaunch = instr.op == Op::Launch;
+        module.sites.push_back(
+            {isLaunch ? static_cast<const LaunchDetail&>(*instr.detail).noMemory : instr.detail,
+             instr.location});
       } else if (instr.op == Op::Blob) {
         const auto blob = std::static_pointer_cast<const BlobDetail>(instr.detail);
         instr.imm = std::ranges::find(module.blobs, blob) - module.blobs.begin();

@@ -206,7 +206,8 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   }
   overload->program = std::move(program.module);
   const ir::Module& module = overload->program;
-  overload->polls = module.contains(Op::Poll) || module.contains(Op::Parallel);
+  overload->polls =
+      module.contains(Op::Poll) || module.contains(Op::Parallel) || module.contains(Op::Launch);
   // A worker that prints or warns needs the GIL, while the calling thread waits for it.
   overload->releasesGil =
       dispatcher.releasesGil ||

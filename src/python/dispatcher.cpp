@@ -9,6 +9,7 @@
 #include "python/lists.h"
 #include "python/unbox.h"
 #include "runtime/interrupt.h"
+#include "runtime/memory.h"
 
 #include <alloca.h>
 
@@ -32,6 +33,7 @@ Dispatcher& stateOf(PyObject* self) {
 [[gnu::noinline]] runtime::Status runLong(const Overload& overload, runtime::Context& context,
                                           const Word* arguments, Word* results) {
   const runtime::InterruptScope interruptible(context);
+  const runtime::RecyclingScope recycling;
   if (!overload.releasesGil) {
     return overload.entry(&context, arguments, results, 0, 0);
   }

@@ -20,6 +20,9 @@ void bindRuntimeFunctions(nb::module_& module) {
   module.def("set_thread_limit", runtime::setThreadLimit);
   module.def("live_buffers", runtime::liveBuffers);
   module.def("total_buffers", runtime::totalBuffers);
+  module.def("fresh_large_buffers", runtime::freshLargeBuffers);
+  module.def("peak_bytes", runtime::peakBytes);
+  module.def("reset_peak_bytes", runtime::resetPeakBytes);
 }
 
 std::string runPasses(std::string_view text, const nb::iterable& names) {

@@ -2,6 +2,7 @@
 
 #include "runtime/os.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -15,9 +16,12 @@ constexpr std::size_t kAlignment = 64;
 constexpr std::size_t kMaxSmallBytes = 1024;
 /// Class `c` holds `c * kAlignment` bytes.
 constexpr std::size_t kSizeClasses = kMaxSmallBytes / kAlignment + 1;
-constexpr std::size_t kLargeClass = kSizeClasses;
+
 /// Bounds what a thread holds back to about 170 KiB.
 constexpr std::size_t kMaxSparePerClass = 16;
+constexpr std::size_t kMaxLargeSpares = 16;
+/// Beyond this, `calloc` maps pages that cost nothing until they are touched.
+constexpr std::size_t kMaxClearedBytes = 32 << 20;
 /// NumPy's threshold.
 constexpr std::size_t kHugePageBytes = 4 << 20;
 
@@ -27,7 +31,7 @@ struct alignas(kAlignment) Header {
   std::atomic<std::int64_t> count;
   /// What `malloc` returned.
   void* block;
-  std::size_t sizeClass;
+  std::size_t bytes;
   union {
     Header* nextSpare;
     /// While the buffer is in use.
@@ -63,6 +67,10 @@ struct alignas(kCacheLineBytes) Heap {
 
 constinit std::atomic<Heap*> allHeaps{nullptr};
 constinit thread_local Heap* threadHeap = nullptr;
+constinit std::atomic<std::int64_t> largeBytes{0};
+constinit std::atomic<std::int64_t> mostLargeBytes{0};
+constinit std::atomic<std::int64_t> largeBytesAtReset{0};
+constinit std::atomic<std::int64_t> largeMallocs{0};
 /// Frees by threads that could not get a heap.
 constinit std::atomic<std::int64_t> strayFrees{0};
 
@@ -117,8 +125,12 @@ Heap* currentHeap() {
   return heap ? heap : takeHeap();
 }
 
+std::size_t sizeClassOf(std::size_t bytes) {
+  return (bytes + kAlignment - 1) / kAlignment;
+}
+
 /// Aligns by hand, because only `calloc` knows which fresh pages need no clearing.
-Header* newBlock(std::size_t bytes, std::size_t sizeClass, bool zeroed) {
+Header* newBlock(std::size_t bytes, bool zeroed) {
   const std::size_t total = bytes + sizeof(Header) + kAlignment - 1;
   void* block = zeroed ? std::calloc(total, 1) : std::malloc(total);
   if (!block) {
@@ -128,16 +140,95 @@ Header* newBlock(std::size_t bytes, std::size_t sizeClass, bool zeroed) {
     adviseHugePages(block, total);
   }
   const std::size_t padding = -reinterpret_cast<std::uintptr_t>(block) % kAlignment;
-  return new (static_cast<char*>(block) + padding) Header{{}, {0}, block, sizeClass, {}};
+  return new (static_cast<char*>(block) + padding) Header{{}, {0}, block, bytes, {}};
 }
+
+void freeLarge(Header* header) {
+  largeBytes -= static_cast<std::int64_t>(header->bytes);
+  std::free(header->block);
+}
+
+/// The large buffers that one thread keeps during its `RecyclingScope`s. Fresh ones would come with
+/// page faults, which cost as much as a pass over the array.
+class Recycler {
+public:
+  void open() { ++depth_; }
+
+  void close() {
+    if (--depth_ == 0 && (count_ > 0 || mostHeld_ > 0 || held_ < 0)) {
+      while (count_ > 0) {
+        evictOldest();
+      }
+      held_ = mostHeld_ = 0;
+    }
+  }
+
+  Header* take(std::size_t bytes, bool zeroed) {
+    for (std::size_t i = count_; i-- > 0 && !(zeroed && bytes > kMaxClearedBytes);) {
+      if (spares_[i]->bytes == bytes) {
+        Header* header = remove(i);
+        std::memset(header->hostSpace, 0, kHostSpaceBytes);
+        std::memset(static_cast<void*>(header + 1), 0, zeroed ? bytes : 0);
+        return header;
+      }
+    }
+    const auto size = static_cast<std::int64_t>(bytes);
+    while (count_ > 0 && size > mostHeld_ - held_) {
+      evictOldest();
+    }
+    Header* header = newBlock(bytes, zeroed);
+    if (header) {
+      held_ += depth_ > 0 ? size : 0;
+      mostHeld_ = std::max(mostHeld_, held_);
+      ++largeMallocs;
+      const std::int64_t total = largeBytes += size;
+      for (std::int64_t most = mostLargeBytes.load(); most < total;) {
+        most = mostLargeBytes.compare_exchange_weak(most, total) ? total : most;
+      }
+    }
+    return header;
+  }
+
+  void give(Header* header) {
+    if (depth_ == 0) {
+      freeLarge(header);
+      return;
+    }
+    if (count_ == spares_.size()) {
+      evictOldest();
+    }
+    spares_[count_++] = header;
+  }
+
+private:
+  Header* remove(std::size_t position) {
+    Header* header = spares_[position];
+    std::copy(&spares_[position] + 1, spares_.data() + count_--, &spares_[position]);
+    return header;
+  }
+
+  void evictOldest() {
+    held_ -= static_cast<std::int64_t>(spares_[0]->bytes);
+    freeLarge(remove(0));
+  }
+
+  int depth_ = 0;
+  std::size_t count_ = 0;
+  std::array<Header*, kMaxLargeSpares> spares_{};
+  /// The bytes taken from `malloc`, less those given back, since the outermost scope began.
+  std::int64_t held_ = 0;
+  std::int64_t mostHeld_ = 0;
+};
+
+constinit thread_local Recycler recycler;
 
 Header* takeBlock(Heap& heap, std::size_t bytes, bool zeroed) {
   if (bytes > kMaxSmallBytes) {
-    return newBlock(bytes, kLargeClass, zeroed);
+    return recycler.take(bytes, zeroed);
   }
-  const std::size_t sizeClass = (bytes + kAlignment - 1) / kAlignment;
+  const std::size_t sizeClass = sizeClassOf(bytes);
   if (!heap.spare[sizeClass].first) {
-    return newBlock(sizeClass * kAlignment, sizeClass, zeroed);
+    return newBlock(sizeClass * kAlignment, zeroed);
   }
   Header* header = popSpare(heap.spare[sizeClass]);
   std::memset(header->hostSpace, 0, kHostSpaceBytes);
@@ -152,14 +243,15 @@ Header* takeBlock(Heap& heap, std::size_t bytes, bool zeroed) {
 
 void freeBlock(Header* header) {
   Heap* heap = currentHeap();
-  if (!heap) {
+  if (heap) {
+    heap->freed.increment();
+  } else {
     ++strayFrees;
-    std::free(header->block);
-    return;
   }
-  heap->freed.increment();
-  const std::size_t sizeClass = header->sizeClass;
-  if (sizeClass != kLargeClass && heap->spare[sizeClass].length < kMaxSparePerClass) {
+  const std::size_t sizeClass = sizeClassOf(header->bytes);
+  if (header->bytes > kMaxSmallBytes) {
+    recycler.give(header);
+  } else if (heap && heap->spare[sizeClass].length < kMaxSparePerClass) {
     pushSpare(heap->spare[sizeClass], header);
   } else {
     std::free(header->block);
@@ -205,6 +297,26 @@ std::int64_t totalBuffers() {
   return sumOverHeaps(&Heap::made);
 }
 
+std::int64_t freshLargeBuffers() {
+  return largeMallocs.load();
+}
+
+std::int64_t peakBytes() {
+  return mostLargeBytes.load() - largeBytesAtReset.load();
+}
+
+void resetPeakBytes() {
+  largeBytesAtReset = mostLargeBytes = largeBytes.load();
+}
+
+RecyclingScope::RecyclingScope() {
+  recycler.open();
+}
+
+RecyclingScope::~RecyclingScope() {
+  recycler.close();
+}
+
 } // namespace mulga::runtime
 
 using namespace mulga::runtime;
@@ -220,8 +332,21 @@ void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed) {
   }
   header->count.store(1, std::memory_order_relaxed);
   header->destroy = nullptr;
+  header->bytes = static_cast<std::size_t>(bytes);
   heap->made.increment();
   return header + 1;
+}
+
+void* mulga_reuse(std::int64_t bytes, void* owner, const void* data) {
+  if (owner == data && isCounted(owner)) {
+    Header* header = headerOf(owner);
+    if (header->bytes == static_cast<std::size_t>(bytes) &&
+        header->count.load(std::memory_order_acquire) == 1) {
+      header->count.store(2, std::memory_order_relaxed);
+      return owner;
+    }
+  }
+  return mulga_allocate(bytes, 0);
 }
 
 void mulga_retain(void* owner) {

@@ -30,12 +30,31 @@ void setDestructor(void* owner, void (*destroy)(void*));
 std::int64_t liveBuffers();
 /// The number of counted buffers ever made.
 std::int64_t totalBuffers();
+/// How many of those were too large for a thread's own lists and came from `malloc`.
+std::int64_t freshLargeBuffers();
+/// The most bytes that large buffers, spare ones included, have held beyond those at the last
+/// reset.
+std::int64_t peakBytes();
+void resetPeakBytes();
+
+/// While one of these lives, its thread keeps the large buffers that it frees for its next
+/// allocations, as far as that doesn't raise the most memory that it has held. May nest.
+class RecyclingScope {
+public:
+  RecyclingScope();
+  RecyclingScope(const RecyclingScope&) = delete;
+  RecyclingScope& operator=(const RecyclingScope&) = delete;
+  ~RecyclingScope();
+};
 
 } // namespace mulga::runtime
 
 extern "C" {
 /// Returns 64-byte aligned data with a count of one, or null if there is no memory.
 void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed);
+/// The owner with one more count, if it is the only reference to a buffer of that size whose data
+/// is `data`. Otherwise as `mulga_allocate`.
+void* mulga_reuse(std::int64_t bytes, void* owner, const void* data);
 /// These two take any kind of owner, on any thread.
 void mulga_retain(void* owner);
 void mulga_release(void* owner);

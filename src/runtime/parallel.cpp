@@ -2,6 +2,7 @@
 
 #include "runtime/chunks.h"
 #include "runtime/interrupt.h"
+#include "runtime/memory.h"
 #include "runtime/pool.h"
 #include "runtime/random.h"
 #include "runtime/random_bit_generators.h"
@@ -59,6 +60,7 @@ private:
   Context& context_;
   const Plan& plan_;
   ChunkRandomScope random_;
+  RecyclingScope recycling_;
   ChunkGenerators generators_;
   std::int64_t outerNumThreads_;
   bool wasInLoop_;

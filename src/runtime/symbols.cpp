@@ -21,6 +21,7 @@
 #include "runtime/rounding.h"
 #include "runtime/searching.h"
 #include "runtime/sorting.h"
+#include "runtime/sweep.h"
 
 #include <cstring>
 
@@ -144,10 +145,12 @@ const void* findSymbol(std::string_view name) {
       {"mulga_random_zipf_attempt", sample::zipfAttempt},
       {"mulga_release", mulga_release},
       {"mulga_retain", mulga_retain},
+      {"mulga_reuse", mulga_reuse},
       {"mulga_round_decimal", mulga_round_decimal},
       {"mulga_run_loop", mulga_run_loop},
       {"mulga_run_loop_once", mulga_run_loop_once},
       {"mulga_set_num_threads", mulga_set_num_threads},
+      {"mulga_sweep", mulga_sweep},
       {"mulga_trace", mulga_trace},
       {"memcpy", std::memcpy},
       {"memmove", std::memmove},

@@ -109,7 +109,7 @@ def test_out():
 @pytest.mark.parametrize(
     ("expression", "named"),
     [
-        ("a.sum(where=True)", "where"),
+        ("a.sum(where=a)", "where"),
         ("a.max(dtype=float)", "dtype"),
         ("a.sum(keepdims=a[0] > 0)", "keepdims"),
         ("a.sum(initial=None)", "initial"),

@@ -1,0 +1,228 @@
+#include "passes/sweep_forms.h"
+
+#include "passes/sweep_loops.h"
+
+#include <algorithm>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+
+bool hasAxes(const SweepOperand& operand) {
+  return !operand.isTotal() && !operand.isPacked && !isTable(operand.role);
+}
+
+/// Calls `visit(list, isStrides)` for the extents and for each list that goes with them.
+void forEachAxisList(Sweep& sweep, const auto& visit) {
+  visit(sweep.extents, false);
+  for (SweepOperand& operand : sweep.operands) {
+    if (hasAxes(operand)) {
+      visit(operand.shape, false);
+      visit(operand.strides, true);
+    }
+  }
+}
+
+void eraseAxis(Sweep& sweep, int axis) {
+  forEachAxisList(sweep, [&](Values& list, bool) { list.erase(list.begin() + axis); });
+}
+
+bool isProduct(const Function& fn, ValueId value, ValueId stride, ValueId extent) {
+  if (fn.intValue(stride) && fn.intValue(extent)) {
+    return fn.intValue(value) == *fn.intValue(stride) * *fn.intValue(extent);
+  }
+  const Instr& product = fn[value];
+  return product.op == Op::Mul &&
+         (product.args == Values{stride, extent} || product.args == Values{extent, stride});
+}
+
+bool continuesIntoNext(const Function& fn, const Sweep& sweep, int axis) {
+  return std::ranges::all_of(sweep.operands, [&](const SweepOperand& operand) {
+    if (!hasAxes(operand) || (isUniform(fn, operand, axis) && isUniform(fn, operand, axis + 1))) {
+      return true;
+    }
+    return isSameExtent(fn, operand.shape[axis], sweep.extents[axis]) &&
+           isSameExtent(fn, operand.shape[axis + 1], sweep.extents[axis + 1]) &&
+           isProduct(fn, operand.strides[axis], operand.strides[axis + 1], operand.shape[axis + 1]);
+  });
+}
+
+void mergeIntoNext(Builder& b, Sweep& sweep, int axis) {
+  const ValueId extent = b.mul(sweep.extents[axis], sweep.extents[axis + 1]);
+  for (SweepOperand& operand : sweep.operands) {
+    if (hasAxes(operand)) {
+      operand.shape[axis + 1] = isUniform(b.fn, operand, axis + 1) ? b.i64(1) : extent;
+    }
+  }
+  sweep.extents[axis + 1] = extent;
+  eraseAxis(sweep, axis);
+}
+
+/// The operands that would need a buffer if rows ran along the axis.
+std::int64_t countScattered(const Function& fn, const Sweep& sweep, int axis) {
+  return std::ranges::count_if(sweep.operands, [&](const SweepOperand& operand) {
+    return hasAxes(operand) && operand.hasMemory() && !isUniform(fn, operand, axis) &&
+           fn.intValue(operand.strides[axis]) != operand.element.bytes();
+  });
+}
+
+/// Whether some array lies side by side along the axis.
+bool isContiguousForAny(const Function& fn, const Sweep& sweep, int axis) {
+  return std::ranges::any_of(sweep.operands, [&](const SweepOperand& operand) {
+    return hasAxes(operand) && operand.hasMemory() && !isUniform(fn, operand, axis) &&
+           fn.intValue(operand.strides[axis]) == operand.element.bytes() &&
+           operand.role != Role::Fold;
+  });
+}
+
+void chooseRowAxis(const Function& fn, Sweep& sweep) {
+  int best = sweep.rank() - 1;
+  for (int axis = best - 1; axis >= 0; --axis) {
+    if (isContiguousForAny(fn, sweep, axis) &&
+        countScattered(fn, sweep, axis) < countScattered(fn, sweep, best)) {
+      best = axis;
+    }
+  }
+  forEachAxisList(sweep, [&](Values& list, bool) {
+    std::rotate(list.begin() + best, list.begin() + best + 1, list.end());
+  });
+}
+
+class Unpacker {
+public:
+  Unpacker(Builder& b, const Sweep& sweep) : b_(b), old_(sweep), new_(sweep) {}
+
+  Sweep run() {
+    const KernelCost cost = costOf(old_);
+    // A mask that selects at random would have a branch on it mispredicted half the time.
+    const auto needsBranch = [](const SweepOperand& operand) {
+      return operand.isPacked ? operand.role == Role::Read : isWritten(operand.role);
+    };
+    isBranchFree_ = !cost.callsLibrary && !cost.mayRaise && !cost.hasEffects &&
+                    std::ranges::none_of(old_.operands, needsBranch);
+    replaceOperands();
+    new_.isOrdered = true;
+    new_.kernel = buildKernel(
+        b_.fn, new_, [&](Builder& b, const KernelInputs& inputs) { return emitKernel(b, inputs); });
+    const auto emitMask = [&](Builder& b, const KernelInputs& inputs) {
+      return splice(b, *old_.mask, oldInputs(b, inputs).all());
+    };
+    new_.mask = isBranchFree_ ? nullptr : buildKernel(b_.fn, new_, emitMask);
+    return std::move(new_);
+  }
+
+private:
+  void replaceOperands() {
+    for (SweepOperand& operand : new_.operands) {
+      if (operand.isPacked) {
+        const ValueId isBroadcast = b_.binary(Op::Eq, operand.shape[0], b_.i64(1));
+        new_.captures.push_back(operand.data);
+        new_.captures.push_back(operand.role == Role::Read
+                                    ? b_.select(isBroadcast, b_.i64(0), operand.strides[0])
+                                    : operand.strides[0]);
+        operand =
+            tableOf(b_, operand, isWritten(operand.role) ? Role::WriteTable : Role::ReadTable);
+      }
+    }
+    new_.operands.push_back({.role = Role::Update, .start = {b_.i64(0)}});
+  }
+
+  /// With zeros for the packed operands.
+  KernelInputs oldInputs(Builder& b, KernelInputs inputs) const {
+    inputs.operands.pop_back();
+    inputs.captures.resize(old_.captures.size());
+    for (std::size_t i = 0; i < old_.operands.size(); ++i) {
+      if (const SweepOperand& operand = old_.operands[i]; operand.isPacked) {
+        inputs.operands[i].assign(operand.inputCount(), b.zero(operand.partType()));
+      }
+    }
+    return inputs;
+  }
+
+  Values emitKernel(Builder& b, const KernelInputs& all) const {
+    const ValueId position = all.operands.back()[0];
+    const ValueId noOwner = b.zero(Type::Ref);
+    KernelInputs inputs = oldInputs(b, all);
+    const ValueId isSelected =
+        isBranchFree_ ? splice(b, *old_.mask, inputs.all())[0] : b.boolean(true);
+    Values addresses(old_.operands.size(), kNone);
+    std::size_t capture = old_.captures.size();
+    for (std::size_t i = 0; i < addresses.size(); ++i) {
+      if (const SweepOperand& operand = old_.operands[i]; operand.isPacked) {
+        addresses[i] = b.offset(all.captures[capture], position, all.captures[capture + 1]);
+        capture += 2;
+        if (operand.role == Role::Read) {
+          inputs.operands[i] = loadParts(b, operand, noOwner, addresses[i]);
+        }
+      }
+    }
+    std::vector<Values> results = splitResults(old_, splice(b, *old_.kernel, inputs.all()));
+    for (std::size_t i = 0; i < addresses.size(); ++i) {
+      if (const SweepOperand& operand = old_.operands[i]; operand.isPacked && !results[i].empty()) {
+        const ValueId waste = isBranchFree_
+                                  ? b.emit(Op::Scratch, Type::Ptr, {}, operand.element.bytes())
+                                  : addresses[i];
+        storeParts(b, operand, noOwner, b.select(isSelected, addresses[i], waste), results[i]);
+        results[i].clear();
+      }
+    }
+    results.push_back({b.add(position, b.convert(Op::ZExt, isSelected, Type::I64))});
+    return KernelInputs{.operands = std::move(results)}.all();
+  }
+
+  Builder& b_;
+  const Sweep& old_;
+  Sweep new_;
+  bool isBranchFree_ = false;
+};
+
+} // namespace
+
+bool isUniform(const Function& fn, const SweepOperand& operand, int axis) {
+  return isTable(operand.role) || fn.intValue(operand.shape[axis]) == 1 ||
+         fn.intValue(operand.strides[axis]) == 0;
+}
+
+void simplifyAxes(Builder& b, Sweep& sweep) {
+  // An axis of length 1 goes last first, to be the one that is left if all are.
+  forEachAxisList(sweep, [&](Values& list, bool isStrides) {
+    list.insert(list.begin(), b.i64(isStrides ? 0 : 1));
+  });
+  for (int axis = sweep.rank() - 1; axis >= 0 && sweep.rank() > 1; --axis) {
+    if (b.fn.intValue(sweep.extents[axis]) == 1) {
+      eraseAxis(sweep, axis);
+    }
+  }
+  if (!sweep.isOrdered) {
+    chooseRowAxis(b.fn, sweep);
+  }
+  for (int axis = sweep.rank() - 2; axis >= 0; --axis) {
+    if (continuesIntoNext(b.fn, sweep, axis)) {
+      mergeIntoNext(b, sweep, axis);
+    }
+  }
+}
+
+void spellOutPacking(Builder& b, Sweep& sweep) {
+  if (std::ranges::any_of(sweep.operands, &SweepOperand::isPacked)) {
+    sweep = Unpacker(b, sweep).run();
+  }
+}
+
+std::vector<SweepOperand> storeTotals(Builder& b, Sweep& sweep) {
+  std::vector<SweepOperand> totals;
+  for (SweepOperand& operand : sweep.operands) {
+    if (operand.isTotal()) {
+      operand.owner = b.zero(Type::Ref);
+      operand.data = b.emit(Op::Scratch, Type::Ptr, {}, operand.element.bytes());
+      operand.shape.assign(sweep.rank(), b.i64(1));
+      operand.strides.assign(sweep.rank(), b.i64(0));
+      storeParts(b, operand, operand.owner, operand.data, std::exchange(operand.start, {}));
+      totals.push_back(operand);
+    }
+  }
+  return totals;
+}
+
+} // namespace mulga::passes
