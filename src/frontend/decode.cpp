@@ -199,7 +199,8 @@ private:
     const bool isJumpedTo = std::ranges::any_of(raws_, [&](const Raw& raw) {
       return raw.name.find("JUMP") != std::string_view::npos && targetOffset(raw) == raw_.start;
     });
-    if (owner.opcode != LoadVariable || previous_.name == "LOAD_DEREF" || isJumpedTo) {
+    const bool isFree = previous_.name == "LOAD_DEREF" && !cells_.contains(owner.arg);
+    if (owner.opcode != LoadVariable || isFree || isJumpedTo) {
       emit(StoreAttribute, raw_.arg);
       return;
     }

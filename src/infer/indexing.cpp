@@ -234,8 +234,7 @@ Value sliceTuple(Emitter& e, const Value& tuple, const Value& slice) {
   for (std::int64_t i = 0; i < *length; ++i) {
     selected.push_back(items[*start + (i * *step)]);
   }
-  // The copy keeps the display's origin: if it must be in memory, then so is what it comes from.
-  return compose(*tuple.type, selected);
+  return tuple.is(Kind::Display) ? makeDisplay(e, selected) : tupleOf(selected);
 }
 
 Value indexTuple(Emitter& e, const Value& tuple, const Value& index) {

@@ -274,7 +274,7 @@ def test_declared_lists():
 
 def test_global_lists():
     def read(i):
-        copy = list(TABLE)
+        copy = TABLE[:]
         copy.append(i)
         return TABLE[i], TABLE[i:], copy, TABLE + [i], TABLE.index(2), ROWS, list(ROWS)[i]
 
