@@ -40,13 +40,20 @@ def _sort(items: Any, *, key: Any = None, reverse: Any = False) -> None:
         items.reverse()
         if key is not None:
             keys.reverse()
-    item = type_of(items).dtype
-    if key is None and (item == int64 or item == float64):
-        call_runtime("mulga_list_sort", None, items, int(item == float64))
-    elif call_runtime("mulga_list_permute", int64, items, read_only(_order_of(keys))) == 0:
-        raise MemoryError("no memory to sort the list")
+    if key is not None or not _sort_numbers(items):
+        if call_runtime("mulga_list_permute", int64, items, read_only(_order_of(keys))) == 0:
+            raise MemoryError("no memory to sort the list")
     if reverse:
         items.reverse()
+
+
+def _sort_numbers(items: Any) -> Any:
+    """Returns whether the runtime's quicker sort has done it."""
+    item = type_of(items).dtype
+    if item == int64:
+        call_runtime("mulga_list_sort", int64, items, 0)
+        return True
+    return item == float64 and call_runtime("mulga_list_sort", int64, items, 1) != 0
 
 
 def _keys_of(items: Any, key: Any) -> Any:

@@ -36,7 +36,7 @@ void storeLength(Emitter& e, const Value& list, ValueId length) {
 ir::Values leafAddresses(Emitter& e, const Value& list, ValueId position) {
   const auto count = std::ssize(list.type->items[0]->leaves);
   const ValueId items = loadField(e, list, offsetof(List, items), ir::Type::Ptr);
-  const ValueId first = e.b.offset(items, position, e.b.i64(count * kWordBytes));
+  const ValueId first = e.b.offset(items, position, e.b.i64(formatOf(*list.type->items[0]).bytes));
   ir::Values addresses;
   for (std::int64_t i = 0; i < count; ++i) {
     addresses.push_back(e.b.offset(first, e.b.i64(i), e.b.i64(kWordBytes)));
@@ -76,16 +76,12 @@ void reserve(Emitter& e, const Value& list, std::int64_t count) {
 }
 
 Value allocateList(Emitter& e, TypeRef type) {
-  const std::vector<ir::Type>& leaves = type->items[0]->leaves;
-  std::uint64_t references = 0;
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    references |= leaves[i] == ir::Type::Ref ? std::uint64_t{1} << i : 0;
-  }
+  const ItemFormat format = formatOf(*type->items[0]);
   const ValueId owner = e.b.emit(Op::Allocate, ir::Type::Ref, {e.b.i64(sizeof(List))}, 0,
                                  builtinError("MemoryError", "no memory for a list"));
   Value list{std::move(type), {owner}};
   callOnList(e, "mulga_list_start", ir::Type::Void, list,
-             {e.b.i64(std::ssize(leaves)), e.b.i64(static_cast<std::int64_t>(references))});
+             {e.b.i64(format.bytes), e.b.i64(static_cast<std::int64_t>(format.references))});
   return list;
 }
 
@@ -184,6 +180,17 @@ Value convertList(const Value& value, const TypeRef& target) {
                         "build a list with items of that type");
   }
   return {withItems(*value.type, target->items), value.leaves};
+}
+
+ItemFormat formatOf(const Type& item) {
+  ItemFormat format{.bytes = std::ssize(item.leaves) * kWordBytes};
+  if (item.is(Kind::Scalar) && item.leaves.size() == 1) {
+    format.bytes = itemSize(item);
+  }
+  for (std::size_t i = 0; i < item.leaves.size(); ++i) {
+    format.references |= item.leaves[i] == ir::Type::Ref ? std::uint64_t{1} << i : 0;
+  }
+  return format;
 }
 
 bool hasItemType(const Type& list) {

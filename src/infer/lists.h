@@ -20,6 +20,13 @@ Value readableList(Emitter& e, const Value& value);
 /// Converts a list or a display to a list type that `join` gave, or that is declared.
 Value convertList(const Value& value, const TypeRef& target);
 
+/// The fields of a `runtime::List` that describe its items.
+struct ItemFormat {
+  std::int64_t bytes = 0;
+  std::uint64_t references = 0;
+};
+ItemFormat formatOf(const Type& item);
+
 bool hasItemType(const Type& list);
 /// The operand for the functions of runtime/lists.h, which follows the list's owner.
 ir::ValueId listAddress(Emitter& e, const Value& list);

@@ -1,12 +1,12 @@
 #include "python/lists.h"
 
+#include "infer/lists.h"
 #include "infer/promotion.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace mulga::python {
 namespace {
@@ -40,13 +40,10 @@ Word* loadArray(const Type& type, PyObject* object, Word* words) {
 }
 
 List* newList(const Type& item, std::int64_t capacity) {
-  std::uint64_t references = 0;
-  for (std::size_t i = 0; i < item.leaves.size(); ++i) {
-    references |= item.leaves[i] == ir::Type::Ref ? std::uint64_t{1} << i : 0;
-  }
+  const ItemFormat format = formatOf(item);
   auto* list = static_cast<List*>(mulga_allocate(sizeof(List), 0));
   if (list != nullptr) {
-    mulga_list_start(nullptr, list, std::ssize(item.leaves), references);
+    mulga_list_start(nullptr, list, format.bytes, format.references);
   }
   if (list == nullptr || mulga_list_reserve(nullptr, list, capacity) == 0) {
     mulga_release(list);
@@ -105,14 +102,16 @@ List* ListExchange::loadList(const Type& type, PyObject* object) {
   List* list = loaded_.back().list = newList(*item, PyTuple_GET_SIZE(items.ptr()));
   positions_.emplace(object, position);
   objects_.emplace(list, nb::borrow(object));
+  std::vector<Word> words(item->leaves.size() + 1);
   for (; list->length < PyTuple_GET_SIZE(items.ptr()); ++list->length) {
-    Word* words = list->items + (list->length * list->itemWords);
-    load(*item, PyTuple_GET_ITEM(items.ptr(), list->length), words);
+    load(*item, PyTuple_GET_ITEM(items.ptr(), list->length), words.data());
+    std::copy_n(reinterpret_cast<std::byte*>(words.data()), list->itemBytes,
+                list->at(list->length));
     for (std::uint64_t bits = list->references; bits != 0; bits &= bits - 1) {
       mulga_retain(reinterpret_cast<void*>(words[std::countr_zero(bits)]));
     }
   }
-  loaded_[position].words.assign(list->items, list->items + (list->length * list->itemWords));
+  loaded_[position].bytes.assign(list->items, list->at(list->length));
   return list;
 }
 
@@ -120,7 +119,7 @@ bool ListExchange::writeBack() {
   return std::ranges::all_of(loaded_, [&](const Loaded& loaded) {
     const List& list = *loaded.list;
     if (list.length == PyTuple_GET_SIZE(loaded.items.ptr()) &&
-        std::equal(loaded.words.begin(), loaded.words.end(), list.items)) {
+        std::equal(loaded.bytes.begin(), loaded.bytes.end(), list.items)) {
       return true;
     }
     const nb::object items = storeItems(*loaded.item, list, Boxing::Result, &loaded);
@@ -166,12 +165,13 @@ nb::object ListExchange::storeItems(const Type& item, const List& list, Boxing b
                                     const Loaded* before) {
   const Py_ssize_t oldLength = before != nullptr ? PyTuple_GET_SIZE(before->items.ptr()) : 0;
   nb::object result = nb::steal(PyList_New(list.length));
+  std::vector<Word> words(item.leaves.size() + 1);
   for (Py_ssize_t i = 0; result && i < list.length; ++i) {
-    const Word* words = list.items + (i * list.itemWords);
-    const bool isKept = i < oldLength && std::equal(words, words + list.itemWords,
-                                                    before->words.begin() + (i * list.itemWords));
-    PyObject* object =
-        isKept ? Py_NewRef(PyTuple_GET_ITEM(before->items.ptr(), i)) : store(item, words, boxing);
+    std::copy_n(list.at(i), list.itemBytes, reinterpret_cast<std::byte*>(words.data()));
+    const bool isKept = i < oldLength && std::equal(list.at(i), list.at(i + 1),
+                                                    before->bytes.begin() + (i * list.itemBytes));
+    PyObject* object = isKept ? Py_NewRef(PyTuple_GET_ITEM(before->items.ptr(), i))
+                              : store(item, words.data(), boxing);
     if (object == nullptr) {
       return {};
     }

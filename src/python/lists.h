@@ -31,7 +31,7 @@ private:
     nb::object object;
     /// A tuple of the items that it had, which keeps the borrowed arrays alive.
     nb::object items;
-    std::vector<runtime::Word> words;
+    std::vector<std::byte> bytes;
   };
 
   runtime::List* loadList(const infer::Type& type, PyObject* object);

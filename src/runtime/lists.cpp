@@ -3,6 +3,7 @@
 #include "runtime/memory.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdlib>
@@ -14,21 +15,18 @@ namespace {
 /// The passes assume that no length is greater.
 constexpr std::int64_t kMostItems = std::int64_t{1} << 48;
 constexpr std::int64_t kLeastCapacity = 4;
-
-Word* itemAt(const List& list, std::int64_t position) {
-  return list.items + (position * list.itemWords);
-}
+/// A tail up to this size is set aside, so that the rest moves as one block.
+constexpr std::size_t kMostAsideBytes = 512;
 
 /// Never 0, which `malloc` may answer with null.
 std::size_t bytesFor(const List& list, std::int64_t count) {
-  return std::max<std::size_t>(count * list.itemWords, 1) * sizeof(Word);
+  return std::max<std::size_t>(count * list.itemBytes, 1);
 }
 
 void releaseItems(const List& list, std::int64_t start, std::int64_t step, std::int64_t count) {
   for (std::uint64_t bits = list.references; bits != 0; bits &= bits - 1) {
     for (std::int64_t i = 0; i < count; ++i) {
-      const Word owner = itemAt(list, start + (i * step))[std::countr_zero(bits)];
-      mulga_release(reinterpret_cast<void*>(owner));
+      mulga_release(reinterpret_cast<void**>(list.at(start + (i * step)))[std::countr_zero(bits)]);
     }
   }
 }
@@ -41,9 +39,9 @@ void destroy(void* owner) {
 
 } // namespace
 
-void mulga_list_start(Context* /*context*/, List* list, std::int64_t itemWords,
+void mulga_list_start(Context* /*context*/, List* list, std::int64_t itemBytes,
                       std::uint64_t references) {
-  *list = {.itemWords = itemWords, .references = references};
+  *list = {.itemBytes = itemBytes, .references = references};
   setDestructor(list, destroy);
 }
 
@@ -60,7 +58,7 @@ std::int64_t mulga_list_reserve(Context* /*context*/, List* list, std::int64_t c
   if (items == nullptr) {
     return 0;
   }
-  list->items = static_cast<Word*>(items);
+  list->items = static_cast<std::byte*>(items);
   list->capacity = capacity;
   return 1;
 }
@@ -68,34 +66,43 @@ std::int64_t mulga_list_reserve(Context* /*context*/, List* list, std::int64_t c
 void mulga_list_remove(Context* /*context*/, List* list, std::int64_t start, std::int64_t step,
                        std::int64_t count) {
   releaseItems(*list, start, step, count);
-  Word* gap = itemAt(*list, start);
+  std::byte* gap = list->at(start);
   for (std::int64_t i = step == 1 ? std::max<std::int64_t>(count - 1, 0) : 0; i < count; ++i) {
     const std::int64_t removed = start + (i * step);
     const std::int64_t next = i + 1 < count ? removed + step : list->length;
-    gap = std::copy(itemAt(*list, removed + 1), itemAt(*list, next), gap);
+    gap = std::copy(list->at(removed + 1), list->at(next), gap);
   }
   list->length -= count;
 }
 
 void mulga_list_move_tail(Context* /*context*/, List* list, std::int64_t position,
                           std::int64_t count) {
-  std::rotate(itemAt(*list, position), itemAt(*list, list->length - count),
-              itemAt(*list, list->length));
+  std::array<std::byte, kMostAsideBytes> aside;
+  std::byte* first = list->at(position);
+  std::byte* tail = list->at(list->length - count);
+  std::byte* end = list->at(list->length);
+  if (end - tail > std::ssize(aside)) {
+    std::rotate(first, tail, end);
+    return;
+  }
+  std::byte* asideEnd = std::copy(tail, end, aside.data());
+  std::copy_backward(first, tail, end);
+  std::copy(aside.data(), asideEnd, first);
 }
 
 void mulga_list_reverse(Context* /*context*/, List* list) {
   for (std::int64_t low = 0, high = list->length - 1; low < high; ++low, --high) {
-    std::swap_ranges(itemAt(*list, low), itemAt(*list, low + 1), itemAt(*list, high));
+    std::swap_ranges(list->at(low), list->at(low + 1), list->at(high));
   }
 }
 
 std::int64_t mulga_list_permute(Context* /*context*/, List* list, const std::int64_t* order) {
-  auto* items = static_cast<Word*>(std::malloc(bytesFor(*list, list->length)));
+  auto* items = static_cast<std::byte*>(std::malloc(bytesFor(*list, list->length)));
   if (items == nullptr) {
     return 0;
   }
   for (std::int64_t i = 0; i < list->length; ++i) {
-    std::copy_n(itemAt(*list, order[i]), list->itemWords, items + (i * list->itemWords));
+    std::copy_n(list->at(order[i]), list->itemBytes, items + (i * list->itemBytes));
   }
   std::free(list->items);
   list->items = items;
@@ -103,18 +110,17 @@ std::int64_t mulga_list_permute(Context* /*context*/, List* list, const std::int
   return 1;
 }
 
-void mulga_list_sort(Context* /*context*/, List* list, std::int64_t isFloat) {
-  Word* end = list->items + list->length;
+std::int64_t mulga_list_sort(Context* /*context*/, List* list, std::int64_t isFloat) {
   if (isFloat == 0) {
-    std::sort(list->items, end, [](Word a, Word b) {
-      return static_cast<std::int64_t>(a) < static_cast<std::int64_t>(b);
-    });
-    return;
+    auto* integers = reinterpret_cast<std::int64_t*>(list->items);
+    std::sort(integers, integers + list->length);
+    return 1;
   }
-  // NaN has no place in the order, which the standard's sort needs of every item.
-  end = std::stable_partition(list->items, end,
-                              [](Word x) { return !std::isnan(std::bit_cast<double>(x)); });
-  std::stable_sort(list->items, end, [](Word a, Word b) {
-    return std::bit_cast<double>(a) < std::bit_cast<double>(b);
-  });
+  auto* floats = reinterpret_cast<double*>(list->items);
+  const auto isAwkward = [](double x) { return std::isnan(x) || (x == 0 && std::signbit(x)); };
+  if (std::any_of(floats, floats + list->length, isAwkward)) {
+    return 0;
+  }
+  std::sort(floats, floats + list->length);
+  return 1;
 }

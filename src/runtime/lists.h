@@ -3,26 +3,32 @@
 
 #include "runtime/context.h"
 
+#include <cstddef>
+
 namespace mulga::runtime {
 
 /// Compiled code reads and writes the first three fields, by offset.
 struct List {
   std::int64_t length;
   std::int64_t capacity;
-  /// Each item takes one word for each of its leaves.
-  Word* items;
-  std::int64_t itemWords;
+  /// An item takes a word for each of its leaves, but a lone leaf only its own size.
+  std::byte* items;
+  std::int64_t itemBytes;
   /// A bit for each word of an item that is a counted reference.
   std::uint64_t references;
+
+  [[nodiscard]] std::byte* at(std::int64_t position) const {
+    return items + (position * itemBytes);
+  }
 };
 
 } // namespace mulga::runtime
 
-// Positions must be in range. Those that return an integer give 0 if there is no memory.
+// Positions must be in range. Those that allocate give 0 if there is no memory.
 extern "C" {
 /// Makes an empty list of a new buffer.
 void mulga_list_start(mulga::runtime::Context* context, mulga::runtime::List* list,
-                      std::int64_t itemWords, std::uint64_t references);
+                      std::int64_t itemBytes, std::uint64_t references);
 /// Makes room for `count` more items.
 std::int64_t mulga_list_reserve(mulga::runtime::Context* context, mulga::runtime::List* list,
                                 std::int64_t count);
@@ -36,7 +42,8 @@ void mulga_list_reverse(mulga::runtime::Context* context, mulga::runtime::List* 
 /// Puts item `order[i]` at `i`. Each position must occur once.
 std::int64_t mulga_list_permute(mulga::runtime::Context* context, mulga::runtime::List* list,
                                 const std::int64_t* order);
-/// Sorts a list of int64 or of float64, stably.
-void mulga_list_sort(mulga::runtime::Context* context, mulga::runtime::List* list,
-                     std::int64_t isFloat);
+/// Sorts a list of int64 or of float64. Declines with 0 if it holds NaN or -0.0, where the order of
+/// equal items shows.
+std::int64_t mulga_list_sort(mulga::runtime::Context* context, mulga::runtime::List* list,
+                             std::int64_t isFloat);
 }

@@ -175,7 +175,7 @@ def test_sorting_is_stable():
         return by_key, sorted(pairs), sorted(floats), sorted(floats, reverse=True)
 
     pairs = [((i * 7) % 11, i % 3) for i in range(23)]
-    check(order, (pairs, [0.0, 1.5, -0.0, -2.0, 0.0]), ([], []))
+    check(order, (pairs, [0.0, 1.5, -0.0, -2.0, 0.0]), (pairs[:1], [1.5, 0.0, -2.0]), ([], []))
 
 
 def test_comprehensions():
@@ -364,3 +364,17 @@ def test_an_item_outlives_its_place():
         return kept, first, [np.arange(n) * 2 for _ in range(3)][2][n - 1]
 
     check(replace, (5,), (1,))
+
+
+@pytest.mark.parametrize("dtype", [np.bool_, np.int16, np.float16, np.float32, np.complex64])
+def test_narrow_items(dtype):
+    def rearrange(items, a):
+        items.extend(a)
+        items.insert(1, items.pop())
+        items[2:3] = a[::-1]
+        del items[::5]
+        items.reverse()
+        return np.array(items)
+
+    a = (np.arange(300) % 3).astype(dtype)
+    check(rearrange, (list(a[:4]), a))

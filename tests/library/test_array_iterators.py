@@ -67,7 +67,7 @@ def test_pndindex():
 
 def test_ndenumerate_and_flat():
     def visit(a):
-        return [pair for pair in np.ndenumerate(a)], [x for x in a.flat], len(a.flat)
+        return [(x, i) for i, x in np.ndenumerate(a)], list(a.flat), len(a.flat)
 
     check_views(visit, *((a,) for a in VIEWS))
 

@@ -96,7 +96,7 @@ def test_lists_of_records_and_times():
 
     def build(n, days):
         rows = np.array([(i, i / 2) for i in range(n)], point)
-        return rows, np.array([row for row in rows]), np.array(sorted(list(days) * 2))
+        return rows, np.array(list(rows)), np.array(sorted(list(days) * 2))
 
     days = np.array([3, 1, 2], "M8[D]")
     check(build, (3, days), (1, days))
