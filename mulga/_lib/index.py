@@ -73,7 +73,7 @@ FUNCTIONS = {
         "array_iterators": "ndindex ndenumerate",
         "nditer": "nditer",
         "padding": "pad",
-        "array_sums": "sum prod nansum nanprod any all count_nonzero shuffle permutation",
+        "array_sums": "sum prod nansum nanprod any all count_nonzero",
         "array_extremes": "min max amin amax nanmin nanmax ptp",
         "extreme_positions": "argmin argmax nanargmin nanargmax",
         "masks": "nonzero flatnonzero argwhere where",
@@ -202,10 +202,10 @@ _ONLY_MOVING = (
     "concatenate stack vstack hstack dstack column_stack append expand_dims squeeze swapaxes "
     "moveaxis flip fliplr flipud rot90 atleast_1d atleast_2d atleast_3d broadcast_to diagonal "
     "reshape ravel flatten transpose as_strided sliding_window_view repeat tile roll "
-    "split array_split hsplit vsplit dsplit unstack ndenumerate nditer builtins.iter builtins.setattr "
+    "split array_split hsplit vsplit dsplit unstack ndenumerate nditer builtins.iter "
     "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
-    "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar "
+    "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar builtins.setattr "
 )
 
 LIST_OPERATIONS = "add iadd mul imul delitem contains lt le gt ge sorted"
@@ -218,7 +218,7 @@ _ONLY_ORDERING = (
 
 _THROUGH_OPERATORS = (
     "lt le gt ge contains truth diff ediff1d builtins.min builtins.max array_equal array_equiv "
-    "select any all count_nonzero builtins.sorted "
+    "select any all count_nonzero nonzero flatnonzero argwhere builtins.sorted "
 )
 
 # These keep an element while they overwrite its place, which a record would not survive.

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mulga import types
+from mulga._lib.assignment import may_overlap
 from mulga._lib.intrinsics import (
-    address,
     allocate,
     call_runtime,
     evaluate,
@@ -18,7 +18,6 @@ from mulga._lib.intrinsics import (
     read_only,
     refuse,
     reinterpret,
-    select,
     type_of,
 )
 from mulga._lib.kinds import is_array, is_definite
@@ -136,13 +135,13 @@ def _store_fields(record: Any, names: Any, value: Any) -> None:
 def _assign_array(target: Any, source: Any) -> None:
     """The two have one shape, and may overlap."""
     if type_of(source).dtype == type_of(target).dtype:
-        if target.ndim > 0 and _may_overlap(target, source):
+        if target.ndim > 0 and may_overlap(target, source):
             _copy_records(target, _detached(source))
         else:
             _copy_records(target, source)
         return
     pairs = evaluate(_paired_fields, type_of(target), type_of(source))
-    if _may_overlap(target, source):
+    if may_overlap(target, source):
         _assign_fields(target, _detached(source), pairs)
     else:
         _assign_fields(target, source, pairs)
@@ -154,21 +153,6 @@ def _detached(source: Any) -> Any:
     copy = allocate(source.shape, source.dtype, "C", False)
     _copy_records(copy, source)
     return copy
-
-
-def _may_overlap(a: Any, b: Any) -> Any:
-    a_start, a_end = _bounds(a, 0)
-    b_start, b_end = _bounds(b, 0)
-    return (a_start < b_end) & (b_start < a_end)
-
-
-def _bounds(a: Any, axis: Any) -> Any:
-    """The addresses that the axes from this one on span."""
-    if axis == a.ndim:
-        return address(a), address(a) + a.itemsize
-    start, end = _bounds(a, axis + 1)
-    reach = (a.shape[axis] - 1) * a.strides[axis]
-    return start + select(reach < 0, reach, 0), end + select(reach < 0, 0, reach)
 
 
 def _paired_fields(target: Any, source: Any) -> tuple[tuple[str, str | None], ...]:

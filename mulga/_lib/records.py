@@ -7,11 +7,11 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.copies import contiguous
-from mulga._lib.intrinsics import evaluate, length, make_view, reinterpret, type_of
+from mulga._lib.intrinsics import allocate, evaluate, length, make_view, reinterpret, type_of
 from mulga._lib.kinds import is_array, is_tuple
 from mulga._lib.registry import Function, overload_method, overload_special
 from mulga.errors import TypingError
-from mulga.types import Integer, Record, StringLiteral
+from mulga.types import Integer, Record, StringLiteral, boolean
 
 
 def element_of(t: Any) -> Any:
@@ -118,7 +118,8 @@ def choose_getitem(x: Any, index: Any, /) -> Any:
     if isinstance(x, Record) and isinstance(index, Integer):
         return _field_at
     if is_array(x) and x.dtype._kind == "V" and has_index_arrays(index):
-        return _gather
+        is_plain_mask = is_array(index) and index.dtype == boolean and index.ndim == x.ndim == 1
+        return _compress if is_plain_mask else _gather
     return None
 
 
@@ -142,6 +143,22 @@ def word_index(index: Any) -> Any:
 def from_words(words: Any, dtype: Any) -> Any:
     dense = contiguous(words, "C")
     return make_view(reinterpret(dense, dtype), 0, dense.shape[:-1], (), "C")
+
+
+def _compress(a: Any, mask: Any) -> Any:
+    if length(mask) != length(a):
+        raise IndexError(
+            "boolean index did not match indexed array along axis 0; size of axis is "
+            f"{length(a)} but size of corresponding boolean axis is {length(mask)}"
+        )
+    result = allocate((np.count_nonzero(mask),), a.dtype, "C", False)
+    count = 0
+    for i in range(length(a)):
+        # Another thread may change the mask.
+        if mask[i] and count < length(result):
+            result[count] = a[i]
+            count += 1
+    return result
 
 
 def _gather(a: Any, index: Any) -> Any:

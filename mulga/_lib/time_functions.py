@@ -157,8 +157,14 @@ def _common_type(*operands: Any) -> Any:
         raise TypingError(f"{' and '.join(map(str, operands))} have no common dtype") from None
 
 
+def _nonzero(condition: Any) -> Any:
+    return np.nonzero(condition)
+
+
 @overload_special("time", np.where)
-def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
+def choose_where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
+    if x is None:
+        return _nonzero
     operands = (condition, x, y)
     if not all(is_scalar(t) or is_array(t) for t in operands):
         return None

@@ -113,22 +113,23 @@ def _cumsum(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any
     if axis is None or a.ndim == 0:
         return _cumsum(a.ravel(), 0 if axis is None else axis, None, out)
     along = as_axis(axis, a.ndim)
-    totals = _counts(a).astype(int64, "C")
+    counts = np.ascontiguousarray(_counts(a))
+    totals = np.empty(a.shape, np.int64)
     steps = a.shape[along]
     inner = totals.strides[along] // totals.itemsize
     shape = (product(a.shape) // max(steps * inner, 1), steps, inner)
-    _accumulate(make_view(totals, 0, shape, (), "C"))
+    _accumulate(make_view(totals, 0, shape, (), "C"), make_view(counts, 0, shape, (), "C"))
     return _deliver(_as_times(totals, a), out)
 
 
-def _accumulate(blocks: Any) -> None:
+def _accumulate(totals: Any, counts: Any) -> None:
     """Along the middle one of three axes."""
-    for block in blocks:
-        for j in range(block.shape[1] if block.shape[0] > 0 else 0):
-            total = block[0, j]
-            for i in range(1, length(block)):
-                total = add(total, block[i, j])
-                block[i, j] = total
+    for block in range(length(counts)):
+        for j in range(counts.shape[2]):
+            total = cast(0, int64)
+            for i in range(counts.shape[1]):
+                total = add(total, counts[block, i, j])
+                totals[block, i, j] = total
 
 
 _register(_extreme_by(np.min, 1), "mM", np.min, np.amin, "min")

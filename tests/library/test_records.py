@@ -219,6 +219,19 @@ def test_assigning_lists():
     check(assign, lambda: (points(),))
 
 
+@pytest.mark.parametrize("dtype", [PACKED, ALIGNED], ids=["packed", "C"])
+def test_index_arrays_and_masks(dtype):
+    def pick(a, i):
+        read = a[i], a[a["ok"]], a.reshape(2, 3)[:, i % 3], a.reshape(2, 3)[i % 2, i % 3]
+        a[i] = a[:3]
+        a[a["id"] == 2] = a[0]
+        a["mass"][a["ok"]] = -1
+        return read
+
+    calls = [lambda i=i: (bodies(dtype), np.array(i)) for i in ([4, -1, 4], [0, 6, 1])]
+    check(pick, *calls)
+
+
 def test_comparison():
     def compare(a):
         return a == a[2], a[1] != a[1], a[:3] == a[2::-1]

@@ -204,6 +204,18 @@ def test_selection():
     check(choose, (times("M8[h]"), times("M8[m]")))
 
 
+def test_index_arrays_and_masks():
+    def pick(a, t, i):
+        a = a.copy()
+        read = a[i], a[a > a[0]], (a - a[1])[~np.isnat(a)] / t, np.nonzero(a)
+        a[i] = a[:3] + t
+        a[np.isnat(a)] = EPOCH
+        a[a < a[0]] += t
+        return (*read, a)
+
+    check(pick, (times("M8[m]"), T(2, "h"), np.array([4, -1, 0])))
+
+
 def test_reductions():
     def reduce(t, axis):
         extremes = t.min(axis), np.max(t, axis), t.argmin(axis), t.argmax(axis), np.ptp(t, axis)
