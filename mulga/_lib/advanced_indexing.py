@@ -23,7 +23,6 @@ from mulga._lib.intrinsics import (
     make_slice,
     make_view,
     read_only,
-    reinterpret,
     select,
     sweep,
     type_of,
@@ -35,7 +34,7 @@ from mulga._lib.registry import overload
 from mulga._lib.shapes import product
 from mulga._lib.views import with_unit_axes
 from mulga.errors import TypingError
-from mulga.types import boolean, int64, uint8, uint64
+from mulga.types import boolean, int64, uint64
 
 _SEQUENCES = ("tuple", "range", "list")
 
@@ -260,16 +259,6 @@ def _scatter(a: Any, parts: Any, plan: Any, value: Any) -> None:
     sweep(_store, shape, (), ("table", view), targets, value, *inputs)
 
 
-def _as_bytes(a: Any) -> Any:
-    """Records, which no sweep takes, as a view with one more axis."""
-    model = reinterpret(make_view(a, 0, (), (), "C"), uint8)
-    return make_view(model, 0, a.shape + (a.itemsize,), a.strides + (1,), "A")
-
-
-def _with_last_axis(parts: Any, plan: Any) -> Any:
-    return parts + ((make_slice(None, None, None),) if plan.has_ellipsis else ())
-
-
 def _read_index(a: Any, index: Any) -> tuple[Any, ...] | None:
     """For choosers: the parts' kinds, or "sequence" if some must become arrays, or None."""
     parts = tuple(index) if is_tuple(index) else (index,)
@@ -301,12 +290,6 @@ def choose_getitem(a: Any, index: Any, /) -> Any:
     def gather(a: Any, index: Any) -> Any:
         return _gather(a, _parts_of(index), plan)
 
-    def gather_records(a: Any, index: Any) -> Any:
-        raw = np.ascontiguousarray(_as_bytes(a)[_with_last_axis(_parts_of(index), plan)])
-        return make_view(reinterpret(raw, a.dtype), 0, raw.shape[:-1], (), "C")
-
-    if a.dtype._kind == "V":
-        return gather_records
     return _get_by_mask if kinds == ("mask",) and parts[0].ndim == a.ndim else gather
 
 
@@ -342,15 +325,6 @@ def choose_setitem(a: Any, index: Any, value: Any, /) -> Any:
             a[...] = 0  # raises, or refuses a global
         _scatter(a, _parts_of(index), plan, value)
 
-    def scatter_records(a: Any, index: Any, value: Any) -> None:
-        source = allocate(
-            value.shape if type_of(value)._kind == "array" else (), a.dtype, "C", True
-        )
-        source[...] = value
-        _as_bytes(a)[_with_last_axis(_parts_of(index), plan)] = _as_bytes(source)
-
-    if a.dtype._kind == "V":
-        return scatter_records
     if value._kind in _SEQUENCES:
         return _set_from_sequence
     if not (is_array(value) or is_scalar(value) or is_time(value)):
