@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mulga import types
-from mulga._lib.axes import as_axes, as_axis, holds, removed, replaced, section
+from mulga._lib.axes import removed, replaced, section
 from mulga._lib.broadcasting import element
 from mulga._lib.in_order import store_each, visit
 from mulga._lib.intrinsics import (
@@ -18,12 +18,14 @@ from mulga._lib.intrinsics import (
     length,
     make_view,
     refuse,
-    select,
     strictly,
+    sweep,
     type_of,
 )
 from mulga._lib.kinds import is_array, is_definite, is_none
 from mulga._lib.options import constant_flag, numpy_dtype
+from mulga._lib.reduce_axes import collapsed, deliver, read_axes, read_where, reduce_axes
+from mulga._lib.reduction_support import converted
 from mulga._lib.shapes import same_shape
 from mulga._lib.ufunc_keywords import check_where, read_native_dtype
 from mulga._lib.ufuncs import convert, element_function, scalar_type
@@ -96,7 +98,7 @@ def reduce_of(ufunc: Any) -> Any:
         a, target = np.asarray(array), _only(out)
         evaluate(check_where, type_of(where))
         total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target), False)
-        axes = _read_axes(a.ndim, axis)
+        axes = read_axes(a, axis)
         if length(axes) > 1 and not evaluate(_is_reorderable, ufunc):
             raise ValueError("this reduction is not reorderable, so it takes at most one axis")
         start = _start(ufunc, total, initial)
@@ -105,30 +107,30 @@ def reduce_of(ufunc: Any) -> Any:
         if start is None and where is not None:
             raise ValueError("a reduction without an identity needs initial beside where")
         keeps = constant_flag(keepdims, "keepdims")
+        mask = True if where is None else where
         if ufunc is np.add and start is not None:
-            terms = a if where is None else _or_zero(a, np.broadcast_to(where, a.shape))
-            sums = np.sum(terms, axis=axes, dtype=total, keepdims=keeps, initial=start)
-            return _delivered(sums, target)
-        if where is None and initial is ... and evaluate(_has_function, ufunc, type_of(a), total):
-            return _delivered(_by_function(ufunc, a, axes, total, keeps), target)
-        totals = strictly(_reduce, step, total, start, a, axes, where)
-        kept = totals if keeps else make_view(totals, 0, removed(a.shape, axes), (), _order_for(a))
-        return _delivered(kept, target)
+            terms = _or_zero(a, read_where(a, mask))
+            result = np.sum(terms, axis=axes, dtype=total, keepdims=keeps, initial=start)
+        elif where is None and initial is ... and evaluate(_has_function, ufunc, type_of(a), total):
+            result = _by_function(ufunc, a, axes, total, keeps)
+        elif start is None:
+            totals = strictly(_reduce_from_first, step, total, a, axes)
+            kept = removed(a.shape, axes)
+            result = totals if keeps else make_view(totals, 0, kept, (), _order_for(a))
+        else:
+            # Given the ufunc itself, the sweep may know that it can take any order.
+            fold = (
+                ufunc if evaluate(_is_numpys, ufunc) and evaluate(_is_reorderable, ufunc) else step
+            )
+            totals = reduce_axes(fold, converted, start, a, axes, start, read_where(a, mask))
+            result = deliver(totals, total, axes, keeps, None)
+        return _delivered(result, target)
 
     return _chooser_for(reduce)
 
 
-def _read_axes(ndim: Any, axis: Any) -> Any:
-    if axis is None:
-        return evaluate(_all_axes, ndim)
-    if ndim == 0 and type_of(axis)._kind != "tuple":
-        as_axis(axis, 1)  # NumPy lets 0 and -1 pass here
-        return ()
-    return as_axes(axis, ndim)
-
-
-def _all_axes(ndim: int) -> tuple[int, ...]:
-    return tuple(range(ndim))
+def _is_numpys(ufunc: Any) -> bool:
+    return vars(np).get(ufunc.__name__) is ufunc
 
 
 def _is_extreme(ufunc: Any) -> bool:
@@ -147,7 +149,8 @@ def _start(ufunc: Any, total: Any, initial: Any) -> Any:
 
 
 def _or_zero(a: Any, mask: Any) -> Any:
-    return np.where(mask, a, cast(0, type_of(a).dtype))
+    """Adding zeros is several times faster than skipping elements."""
+    return a if mask is None else np.where(mask, a, cast(0, type_of(a).dtype))
 
 
 def _has_function(ufunc: Any, a: Any, total: Any) -> bool:
@@ -173,72 +176,26 @@ def _by_function(ufunc: Any, a: Any, axes: Any, total: Any, keeps: Any) -> Any:
     return np.any(a, axis=axes, keepdims=keeps)
 
 
-def _put(values: Any, axes: Any, value: Any, axis: Any = 0) -> Any:
-    """The values, with this one in place of those at the axes."""
-    if length(values) == 0:
-        return ()
-    return (select(holds(axes, axis), value, values[0]),) + _put(values[1:], axes, value, axis + 1)
-
-
 def _order_for(a: Any) -> Any:
     return "F" if type_of(a).layout == "F" else "C"
 
 
-def _reduce(step: Any, total: Any, start: Any, a: Any, axes: Any, where: Any) -> Any:
+def _reduce_from_first(step: Any, total: Any, a: Any, axes: Any) -> Any:
     """The totals in a new contiguous array, with axes of length 1 for those that are reduced."""
-    totals = allocate(_put(a.shape, axes, 1), total, _order_for(a), False)
-    if start is not None:
-        totals.fill(start)
-        mask = True if where is None else np.broadcast_to(where, a.shape)
-        _fold_into(step, totals, a, axes, mask)
-        return totals
     if _is_empty_along(a.shape, axes):
         raise ValueError("zero-size array to a reduction operation which has no identity")
-    store_each(cast, totals, (element(make_view(a, 0, totals.shape, a.strides, "A")), total))
-    if length(axes) == 1:
-        _fold_into(step, totals, section(a, axes[0], 1, a.shape[axes[0]] - 1), axes, True)
-    elif length(axes) > 1:  # meeting the first element again does an extreme no harm
-        _fold_into(step, totals, a, axes, True)
+    totals = allocate(collapsed(a.shape, axes), total, _order_for(a), False)
+    firsts = make_view(a, 0, totals.shape, a.strides, "A")
+    sweep(cast, totals.shape, (("write", totals),), firsts, total)
+    if length(axes) > 0:
+        # Only an extreme comes with several axes, and meeting the first element again is harmless.
+        rest = a if length(axes) > 1 else section(a, axes[0], 1, a.shape[axes[0]] - 1)
+        sweep(step, rest.shape, (("update", totals),), rest)
     return totals
 
 
 def _is_empty_along(shape: Any, axes: Any) -> Any:
     return length(axes) > 0 and ((shape[axes[0]] == 0) | _is_empty_along(shape, axes[1:]))
-
-
-def _fold_into(step: Any, totals: Any, a: Any, axes: Any, mask: Any) -> None:
-    spread = make_view(totals, 0, a.shape, _put(totals.strides, axes, 0), "A")
-    if a.ndim == 0:
-        totals[()] = step(totals[()], a[()]) if mask else totals[()]
-    elif type_of(totals).layout == "F":
-        _fold(step, spread.T, a.T, mask.T if type_of(mask)._kind == "array" else mask)
-    else:
-        _fold(step, spread, a, mask)
-
-
-def _at(mask: Any, i: Any) -> Any:
-    return mask[i] if type_of(mask)._kind == "array" else mask
-
-
-def _fold(step: Any, totals: Any, a: Any, mask: Any) -> None:
-    """`totals` has the shape of `a`, and a stride of 0 along the axes that are reduced.
-
-    If its last axis is not one of those, it is contiguous.
-    """
-    if a.ndim > 1:
-        for i in range(length(a)):
-            _fold(step, totals[i], a[i], _at(mask, i))
-    elif totals.strides[0] != 0:
-        row = make_view(totals, 0, a.shape, (), "C")
-        for i in range(length(a)):
-            if _at(mask, i):
-                row[i] = step(row[i], a[i])
-    elif length(a) > 0:
-        total = totals[0]
-        for i in range(length(a)):
-            if _at(mask, i):
-                total = step(total, a[i])
-        totals[0] = total
 
 
 # accumulate and reduceat
@@ -251,8 +208,8 @@ def _with_axes(array: Any) -> Any:
     return a
 
 
-def _one_axis(ndim: Any, axis: Any) -> Any:
-    axes = _read_axes(ndim, axis)
+def _one_axis(a: Any, axis: Any) -> Any:
+    axes = read_axes(a, axis)
     if length(axes) != 1:
         raise ValueError("accumulate() and reduceat() take exactly one axis")
     return axes[0]
@@ -264,7 +221,7 @@ def accumulate_of(ufunc: Any) -> Any:
     def accumulate(array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
         a, target = _with_axes(array), _only(out)
         total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target), True)
-        along = _one_axis(a.ndim, axis)
+        along = _one_axis(a, axis)
         if ufunc is np.add:
             return _delivered(np.cumsum(a, along, total), target)
         totals = a.astype(total, order="C")
@@ -297,7 +254,7 @@ def reduceat_of(ufunc: Any) -> Any:
         if starts.ndim != 1 or type_of(starts).dtype._kind not in ("i", "u"):
             refuse("the indices of reduceat() must be a 1-d array of integers")
         total, step = evaluate(_plan, ufunc, type_of(a), type_of(dtype), type_of(target), True)
-        along = _one_axis(a.ndim, axis)
+        along = _one_axis(a, axis)
         size, count = a.shape[along], length(starts)
         visit(_test_start, starts.shape, (starts, size))
         totals = allocate(replaced(a.shape, along, count), total, "C", False)
@@ -322,4 +279,19 @@ def _reduce_part(ufunc: Any, step: Any, totals: Any, part: Any, axis: Any) -> No
         totals[...] = np.sum(part, axis=axis, dtype=total, keepdims=part.ndim > 1)
         return
     store_each(cast, totals, (section(part, axis, 0, 1), total))
-    _fold_into(step, totals, section(part, axis, 1, part.shape[axis] - 1), (axis,), True)
+    rest = section(part, axis, 1, part.shape[axis] - 1)
+    _fold(step, make_view(totals, 0, rest.shape, replaced(totals.strides, axis, 0), "A"), rest)
+
+
+def _fold(step: Any, totals: Any, a: Any) -> None:
+    """Plain loops, as parts are often short. `totals` has a stride of 0 along the reduced axis."""
+    if a.ndim > 1:
+        for i in range(length(a)):
+            _fold(step, totals[i], a[i])
+    elif totals.strides[0] != 0:
+        store_each(step, totals, (totals, a))
+    elif length(a) > 0:
+        total = totals[0]
+        for x in a:
+            total = step(total, x)
+        totals[0] = total

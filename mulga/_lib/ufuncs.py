@@ -12,7 +12,14 @@ import numpy as np
 
 from mulga import types
 from mulga._descriptions import element_of
-from mulga._lib.broadcasting import element, element_types, has_axes, map_arrays, map_to_pair
+from mulga._lib.broadcasting import (
+    check_fits,
+    element,
+    element_types,
+    has_axes,
+    map_arrays,
+    map_to_pair,
+)
 from mulga._lib.half_kernels import KERNELS as HALF_KERNELS
 from mulga._lib.intrinsics import allocate, broadcast_shape, cast, evaluate, length, type_of
 from mulga._lib.kinds import (
@@ -24,6 +31,7 @@ from mulga._lib.kinds import (
     is_sequence,
     is_tuple,
 )
+from mulga._lib.operands import as_operands
 from mulga._lib.options import read_order
 from mulga._lib.registry import overload
 from mulga._lib.ufunc_keywords import (
@@ -76,12 +84,20 @@ def resolve_loop(
     try:
         dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), casting=casting, **fixed)
     except (TypeError, ValueError):
-        listed = [*map(str, operands), *(f"{name}={value}" for name, value in fixed.items())]
+        listed = [*map(str, operands), *_as_keyword(signature)]
         listed += [] if casting == "same_kind" else [f"casting='{casting}'"]
         raise TypingError(
             f"NumPy does not define np.{ufunc.__name__}({', '.join(listed)})"
         ) from None
     return tuple(map(scalar_type, dtypes))
+
+
+def _as_keyword(signature: Any) -> list[str]:
+    """How the program fixed the types, for a message."""
+    if signature is None:
+        return []
+    is_dtype = isinstance(signature, tuple) and len(signature) > 1 and signature[0] is None
+    return [f"dtype={signature[-1]}" if is_dtype else f"signature={signature}"]
 
 
 def _stored_name(t: Type) -> str:
@@ -209,26 +225,15 @@ def _cast_to(function: Any, dtypes: tuple[Type, ...]) -> Any:
     return kernel
 
 
-def _masked(function: Any, count: int) -> Any:
-    """The kernel that takes the mask and the `count` old results ahead of the elements."""
-
-    def kernel(mask: Any, *elements: Any) -> Any:
-        if mask:
-            return function(*elements[count:])
-        return elements[0] if count == 1 else elements[:count]
-
-    return kernel
-
-
 def _mapper(function: Any, dtypes: tuple[Type, ...]) -> Any:
-    masked = _masked(function, len(dtypes))
-
     def run(outs: Any, where: Any, operands: Any) -> Any:
-        kernel = function if where is None else masked
-        given = operands if where is None else (where, *outs, *operands)
+        given = operands
+        if where is not None:
+            check_fits(outs[0], where)
+            given = (*operands, ("mask", np.asarray(where)))
         if length(outs) == 1:
-            return map_arrays(kernel, dtypes[0], outs[0], *given)
-        return map_to_pair(kernel, dtypes, outs, *given)
+            return map_arrays(function, dtypes[0], outs[0], *given)
+        return map_to_pair(function, dtypes, outs, *given)
 
     return run
 
@@ -286,17 +291,10 @@ def _on_sequences(plan: Any, count: int) -> Any:
     """Makes an array of each tuple, range or list, and then asks `plan` about the new types."""
 
     def apply(args: Any, out: Any, where: Any) -> Any:
-        operands = _as_operands(args[:count])
+        operands = as_operands(args[:count])
         return evaluate(plan, type_of(operands))(operands + args[count:], out, where)
 
     return apply
-
-
-def _as_operands(values: Any) -> Any:
-    if length(values) == 0:
-        return ()
-    x = np.asarray(values[0]) if evaluate(is_sequence, type_of(values[0])) else values[0]
-    return (x,) + _as_operands(values[1:])
 
 
 def _layout_for(order: Any, operands: tuple[Any, ...]) -> str:

@@ -129,7 +129,7 @@ def test_clip_and_round_take_out():
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
-        ("np.add(a, a, where=a > 0)", "keyword argument 'where'"),
+        ("np.add(a, a, where=a)", "where must be a bool"),
         ("np.add(a, 0.5, a)", "float64, which an array of int64 cannot hold"),
         ("np.add(a, a, out=1)", "out must be an array"),
         ("np.add(a, a, a, out=a)", "both by position and by keyword"),

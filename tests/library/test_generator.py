@@ -74,6 +74,7 @@ def test_bit_generators(name):
         "rng.integers(3 * 10**9, size=70_001); rng.integers(2**63 + 5, size=99, dtype=np.uint64)",
         "rng.integers(3, 3, 0); rng.integers(0, (1, 2, 2), dtype=bool)",
         "rng.choice(9); rng.choice(row, (2, 2)); rng.choice((4, 5, 6), 5, p=chances)",
+        "rng.choice(grid); rng.choice(grid, (2, 2), axis=2); rng.choice(grid, 2, False, axis=-2)",
         "rng.choice(50, 40, False); rng.choice(20_000, 500, False); rng.choice(9, replace=False)",
         "rng.choice(20_000, 500, False, shuffle=False); rng.choice(3, 3, False, chances)",
         "rng.permutation(9); rng.permutation(grid, 2); rng.permutation(np.arange(9, dtype='i2'))",
