@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mulga import types
-from mulga._lib.axes import as_integer
+from mulga._lib.axes import as_axis, as_integer
 from mulga._lib.generators import method
 from mulga._lib.intrinsics import (
     allocate,
@@ -76,15 +76,18 @@ def choice(
 
 
 def _taken(items: Any, indices: Any, axis: Any) -> Any:
-    if items.ndim > 1:
-        return np.take(items, indices, axis=axis)
-    if type_of(indices)._kind != "array":
+    if items.ndim == 1:
         return items[indices]
-    samples = allocate(indices.shape, items.dtype, "C", False)
-    elements, positions = flat(samples), flat(indices)
-    for i in range(length(elements)):
-        elements[i] = items[positions[i]]
-    return samples
+    position = as_axis(axis, items.ndim)
+    rows = np.moveaxis(items, position, 0)[indices]
+    if type_of(indices)._kind != "array":
+        return rows.copy()
+    moved = np.moveaxis(rows, _counting(0, indices.ndim), _counting(position, indices.ndim))
+    return np.asarray(moved, order="C")
+
+
+def _counting(first: Any, count: Any) -> Any:
+    return () if count == 0 else (first,) + _counting(first + 1, count - 1)
 
 
 def _choose_indices(source: Any, count: Any, size: Any, replace: Any, p: Any, shuffle: Any) -> Any:
