@@ -35,6 +35,7 @@ private:
     const Instr& instr = fn[id];
     switch (instr.op) {
     case Op::Store:
+    case Op::Atomic:
     case Op::KeepAlive: return true;
     case Op::Sweep: return std::ranges::count(writtenOwners(instr), position) > 0;
     case Op::Jump:

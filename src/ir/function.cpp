@@ -88,7 +88,7 @@ bool Module::contains(Op op) const {
 }
 
 std::vector<std::size_t> writtenOwners(const Instr& instr) {
-  if (instr.op == Op::Store) {
+  if (instr.op == Op::Store || instr.op == Op::Atomic) {
     return {0};
   }
   if (instr.op == Op::Sweep || instr.op == Op::Launch) {

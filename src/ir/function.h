@@ -84,8 +84,13 @@ enum Hint : std::uint8_t {
   BoundedLoop = 1 << 4,
   /// No iteration touches memory that another writes.
   Independent = 1 << 5,
+  /// Its iterations are a kernel's threads. They may run in any order or in step, and any one that
+  /// fails may be the one to raise.
+  ThreadLoop = 1 << 6,
+  /// It runs several iterations at a time, in the lanes of vectors.
+  LaneLoop = 1 << 7,
 };
-constexpr int kHintCount = 6;
+constexpr int kHintCount = 8;
 
 struct Block {
   Values params;

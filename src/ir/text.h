@@ -18,7 +18,7 @@
 namespace mulga::ir {
 
 constexpr std::array<std::string_view, kHintCount> kHintNames = {
-    "parallel", "cold", "short", "scalar", "bounded", "independent"};
+    "parallel", "cold", "short", "scalar", "bounded", "independent", "threads", "lanes"};
 constexpr std::array<std::string_view, 3> kLinkageNames = {"internal", "entry", "body"};
 
 /// Shows everything that decides the machine code, except the bytes of blobs.

@@ -12,9 +12,11 @@ using namespace ir;
 /// Whether the operand is a reference that only says whose memory the next one points into.
 bool isOwnerOfAddress(const Function& fn, const Instr& instr, std::size_t position) {
   switch (instr.op) {
-  case Op::Data: return true;
+  case Op::Data:
+  case Op::Overlaps: return true;
   case Op::Load:
-  case Op::Store: return position == 0;
+  case Op::Store:
+  case Op::Atomic: return position == 0;
   case Op::Sweep:
   case Op::Launch:
     return position + 1 < instr.args.size() && fn[instr.args[position + 1]].type == Type::Ptr;

@@ -23,7 +23,9 @@ void prepareKernels(SweepFlow& flow) {
       *kernel = buildKernel(flow.fn, sweep, [&](Builder& b, const KernelInputs& inputs) {
         Values results = splice(b, **kernel, inputs.all());
         for (Instr& instr : b.fn.values) {
-          instr.location = has(instr.op, MayRaise) ? calledFrom(instr.location, caller) : nullptr;
+          if (has(instr.op, MayRaise)) {
+            instr.location = calledFrom(instr.location, caller);
+          }
         }
         return results;
       });
