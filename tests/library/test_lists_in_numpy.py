@@ -100,3 +100,26 @@ def test_lists_of_records_and_times():
 
     days = np.array([3, 1, 2], "M8[D]")
     check(build, (3, days), (1, days))
+
+
+def test_lists_as_indices():
+    def index(a, rows):
+        picked = a[rows], a[[0, 1], [2, 0]], a[:, rows], a[[]]
+        a[[x > 0 for x in range(len(a))], 0] = [7, 8, 9, 10]
+        return picked
+
+    check(index, (CUBE, [1, -2, 1]), (CUBE, [2]), (CUBE, []))
+
+
+def test_fusion_sees_writes_through_a_list():
+    def interleave(a):
+        doubled = a * 2
+        held = [doubled, doubled[::-1]]
+        before = doubled + 1
+        held[0][0] = 100
+        doubled += held[1]
+        last = held.pop() + 1
+        held.clear()
+        return before * 2, doubled, last * np.full(len(a), 7)
+
+    check(interleave, (np.arange(6),), (np.arange(3000),))
