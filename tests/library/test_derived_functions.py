@@ -80,7 +80,7 @@ def test_grids():
     agree("x", "np.mgrid[0:x:0.25], np.mgrid[1:x:4j], np.ogrid[:3], np.mgrid[:2, :3]", (2.5,))
     agree("n", "np.indices((n, 3)), np.indices((2, n), float, True)", (2,), (0,), (-1,))
     agree("a", "np.ix_(a, (0, 2)), np.meshgrid(a, a[1:], copy=False)", (INTEGERS,))
-    agree("a", "np.ix_(a)", (MATRIX,))
+    agree("a", "np.ix_(a)", (MATRIX,), (VECTOR > 1,))
     agree("a", "a[np.s_[1:, ::2]]", (MATRIX,))
     agree("a", "np.r_[0, a, 2:5], np.r_[a, 1.5], np.r_[0:1:3j], np.c_[a, a * 0.5]", (INTEGERS,))
 
@@ -120,6 +120,7 @@ def test_insert():
     agree("a, i, axis", "np.insert(a, i, a[0, :4], axis)", *each([MATRIX], (0, -1, 5, 6), (0, 1)))
     where = [np.array([7, 0, -1, 0]), np.array([2]), np.array([1, 9, 1, 1]), np.array([1, 2])]
     agree("a, where", "np.insert(a, where, (10.5, 11, 12, 13))", *each([INTEGERS], where))
+    agree("a", "np.insert(a, a > 2, 0)", (VECTOR,))
     agree("a", "np.insert(a, slice(0, 3), 0, 1), np.insert(a, 2, (7, 8))", (MATRIX,))
 
 
@@ -134,6 +135,11 @@ def test_select():
     agree("a", "np.select([a < 2, a > 4], [a, 7], -1), np.select([a > 2], [a], 0.5)", (INTEGERS,))
     agree("a", "np.select(a > 0, a)", (MATRIX,))
     agree("a", "np.select([a], [a])", (VECTOR,))
+
+
+def test_piecewise():
+    agree("a", "np.piecewise(a, [a < 0, a > 3], [np.abs, 7, np.sqrt])", (VECTOR,))
+    agree("a", "np.piecewise(a, [a < 0], [1, 2, 3])", (VECTOR,))
 
 
 def test_block():
