@@ -58,9 +58,12 @@ private:
     }
     // Two buffers of a constant size may both end up on the stack.
     const bool isFixed = fitsOnStack(fn_, output.owner) && fitsOnStack(fn_, input.owner);
+    const auto usesAfter = [&](ValueId start) {
+      return flow_.buffers.usesAfter(start, input.owner, [](ValueId) { return false; });
+    };
+    // In a loop, the sweep itself may be the next to need the input.
     return !isFixed && std::ranges::count(fn_[id_].args, input.owner) == 1 &&
-           flow_.buffers.usesAfter(output.owner, input.owner, [](ValueId) { return false; }) ==
-               Values{id_};
+           usesAfter(output.owner) == Values{id_} && usesAfter(id_).empty();
   }
 
   /// Emits a copy of a pure value that is only computed after the allocation.

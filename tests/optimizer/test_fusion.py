@@ -231,6 +231,13 @@ def test_a_value_that_is_still_held_is_not_written_over():
             x = x + 1.0
         return x, view
 
+    def keep_for_next_time(x, steps):
+        factor = x + 1.0
+        for _ in range(steps):
+            x = np.sort(factor * x)
+        return x
+
+    check(keep_for_next_time, (X, 3))
     check(keep_previous, (X, 0), (X, 1), (X, 5))
     check(keep_a_view, (X, 0), (X, 1), (X, 5))
 
