@@ -3,6 +3,7 @@
 #include "infer/arrays.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/gpu_intrinsics.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
@@ -399,6 +400,9 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
 } // namespace
 
 Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments) {
+  if (auto result = callGpuIntrinsic(e, name, arguments)) {
+    return *result;
+  }
   const auto found = intrinsics().find(name);
   if (found == intrinsics().end() || arguments.size() < found->second.arity) {
     throw std::logic_error("bad call of the intrinsic " + name);

@@ -20,12 +20,28 @@ std::uint16_t fastMathFlags(const nb::iterable& names) {
   return flags;
 }
 
+ir::KernelOptions kernelOptionsFrom(const nb::dict& given) {
+  const auto flag = [&](const char* name) { return nb::cast<bool>(given[name]); };
+  const auto limit = [&](const char* name) { return nb::cast<int>(given[name]); };
+  return {.debug = flag("debug"),
+          .optimizes = flag("opt"),
+          .hasLineInfo = flag("lineinfo"),
+          .flushesToZero = flag("flush_to_zero"),
+          .maxRegisters = limit("max_registers"),
+          .maxThreads = limit("max_threads"),
+          .minBlocks = limit("min_blocks"),
+          .maxClusterBlocks = limit("max_cluster_blocks")};
+}
+
 void configure(nb::handle object, const nb::dict& settings) {
   Dispatcher& dispatcher = requireDispatcher(object);
   const auto flag = [&](const char* name) { return nb::cast<bool>(settings[name]); };
   dispatcher.releasesGil = flag("nogil");
   dispatcher.usesCache = flag("cache");
   dispatcher.isKernel = flag("kernel");
+  if (settings.contains("kernel_options")) {
+    dispatcher.kernelOptions = kernelOptionsFrom(nb::cast<nb::dict>(settings["kernel_options"]));
+  }
   infer::Options& options = dispatcher.jitted.options;
   options.checksBounds = flag("boundscheck");
   options.checksDivision = flag("checks_division");

@@ -3,6 +3,7 @@
 #include "cuda/written.h"
 #include "infer/emitter.h"
 #include "infer/promotion.h"
+#include "passes/choose_target.h"
 #include "passes/passes.h"
 #include "python/errors.h"
 #include "python/host.h"
@@ -187,6 +188,7 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
         specialization->result ? specialization->result : infer::makeType(infer::Kind::None);
   });
   program.module = passes::link(*program.entry);
+  passes::chooseTarget(program.module, target == Target::GpuKernel);
   checkTarget(program.module, target);
   passes::optimize(program.module, target);
   return program;

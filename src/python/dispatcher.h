@@ -3,6 +3,7 @@
 
 #include "cuda/device.h"
 #include "infer/specialize.h"
+#include "ir/kernel_options.h"
 #include "jit/executable.h"
 #include "python/api.h"
 
@@ -40,6 +41,7 @@ struct Dispatcher {
   bool releasesGil = false;
   bool usesCache = true;
   bool isKernel = false;
+  ir::KernelOptions kernelOptions;
 
   std::vector<std::unique_ptr<Overload>> overloads;
   const Overload* lastHit = nullptr;

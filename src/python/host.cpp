@@ -232,7 +232,10 @@ Object PythonHost::resolveAttribute(const TypeRef& owner, const std::string& nam
     return wrapUnlessNone(ask("resolve_attribute", describe(*owner), name));
   }
   // A property of one of the library's own objects is compiled, as `cuda.threadIdx.x` must be.
-  const nb::object member = nb::getattr(unwrap(owner->object).type(), name.c_str(), nb::none());
+  // A module holds its own, as for `cuda.laneid`.
+  const nb::handle object = unwrap(owner->object);
+  const nb::handle home = PyModule_Check(object.ptr()) ? object : object.type();
+  const nb::object member = nb::getattr(home, name.c_str(), nb::none());
   if (Py_IS_TYPE(member.ptr(), &PyProperty_Type) && isLibraryFunction(member.attr("fget"))) {
     return wrap(member.attr("fget"));
   }

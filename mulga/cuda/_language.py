@@ -1,0 +1,63 @@
+"""The names that a kernel's code uses. The package exports them all."""
+
+from mulga._lib.gpu_atomics import atomic
+from mulga._lib.gpu_memory import const, local, shared
+from mulga._lib.gpu_sync import (
+    cg,
+    nanosleep,
+    syncthreads,
+    syncthreads_and,
+    syncthreads_count,
+    syncthreads_or,
+    threadfence,
+    threadfence_block,
+    threadfence_system,
+)
+from mulga._lib.gpu_warps import (
+    activemask,
+    all_sync,
+    any_sync,
+    ballot_sync,
+    eq_sync,
+    laneid,
+    lanemask_lt,
+    match_all_sync,
+    match_any_sync,
+    shfl_down_sync,
+    shfl_sync,
+    shfl_up_sync,
+    shfl_xor_sync,
+    syncwarp,
+    warpsize,
+)
+
+__all__ = [
+    "activemask",
+    "all_sync",
+    "any_sync",
+    "atomic",
+    "ballot_sync",
+    "cg",
+    "const",
+    "eq_sync",
+    "laneid",
+    "lanemask_lt",
+    "local",
+    "match_all_sync",
+    "match_any_sync",
+    "nanosleep",
+    "shared",
+    "shfl_down_sync",
+    "shfl_sync",
+    "shfl_up_sync",
+    "shfl_xor_sync",
+    "syncthreads",
+    "syncthreads_and",
+    "syncthreads_count",
+    "syncthreads_or",
+    "syncwarp",
+    "threadfence",
+    "threadfence_block",
+    "threadfence_system",
+    "warpsize",
+]
