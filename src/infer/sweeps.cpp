@@ -145,10 +145,8 @@ public:
       const bool isWritten = table.type->access == Access::Writable;
       sweep_.operands.push_back(
           tableOf(e_.b, ownViewOf(table), isWritten ? Role::WriteTable : Role::ReadTable));
-      // The table operand keeps the memory alive, so the kernel needs no owner.
-      Value unowned = table;
-      unowned.leaves[0] = e_.b.zero(ir::Type::Ref);
-      addCapture(unowned);
+      // With its owner, which alone keeps the memory alive if the sweep is unrolled.
+      addCapture(table);
     } else if (input.is(Kind::Array) && input.type->rank > 0) {
       addOperand(viewOf(input, false), *input.type, true);
     } else {

@@ -71,7 +71,7 @@ bool Sweep::fitsRuntime() const {
   const auto packed = std::ranges::count(operands, true, &SweepOperand::isPacked);
   const auto count = std::ssize(operands) + 1;
   return count <= runtime::kMostSweepOperands && count * rank() <= runtime::kMostSweepStrides &&
-         std::ssize(captures) + (2 * packed) <= runtime::kMostSweepCaptures &&
+         std::ssize(captures) + (3 * packed) <= runtime::kMostSweepCaptures &&
          rank() <= runtime::kMostSweepAxes;
 }
 

@@ -26,6 +26,16 @@ constexpr int kMostBroadcastWork = 6;
 /// Each round allows what those before it did.
 enum class Round : std::uint8_t { Plain, Masked, Repeated };
 
+/// Loops that each compute an element must agree on it, or a mask could select more than was
+/// counted.
+FunctionPtr withoutFastMath(const Function& kernel) {
+  auto strict = std::make_shared<Function>(kernel);
+  for (Instr& instr : strict->values) {
+    instr.flags &= ~kFastMath;
+  }
+  return strict;
+}
+
 class ProducerInliner {
 public:
   ProducerInliner(SweepFlow& flow, ValueId id, Round round)
@@ -37,10 +47,13 @@ public:
     if (!observers || observers->empty() || !isWorthwhile(*observers)) {
       return false;
     }
+    if (observers->size() > 1) {
+      producer_.kernel = withoutFastMath(*producer_.kernel);
+    }
     std::vector<Sweep> fused;
     for (const ValueId consumer : *observers) {
       auto sweep = fuseInto(decode(fn_[consumer]));
-      if (!sweep || !sweep->fitsRuntime()) {
+      if (!sweep || !sweep->fitsRuntime() || hidesOverlap(*sweep)) {
         return false;
       }
       fused.push_back(std::move(*sweep));
@@ -62,6 +75,21 @@ private:
     return output_.role == Role::Write && output_.isDense && !cost_.hasEffects &&
            std::ranges::count_if(producer_.operands, isOutput) == 1 &&
            (producer_.mask ? selects : !producer_.isOrdered);
+  }
+
+  /// Of two operands that overlap, the runtime copies one, which it cannot do if both are tables.
+  /// Packed operands become tables.
+  [[nodiscard]] bool hidesOverlap(const Sweep& sweep) const {
+    auto tables = sweep.operands | std::views::filter([](const SweepOperand& operand) {
+                    return operand.isPacked || isTable(operand.role);
+                  });
+    return std::ranges::any_of(tables, [&](const SweepOperand& output) {
+      return isWritten(output.role) && std::ranges::any_of(tables, [&](const SweepOperand& input) {
+               const bool coincide = output.isPacked && input.isPacked && output.isSameView(input);
+               return !isWritten(input.role) && !coincide &&
+                      flow_.buffers.mayAlias(output.owner, input.owner);
+             });
+    });
   }
 
   [[nodiscard]] bool readsOutput(const SweepOperand& operand) const {
@@ -216,7 +244,7 @@ private:
   Function& fn_;
   ValueId id_;
   Round round_;
-  const Sweep producer_;
+  Sweep producer_;
   const SweepOperand& output_;
   KernelCost cost_;
 };

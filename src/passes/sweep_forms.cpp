@@ -117,6 +117,7 @@ private:
     for (SweepOperand& operand : new_.operands) {
       if (operand.isPacked) {
         const ValueId isBroadcast = b_.binary(Op::Eq, operand.shape[0], b_.i64(1));
+        new_.captures.push_back(operand.owner);
         new_.captures.push_back(operand.data);
         new_.captures.push_back(operand.role == Role::Read
                                     ? b_.select(isBroadcast, b_.i64(0), operand.strides[0])
@@ -142,18 +143,19 @@ private:
 
   Values emitKernel(Builder& b, const KernelInputs& all) const {
     const ValueId position = all.operands.back()[0];
-    const ValueId noOwner = b.zero(Type::Ref);
     KernelInputs inputs = oldInputs(b, all);
     const ValueId isSelected =
         isBranchFree_ ? splice(b, *old_.mask, inputs.all())[0] : b.boolean(true);
-    Values addresses(old_.operands.size(), kNone);
+    Values owners(old_.operands.size(), kNone);
+    Values addresses = owners;
     std::size_t capture = old_.captures.size();
     for (std::size_t i = 0; i < addresses.size(); ++i) {
       if (const SweepOperand& operand = old_.operands[i]; operand.isPacked) {
-        addresses[i] = b.offset(all.captures[capture], position, all.captures[capture + 1]);
-        capture += 2;
+        owners[i] = all.captures[capture];
+        addresses[i] = b.offset(all.captures[capture + 1], position, all.captures[capture + 2]);
+        capture += 3;
         if (operand.role == Role::Read) {
-          inputs.operands[i] = loadParts(b, operand, noOwner, addresses[i]);
+          inputs.operands[i] = loadParts(b, operand, owners[i], addresses[i]);
         }
       }
     }
@@ -163,7 +165,7 @@ private:
         const ValueId waste = isBranchFree_
                                   ? b.emit(Op::Scratch, Type::Ptr, {}, operand.element.bytes())
                                   : addresses[i];
-        storeParts(b, operand, noOwner, b.select(isSelected, addresses[i], waste), results[i]);
+        storeParts(b, operand, owners[i], b.select(isSelected, addresses[i], waste), results[i]);
         results[i].clear();
       }
     }
