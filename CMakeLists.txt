@@ -41,4 +41,5 @@ include(cmake/Sleef.cmake)
 
 if(MULGA_DEVELOPMENT)
   include(cmake/NativeTests.cmake)
+  include(cmake/MockCuda.cmake)
 endif()

@@ -12,6 +12,7 @@ _cache = tempfile.TemporaryDirectory(prefix="mulga-tests-")
 os.environ["MULGA_CACHE_DIR"] = _cache.name
 os.environ["MULGA_NUM_THREADS"] = "4"
 os.environ["_MULGA_VERIFY"] = "1"
+os.environ.setdefault("MULGA_CUDA_DEVICE", "cpu")
 os.environ.pop("MULGA_DISABLE_JIT", None)
 
 from mulga import _core  # noqa: E402

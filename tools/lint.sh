@@ -33,6 +33,7 @@ run_lint() {
   find_sources "$@"
   build --quiet build.ninja # brings compile_commands.json up to date
   exclusively ensure_lint_tools
+  exclusively ensure_cuda_tools # the mock driver includes cuda.h
   FAILED_CHECKS=()
   check clang-format on_cpp "$CLANG_FORMAT" --dry-run --Werror
   check "ruff check" on_python ruff check --quiet

@@ -73,17 +73,3 @@ ensure_venv() {
   export PATH=$VENV/bin:$PATH
   install_development_packages
 }
-
-# The CUDA tests need ptxas on PATH, and libdevice, which comes with it.
-ensure_cuda_tools() {
-  local toolkit=${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}
-  if have ptxas; then
-    return
-  elif [[ -x $toolkit/bin/ptxas ]]; then
-    export PATH=$PATH:$toolkit/bin
-  else
-    say "Installing ptxas and libdevice from NVIDIA's wheel"
-    pip_install_group cuda
-    ln -sf "$(site_packages)/nvidia/cuda_nvcc/bin/ptxas" "$VENV/bin/ptxas"
-  fi
-}

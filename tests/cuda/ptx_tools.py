@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,19 @@ def assemble(ptx, architecture="sm_75"):
         command = [_find_ptxas(), f"-arch={architecture}", "kernel.ptx"]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def assembler_complaints(path):
+    """What ptxas has against a file, which may use functions that another file defines."""
+    if _find_ptxas() is None:
+        return "needs ptxas: pip install nvidia-cuda-nvcc-cu12"
+    text = path.read_text()
+    # ptxas 13 starts at sm_75, but still holds older code to its own target's instructions.
+    target = max(int(re.search(r"\.target sm_(\d+)", text)[1]), 75)
+    relocatable = ["-c"] if ".extern" in text else []
+    command = [_find_ptxas(), f"-arch=sm_{target}", *relocatable, "-o", f"{path}.cubin", path]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    return result.stderr if result.returncode == 0 else f"{result.stderr}status {result.returncode}"
 
 
 @functools.cache

@@ -1,0 +1,51 @@
+# Part of ./dev: NVIDIA's tools, and the tests of the driver device.
+
+# Prints the folder of an installed toolkit that has all that the tests need.
+find_toolkit() {
+  local folder ptxas
+  ptxas=$(type -P ptxas) && ptxas=$(readlink -f "$ptxas")
+  for folder in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${ptxas%/bin/ptxas}" /usr/local/cuda; do
+    if [[ -x $folder/bin/ptxas && -f $folder/include/cuda.h && -e $folder/lib64/libnvrtc.so ]]; then
+      echo "$folder"
+      return
+    fi
+  done
+  return 1
+}
+
+# The CUDA tests need ptxas on PATH, libdevice and NVRTC, and the mock driver needs cuda.h.
+ensure_cuda_tools() {
+  local toolkit headers
+  if toolkit=$(find_toolkit); then
+    export PATH=$PATH:$toolkit/bin
+    headers=$toolkit/include
+  else
+    headers=$(site_packages)/nvidia/cuda_runtime/include
+    if [[ ! -f $headers/cuda.h || ! -x $VENV/bin/ptxas ]]; then
+      say "Installing ptxas, libdevice, NVRTC and cuda.h from NVIDIA's wheels"
+      pip_install_group cuda
+      ln -sf "$(site_packages)/nvidia/cuda_nvcc/bin/ptxas" "$VENV/bin/ptxas"
+    fi
+  fi
+  ln -sfn "$headers" "$BUILD/cuda-include"
+}
+
+run_driver_tests() {
+  build
+  exclusively ensure_cuda_tools
+  build mock_cuda
+  (($#)) || set -- tests/cuda
+  say "The driver device, over the mock libcuda"
+  MULGA_CUDA_DEVICE=gpu NUMBA_CUDA_DRIVER=$BUILD/mock/libcuda.so.1 python -m pytest "$@"
+}
+
+run_gpu_check() {
+  build
+  python tools/gpu_check.py --find
+  exclusively ensure_cuda_tools
+  if ! python -m pip show --quiet numba-cuda 2>/dev/null; then
+    say "Installing numba-cuda, for the benchmark"
+    exclusively pip_install_group gpu
+  fi
+  python tools/gpu_check.py "$@"
+}
