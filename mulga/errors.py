@@ -1,6 +1,13 @@
 """The exceptions and warnings of the compiler."""
 
-__all__ = ["InternalError", "MulgaError", "MulgaWarning", "ParallelWarning", "TypingError"]
+__all__ = [
+    "InternalError",
+    "KernelError",
+    "MulgaError",
+    "MulgaWarning",
+    "ParallelWarning",
+    "TypingError",
+]
 
 
 class MulgaError(Exception):
@@ -13,6 +20,10 @@ class TypingError(MulgaError):
 
 class InternalError(MulgaError):
     """The compiler failed through no fault of the user's program."""
+
+
+class KernelError(MulgaError, RuntimeError):
+    """A kernel's threads wait for each other at different places, or race in shared memory."""
 
 
 class MulgaWarning(UserWarning):

@@ -1,4 +1,5 @@
 #include "codegen/function_lowering.h"
+#include "codegen/host_atomics.h"
 #include "ir/sweep.h"
 #include "runtime/parallel.h"
 
@@ -83,6 +84,8 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
   case Op::ThreadId: return b_.CreateLoad(type, contextField(offsetof(Context, threadId)));
   case Op::Parallel: return lowerParallel(instr);
   case Op::Partial: return lowerPartial(instr);
+  case Op::Atomic: return emitHostAtomic(b_, instr, operand(instr, 1), operandsOf(instr, 2));
+  case Op::Fence: emitHostFence(b_, instr); return nullptr;
   default: return lowerArithmetic(instr);
   }
 }

@@ -19,6 +19,7 @@ public:
     std::vector<runtime::Word> words(arguments.begin(), arguments.end());
     words.insert(words.end(), shape.grid.begin(), shape.grid.end());
     words.insert(words.end(), shape.block.begin(), shape.block.end());
+    words.push_back(0);
     const runtime::InterruptScope interruptible(context);
     return code_.entry()(&context, words.data(), nullptr, 0, 0);
   }

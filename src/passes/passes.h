@@ -67,11 +67,6 @@ void insertRefcounts(ir::Function& fn);
 /// Fills the module's tables of sites and blobs.
 void numberSites(ir::Module& module);
 
-/// Turns a kernel into a host function that runs a whole grid: blocks in parallel, and each block's
-/// threads in loops. The grid's and the block's three sizes become its last parameters.
-/// Needs: everything inlined.
-void loopOverGrid(ir::Module& module);
-
 /// Drops a kernel's bounds checks, which a GPU cannot report.
 void dropBoundsChecks(ir::Function& fn);
 

@@ -2,6 +2,7 @@
 
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "passes/kernel_passes.h"
 #include "passes/passes.h"
 
 #include <algorithm>
@@ -41,7 +42,9 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"hoist", onEachFunction<hoistInvariants>},
     {"prove", onEachFunction<dropProvenChecks>},
     {"parallel", parallelizeLoops},
-    {"grid", loopOverGrid},
+    {"grid", [](ir::Module& module) { loopOverGrid(module, false); }},
+    {"watched-grid", [](ir::Module& module) { loopOverGrid(module, true); }},
+    {"narrow", onEachFunction<narrowThreadLoops>},
     {"uncheck", onEachFunction<dropBoundsChecks>},
     {"version", onEachFunction<versionLoops>},
     {"polls", onEachFunction<insertPolls>},
@@ -85,29 +88,36 @@ void runPass(ir::Module& module, std::string_view name) {
   pass->run(module);
 }
 
-void optimize(ir::Module& module, Target target) {
+void optimize(ir::Module& module, Target target, bool findsRaces) {
   Runner passes(module);
   passes.run("simplify"); // so that the inliner sees true sizes
   passes.run(target == Target::Host ? "inline" : "inline-all");
-  if (target == Target::CpuKernel) {
-    passes.run("grid");
-  }
   passes.run("simplify");
   passes.run("fuse"); // while arrays are whole
   passes.run(target == Target::Host ? "sweeps" : "kernel-sweeps");
   passes.run("share");
   passes.run("count");
+  if (target != Target::Host) {
+    passes.run("stack"); // the only place where a kernel's own arrays can be
+    checkKernel(module, target == Target::CpuKernel);
+  }
+  if (target == Target::CpuKernel) {
+    passes.run(findsRaces ? "watched-grid" : "grid");
+  }
   passes.run("unroll"); // which makes offsets constant, for the prover
   passes.run("prove");  // while a parallel loop's bounds are still beside its arrays
   if (target == Target::GpuKernel) {
     passes.run("uncheck");
   } else {
-    passes.run("peel");
     if (target == Target::Host) {
+      passes.run("peel");
       passes.run("parallel");
     }
     passes.run("hoist");
     passes.run("version");
+    if (target == Target::CpuKernel) {
+      passes.run("narrow");
+    }
     passes.run("polls"); // after versioning, which needs whole loops
   }
   passes.run("stack");     // after the passes that tell buffers apart by their owners

@@ -18,11 +18,12 @@ struct PassFailure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Takes a linked module to the form that code generation needs. Throws `PassFailure`.
+/// Takes a linked module to the form that code generation needs. Throws `PassFailure`, or
+/// `KernelRefusal`. With `findsRaces`, a kernel on the CPU watches its shared memory.
 ///
 /// The result is always verified. With `_MULGA_VERIFY` set so is each pass's, and `_MULGA_DUMP`
 /// names a pass, or is `all`, after which to print the IR.
-void optimize(ir::Module& module, Target target);
+void optimize(ir::Module& module, Target target, bool findsRaces = false);
 
 /// Runs one pass by its name in the pipeline, for tests.
 void runPass(ir::Module& module, std::string_view name);

@@ -190,11 +190,19 @@ void version(Function& fn, const Graph& graph, const Plan& plan) {
   }
 }
 
-/// Returns whether it did. The plan may be empty.
+bool isInThreadLoop(const Function& fn, const Graph& graph, int loop) {
+  while (loop >= 0 && (fn.blocks[graph.loops()[loop].header].hints & ThreadLoop) == 0) {
+    loop = graph.loops()[loop].parent;
+  }
+  return loop >= 0;
+}
+
+/// Returns whether it did. A kernel's threads may not be replayed, since other blocks can see their
+/// stores. The plan may be empty.
 bool trySpeculating(Function& fn, const Graph& graph, const Plan& plan) {
   const int loop = graph.loopOf(plan.header);
   const auto counted = matchCountedLoop(fn, graph, loop);
-  if (!counted || !graph.loops()[loop].isInnermost ||
+  if (!counted || !graph.loops()[loop].isInnermost || isInThreadLoop(fn, graph, loop) ||
       (fn.blocks[plan.header].hints & (Cold | ShortLoop)) != 0 || hasFewTrips(fn, *counted) ||
       !canSpeculate(fn, graph, *counted, plan.straightened())) {
     return false;

@@ -4,6 +4,7 @@
 #include "infer/emitter.h"
 #include "infer/promotion.h"
 #include "passes/choose_target.h"
+#include "passes/kernel_passes.h"
 #include "passes/passes.h"
 #include "python/errors.h"
 #include "python/host.h"
@@ -43,34 +44,50 @@ void refuseAnotherResult(const infer::JitFunction& jitted, const infer::Signatur
   }
 }
 
-/// Why an operation cannot run on the target, or null.
-const char* obstacle(Op op, Target target) {
-  if (target == Target::Host) {
-    return op == Op::GpuIndex ? "thread and block indices only exist in a kernel" : nullptr;
-  }
-  switch (op) {
-  case Op::Allocate: return "a kernel cannot allocate an array";
-  case Op::Print: return "print in a kernel is not supported yet";
-  case Op::Random:
-  case Op::Runtime:
-  case Op::ThreadId: return "this function is not available in a kernel";
+/// Why the instruction cannot run outside a kernel, or null.
+const char* obstacleOnHost(const ir::Instr& instr) {
+  switch (instr.op) {
+  case Op::GpuIndex: return "thread and block indices only exist in a kernel";
+  case Op::Shared:
+  case Op::SharedBytes: return "shared memory only exists in a kernel";
+  case Op::Scratch:
+    return instr.detail && instr.detail->name == "local" ? "local arrays only exist in a kernel"
+                                                         : nullptr;
+  case Op::Barrier:
+  case Op::Warp:
+  case Op::Atomic:
+  case Op::Fence:
+  case Op::GpuCall: return "this CUDA function only works in a kernel";
   default: return nullptr;
   }
 }
 
-void checkTarget(const ir::Module& linked, Target target) {
+[[noreturn]] void refuseAt(const ir::LocationPtr& location, const std::string& reason,
+                           const std::string& hint) {
+  TypingFailure failure(reason, hint);
+  failure.locations = {location};
+  throw failure;
+}
+
+void checkForHost(const ir::Module& linked) {
   for (const ir::Function& fn : linked.functions) {
     ir::forEachInstr(fn, [&](ir::ValueId id) {
-      if (const char* reason = obstacle(fn[id].op, target)) {
-        TypingFailure failure(
-            reason,
-            target == Target::Host
-                ? "decorate the function with @cuda.jit, and launch it as f[blocks, threads](...)"
-                : "do it on the host, and pass the result as an argument");
-        failure.locations = {fn[id].location};
-        throw failure;
+      if (const char* reason = obstacleOnHost(fn[id])) {
+        refuseAt(fn[id].location, reason,
+                 "decorate the function with @cuda.jit, and launch it as f[blocks, threads](...)");
       }
     });
+  }
+}
+
+void optimizeFor(ir::Module& linked, Target target, bool findsRaces) {
+  if (target == Target::Host) {
+    checkForHost(linked);
+  }
+  try {
+    passes::optimize(linked, target, findsRaces);
+  } catch (const passes::KernelRefusal& refusal) {
+    refuseAt(refusal.location, refusal.what(), refusal.hint);
   }
 }
 
@@ -189,8 +206,7 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   });
   program.module = passes::link(*program.entry);
   passes::chooseTarget(program.module, target == Target::GpuKernel);
-  checkTarget(program.module, target);
-  passes::optimize(program.module, target);
+  optimizeFor(program.module, target, dispatcher.kernelOptions.debug);
   return program;
 }
 

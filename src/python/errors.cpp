@@ -2,8 +2,10 @@
 
 #include "infer/failure.h"
 #include "infer/sites.h"
+#include "ir/cpu_kernels.h"
 #include "passes/pipeline.h"
 #include "python/box.h"
+#include "python/kernel_errors.h"
 
 #include <frameobject.h>
 
@@ -98,9 +100,14 @@ void raiseBuiltin(const infer::BuiltinError& error, const Word* payload) {
   }
 }
 
+ir::Site withoutThread(const ir::Site& site) {
+  const auto* thread = dynamic_cast<const ir::ThreadSite*>(site.detail.get());
+  return {thread != nullptr ? thread->raised : site.detail, site.location};
+}
+
 const infer::ValueSite* valueSiteOf(const void* program, std::int32_t site) {
   return dynamic_cast<const infer::ValueSite*>(
-      static_cast<const ir::Module*>(program)->sites[site].detail.get());
+      withoutThread(static_cast<const ir::Module*>(program)->sites[site]).detail.get());
 }
 
 ir::Site failedSite(const ir::Site& site, const Word* payload) {
@@ -169,14 +176,22 @@ void raiseFromStatus(const ir::Module& program, Context& context, Status status)
     PyErr_SetString(PyExc_RuntimeError,
                     "the parallel loop that this call was made from has failed");
   } else {
-    const ir::Site site = failedSite(program.sites[status - 1], payload.data());
-    if (const infer::ValueSite* raised = valueSiteOf(&program, status - 1)) {
+    const ir::Site& numbered = program.sites[status - 1];
+    ir::Site site = failedSite(withoutThread(numbered), payload.data());
+    const auto* thread = dynamic_cast<const ir::ThreadSite*>(numbered.detail.get());
+    const Word* place = thread != nullptr ? &payload[thread->position] : nullptr;
+    if (const auto* fault = dynamic_cast<const ir::KernelFault*>(site.detail.get())) {
+      site.location = raiseKernelFault(*fault, payload[0], std::exchange(place, nullptr));
+    } else if (const infer::ValueSite* raised = valueSiteOf(&program, status - 1)) {
       if (PyObject* exception = box(*raised->type, payload.data(), Boxing::Display)) {
         setException(nb::steal(exception));
       }
       releaseLeaves(*raised->type, payload.data());
     } else {
       raiseBuiltin(static_cast<const infer::BuiltinError&>(*site.detail), payload.data());
+    }
+    if (place != nullptr) {
+      nameFailingThread(site.location, place);
     }
     addTraceback(site.location.get());
   }

@@ -7,6 +7,7 @@
 #include "runtime/distinct.h"
 #include "runtime/foreign_loops.h"
 #include "runtime/half.h"
+#include "runtime/kernel_blocks.h"
 
 #include "runtime/lists.h"
 #include "runtime/memory.h"
@@ -42,6 +43,14 @@ struct Symbol {
 const void* findSymbol(std::string_view name) {
   const Symbol symbols[] = {
       {"mulga_allocate", mulga_allocate},
+      {"mulga_block_access", mulga_block_access},
+      {"mulga_block_lives", mulga_block_lives},
+      {"mulga_block_meet", mulga_block_meet},
+      {"mulga_block_next", mulga_block_next},
+      {"mulga_block_open", mulga_block_open},
+      {"mulga_block_order", mulga_block_order},
+      {"mulga_grid_next_round", mulga_grid_next_round},
+      {"mulga_grid_start", mulga_grid_start},
       {"mulga_cold_poll", mulga_cold_poll},
       {"mulga_cold_random_refill", mulga_cold_random_refill},
       {"mulga_copy_bytes", mulga_copy_bytes},

@@ -211,15 +211,11 @@ def returns_value(a):
 
 
 def allocates(a):
-    a[0] = np.zeros(3)[0]
+    a[0] = np.zeros(a.size)[0]
 
 
 def draws(a):
     a[0] = np.random.random()
-
-
-def prints(a):
-    print(a[0])
 
 
 def four_axes(a):
@@ -230,9 +226,8 @@ def four_axes(a):
     ("function", "message"),
     [
         (returns_value, "return"),
-        (allocates, r"(?s)cannot allocate.*np\.zeros\(3\)"),
+        (allocates, r"(?s)cannot allocate.*np\.zeros\(a\.size\)"),
         (draws, r"(?s)not available in a kernel.*np\.random\.random"),
-        (prints, r"(?s)print in a kernel.*print\(a\[0\]\)"),
         (four_axes, r"(?s)1, 2 or 3.*cuda\.grid\(4\)"),
     ],
 )

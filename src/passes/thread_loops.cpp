@@ -1,0 +1,426 @@
+#include "passes/thread_loops.h"
+
+#include "ir/cpu_kernels.h"
+#include "ir/edit.h"
+
+#include <algorithm>
+#include <cstddef>
+
+namespace mulga::passes {
+namespace {
+
+using namespace ir;
+using runtime::BlockFrame;
+using runtime::Wait;
+
+/// In instructions. An address that is computed again is seen to be linear in the thread's index,
+/// which is worth more than they cost.
+constexpr int kMostRecomputed = 48;
+/// Keeps one thread's items of different arrays out of one set of the cache.
+constexpr std::int64_t kPadding = 64;
+
+Type storedType(Type type) {
+  return type == Type::I1 ? Type::I32 : type;
+}
+
+const char* describe(Wait wait) {
+  if (wait >= Wait::WarpSync) {
+    return "warp operation";
+  }
+  return wait == Wait::GridBarrier ? "grid barrier" : "barrier";
+}
+
+class BlockEmitter {
+public:
+  BlockEmitter(Builder& b, const Function& kernel, const Regions& regions, BlockSetting setting)
+      : b_(b), fn_(b.fn), kernel_(kernel), regions_(regions), setting_(std::move(setting)),
+        cost_(kernel.values.size(), kMostRecomputed + 1), done_(fn_.addBlock()) {}
+
+  std::int64_t run() {
+    for (std::size_t i = 0; i < kernel_.params().size(); ++i) {
+      uniform_.set(kernel_.params()[i], setting_.arguments[i]);
+    }
+    const ValueId across = b_.binary(Op::Shl, setting_.at(Register::BlockDimX), b_.i64(20));
+    shapeBits_ =
+        b_.add(across, b_.binary(Op::Shl, setting_.at(Register::BlockDimX, 1), b_.i64(32)));
+    chooseKeptValues();
+    if (regions_.isLockstep()) {
+      emitLockstep();
+    } else {
+      emitScheduled();
+    }
+    b_.block = done_;
+    return keptBytes_;
+  }
+
+private:
+  // ---- Values
+
+  [[nodiscard]] bool isStartParam(ValueId id) const {
+    return kernel_[id].op == Op::Param && regions_.isStart(kernel_[id].block);
+  }
+
+  /// An operation that a thread has run once cannot fail the second time.
+  void measure(ValueId id) {
+    const Instr& instr = kernel_[id];
+    if (instr.op != Op::Index && (has(instr.op, MayRaise | Reads | Writes | Effect | Costly))) {
+      return;
+    }
+    int cost = 1;
+    for (std::size_t i = 0; i < (instr.op == Op::Index ? 2 : instr.args.size()); ++i) {
+      cost += regions_.isUniform(instr.args[i]) ? 0 : cost_[instr.args[i]];
+    }
+    cost_[id] = std::min(cost, kMostRecomputed + 1);
+  }
+
+  void chooseKeptValues() {
+    for (int number = 0; number < std::ssize(regions_.all()); ++number) {
+      forEachIn(regions_.all()[number], [&](ValueId id) {
+        measure(id);
+        for (const ValueId arg : kernel_[id].args) {
+          if (!regions_.isUniform(arg) && cost_[arg] > kMostRecomputed && !keptAt_.contains(arg) &&
+              (regions_.regionOf(kernel_[arg].block) != number || isStartParam(arg))) {
+            keptAt_[arg] = keptBytes_;
+            keptBytes_ += (itemBytes(arg) * runtime::kMostBlockThreads) + kPadding;
+          }
+        }
+      });
+    }
+  }
+
+  template <typename Visitor>
+  void forEachIn(const Region& region, Visitor visit) const {
+    for (const BlockId block : region.blocks) {
+      std::ranges::for_each(kernel_.blocks[block].instrs, visit);
+    }
+  }
+
+  [[nodiscard]] std::int64_t itemBytes(ValueId id) const {
+    return bitWidth(storedType(kernel_[id].type)) / 8;
+  }
+
+  ValueId ownItem(Builder& b, ValueId base, std::int64_t array, std::int64_t bytes) {
+    const ValueId first = b.offset(base, b.i64(array), b.i64(1));
+    return b.offset(first, setting_.at(Register::Thread), b.i64(bytes));
+  }
+
+  ValueId ownPlace(Builder& b) {
+    return ownItem(b, setting_.at(Register::Frame), offsetof(BlockFrame, place), 4);
+  }
+
+  void setPlace(Builder& b, std::int64_t place) {
+    const ValueId address = ownPlace(b);
+    b.emit(Op::Store, Type::Void, {b.zero(Type::Ref), address, fn_.constant(Type::I32, place)});
+  }
+
+  void keep(Builder& b, ValueId id, ValueId value) {
+    if (const auto array = keptAt_.find(id); array != keptAt_.end()) {
+      const ValueId address = ownItem(b, setting_.kept, array->second, itemBytes(id));
+      const ValueId item =
+          b.typeOf(value) == Type::I1 ? b.convert(Op::ZExt, value, Type::I32) : value;
+      b.emit(Op::Store, Type::Void, {b.zero(Type::Ref), address, item});
+    }
+  }
+
+  /// A value from an earlier region is loaded or computed where the thread enters this one.
+  ValueId valueOf(ValueId id) {
+    const Instr& instr = kernel_[id];
+    if (regions_.isUniform(id)) {
+      return instr.op == Op::Const ? fn_.constant(instr.type, instr.imm) : uniform_(id);
+    }
+    if (own_.contains(id)) {
+      return own_(id);
+    }
+    Builder top(fn_, top_);
+    ValueId value = kNone;
+    if (const auto array = keptAt_.find(id); array != keptAt_.end()) {
+      const ValueId address = ownItem(top, setting_.kept, array->second, itemBytes(id));
+      value = top.emit(Op::Load, storedType(instr.type), {top.zero(Type::Ref), address});
+      value = instr.type == Type::I1 ? top.binary(Op::Ne, value, top.zero(Type::I32)) : value;
+    } else if (instr.op == Op::Index) {
+      value = copy(
+          top, {.op = Op::WrapIndex, .type = Type::I64, .args = {instr.args[0], instr.args[1]}});
+    } else {
+      value = copy(top, instr);
+    }
+    own_.set(id, value);
+    return value;
+  }
+
+  Values valuesOf(Values ids) {
+    std::ranges::transform(ids, ids.begin(), [&](ValueId id) { return valueOf(id); });
+    return ids;
+  }
+
+  ValueId copy(Builder& b, Instr instr) {
+    const bool widensRegister = instr.op == Op::SExt && kernel_[instr.args[0]].op == Op::GpuIndex;
+    if (instr.op == Op::GpuIndex || widensRegister) {
+      const std::int64_t name = widensRegister ? kernel_[instr.args[0]].imm : instr.imm;
+      return b.convert(Op::Trunc, setting_.registers[name], instr.type);
+    }
+    instr.args = valuesOf(std::move(instr.args));
+    return b.emit(std::move(instr));
+  }
+
+  /// This is ahead of the region's tests of divisors.
+  void emitUniformValues(const Region& region) {
+    forEachIn(region, [&](ValueId id) {
+      if (!regions_.isUniform(id)) {
+        return;
+      }
+      Instr instr = kernel_[id];
+      if (isPure(instr.op) || instr.op == Op::RangeItem) {
+        uniform_.set(id, copy(b_, std::move(instr)));
+        return;
+      }
+      instr.args = valuesOf(std::move(instr.args));
+      ValueId& divisor = instr.args.back();
+      divisor = b_.binary(Op::UMax, divisor, fn_.constant(b_.typeOf(divisor), 1));
+      instr.imm = 0;
+      uniform_.set(id, b_.emit(std::move(instr)));
+    });
+  }
+
+  // ---- One region, for each thread
+
+  /// Lanes would share the stack's memory, and gain nothing around calls.
+  [[nodiscard]] bool canRunInStep(const Region& region) const {
+    bool isFit = true;
+    forEachIn(region, [&](ValueId id) {
+      const Op op = kernel_[id].op;
+      isFit = isFit && op != Op::Scratch && op != Op::Call && op != Op::Print && op != Op::Runtime;
+    });
+    return isFit;
+  }
+
+  /// The x axis is innermost, since neighbouring threads usually touch neighbouring elements.
+  void loopOverThreads(const Region& region, int axis, ValueId before, ValueId siteRow) {
+    const ValueId size = axis == 0 ? setting_.rowLength : setting_.at(Register::BlockDimX, axis);
+    const ValueId first = b_.mul(before, size);
+    const BlockId header = b_.loop(size, [&](ValueId index) {
+      setting_.at(Register::ThreadX, axis) = index;
+      if (axis > 0) {
+        const ValueId bits = b_.binary(Op::Shl, index, b_.i64(axis == 2 ? 10 : 0));
+        loopOverThreads(region, axis - 1, b_.add(first, index), b_.add(siteRow, bits));
+        return;
+      }
+      setting_.at(Register::SiteX) = index;
+      setting_.at(Register::SiteRow) = siteRow;
+      setting_.at(Register::Thread) = b_.add(first, index);
+      emitThread(region);
+    });
+    fn_.blocks[header].hints |= BoundedLoop | (axis == 0 && canRunInStep(region) ? ThreadLoop : 0);
+  }
+
+  void skipIdleThread(BlockId next) {
+    const ValueId address = ownPlace(b_);
+    const ValueId place = b_.emit(Op::Load, Type::I32, {b_.zero(Type::Ref), address});
+    const auto [runs, idles] =
+        b_.branch(regions_.isLockstep()
+                      ? b_.binary(Op::Ne, place, fn_.constant(Type::I32, runtime::kThreadReturned))
+                      : b_.binary(Op::Eq, place, fn_.constant(Type::I32, runtime::kThreadRuns)));
+    Builder(fn_, idles).jump(next);
+    b_.block = runs;
+  }
+
+  void emitThread(const Region& region) {
+    own_ = {};
+    twins_.clear();
+    const BlockId next = fn_.addBlock();
+    if (mayHaveIdleThreads_) {
+      skipIdleThread(next);
+    }
+    for (const BlockId block : region.blocks) {
+      const BlockId twin = twins_[block] = fn_.addBlock();
+      if (block != region.blocks[0]) {
+        fn_.blocks[twin].hints = kernel_.blocks[block].hints & ~ParallelLoop;
+        for (const ValueId param : kernel_.blocks[block].params) {
+          own_.set(param, fn_.addParam(twin, kernel_[param].type));
+        }
+      }
+    }
+    top_ = b_.block;
+    b_.jump(twins_[region.blocks[0]]);
+    for (const BlockId block : region.blocks) {
+      Builder b(fn_, twins_[block]);
+      copyBody(b, block);
+      copyTerminator(b, region, block, next);
+    }
+    b_.block = next;
+  }
+
+  void copyBody(Builder& b, BlockId block) {
+    for (const ValueId param : kernel_.blocks[block].params) {
+      if (!regions_.isStart(block)) {
+        keep(b, param, own_(param));
+      }
+    }
+    for (const ValueId id : kernel_.blocks[block].instrs) {
+      if (!regions_.isUniform(id) && !has(kernel_[id].op, Terminates)) {
+        own_.set(id, copy(b, kernel_[id]));
+        keep(b, id, own_(id));
+      }
+    }
+  }
+
+  void copyTerminator(Builder& b, const Region& region, BlockId block, BlockId next) {
+    const Instr& last = kernel_.terminator(block);
+    const std::vector<BlockId>& successors = kernel_.blocks[block].successors;
+    if (last.op == Op::Return) {
+      if (!regions_.isLockstep() || !region.exits.empty()) {
+        setPlace(b, runtime::kThreadReturned);
+      }
+      b.jump(next);
+    } else if (!successors.empty() && regions_.isStart(successors[0])) {
+      const Values& params = kernel_.blocks[successors[0]].params;
+      for (std::size_t i = 0; i < params.size(); ++i) {
+        keep(b, params[i], valueOf(last.args[i]));
+      }
+      if (!regions_.isLockstep()) {
+        setPlace(b, regions_.regionOf(successors[0]));
+      }
+      b.jump(next);
+    } else {
+      copy(b, last);
+      for (const BlockId successor : successors) {
+        fn_.blocks[b.block].successors.push_back(twins_.at(successor));
+      }
+    }
+  }
+
+  // ---- From region to region
+
+  [[nodiscard]] bool hasWorkForThreads(const Region& region) const {
+    const auto isKept = [&](ValueId id) { return keptAt_.contains(id); };
+    bool hasWork = region.blocks.size() > 1;
+    forEachIn(region, [&](ValueId id) {
+      hasWork = hasWork || isKept(id) || has(kernel_[id].op, MayRaise | Writes | Effect);
+    });
+    return hasWork || std::ranges::any_of(region.exits, [&](BlockId exit) {
+             return std::ranges::any_of(kernel_.blocks[kernel_.blocks[exit].successors[0]].params,
+                                        isKept);
+           });
+  }
+
+  /// The blocks between the loops over threads repeat the kernel's own flow.
+  void emitLockstep() {
+    std::vector<BlockId> heads;
+    for (const Region& region : regions_.all()) {
+      heads.push_back(fn_.addBlock());
+      for (const ValueId param : kernel_.blocks[region.blocks[0]].params) {
+        if (regions_.isUniform(param) && region.blocks[0] != 0) {
+          uniform_.set(param, fn_.addParam(heads.back(), kernel_[param].type));
+        }
+      }
+    }
+    const auto losesThreads = [](const Region& each) {
+      return each.returns && !each.exits.empty();
+    };
+    b_.jump(heads[0]);
+    for (const Region& region : regions_.all()) {
+      b_.block = heads[regions_.regionOf(region.blocks[0])];
+      const ValueId frame = setting_.at(Register::Frame);
+      if (const Wait wait = region.cut.wait; wait > Wait::Barrier && wait != Wait::WarpSync) {
+        callRuntime(b_, "mulga_block_meet", Type::Void, {frame, b_.i64(static_cast<int>(wait))});
+      }
+      emitUniformValues(region);
+      if (hasWorkForThreads(region)) {
+        loopOverThreads(region, 2, b_.i64(0), shapeBits_);
+      }
+      if (losesThreads(region)) {
+        const ValueId lives = callRuntime(b_, "mulga_block_lives", Type::I64, {frame});
+        const auto [some, none] = b_.branch(b_.binary(Op::Ne, lives, b_.i64(0)));
+        Builder(fn_, none).jump(done_);
+        b_.block = some;
+      }
+      emitWayOn(region, heads);
+      mayHaveIdleThreads_ = std::ranges::any_of(regions_.all(), losesThreads);
+    }
+  }
+
+  void emitWayOn(const Region& region, const std::vector<BlockId>& heads) {
+    if (region.exits.empty()) {
+      b_.jump(done_);
+      return;
+    }
+    const Instr& last = kernel_.terminator(region.exits[0]);
+    const std::vector<BlockId>& targets = kernel_.blocks[region.exits[0]].successors;
+    if (last.op == Op::Branch) {
+      const auto [ifTrue, ifFalse] = b_.branch(valueOf(last.args[0]));
+      Builder(fn_, ifTrue).jump(heads[regions_.regionOf(targets[0])]);
+      Builder(fn_, ifFalse).jump(heads[regions_.regionOf(targets[1])]);
+      return;
+    }
+    Values args;
+    for (std::size_t i = 0; i < last.args.size(); ++i) {
+      if (regions_.isUniform(kernel_.blocks[targets[0]].params[i])) {
+        args.push_back(valueOf(last.args[i]));
+      }
+    }
+    b_.jump(heads[regions_.regionOf(targets[0])], std::move(args));
+  }
+
+  /// Each thread notes the region that it waits for, and the runtime chooses among them.
+  void emitScheduled() {
+    mayHaveIdleThreads_ = true;
+    for (const Region& region : regions_.all()) {
+      emitUniformValues(region);
+    }
+    const BlockId header = fn_.addBlock();
+    const BlockId latch = fn_.addBlock();
+    Builder(fn_, latch).jump(header);
+    b_.jump(header);
+    b_.block = header;
+    const ValueId chosen =
+        callRuntime(b_, "mulga_block_next", Type::I64, {setting_.at(Register::Frame)});
+    for (int number = 0; number < std::ssize(regions_.all()); ++number) {
+      const auto [isChosen, otherwise] = b_.branch(b_.binary(Op::Eq, chosen, b_.i64(number)));
+      b_.block = isChosen;
+      loopOverThreads(regions_.all()[number], 2, b_.i64(0), shapeBits_);
+      b_.jump(latch);
+      b_.block = otherwise;
+    }
+    checkNotStuck(chosen);
+    b_.jump(done_);
+  }
+
+  void checkNotStuck(ValueId chosen) {
+    auto fault = std::make_shared<KernelFault>("stuck");
+    for (const Region& region : regions_.all()) {
+      fault->places.push_back({describe(region.cut.wait), region.cut.location});
+    }
+    const ValueId address =
+        b_.offset(setting_.at(Register::Frame), b_.i64(offsetof(BlockFrame, fault)), b_.i64(1));
+    const ValueId conflict = b_.emit(Op::Load, Type::I64, {b_.zero(Type::Ref), address});
+    b_.check(b_.binary(Op::Ne, chosen, b_.i64(runtime::kBlockIsStuck)), threadSite(fault, 1),
+             {conflict, b_.i64(0), shapeBits_, setting_.at(Register::SiteBlock)});
+  }
+
+  Builder& b_;
+  Function& fn_;
+  const Function& kernel_;
+  const Regions& regions_;
+  BlockSetting setting_;
+  /// The instructions that computing each value again would take.
+  std::vector<int> cost_;
+  std::map<ValueId, std::int64_t> keptAt_;
+  std::int64_t keptBytes_ = 0;
+  ValueMap uniform_;
+  BlockId done_;
+  ValueId shapeBits_ = kNone;
+  bool mayHaveIdleThreads_ = false;
+
+  // For the region that is being emitted.
+  ValueMap own_;
+  std::map<BlockId, BlockId> twins_;
+  BlockId top_ = kNone;
+};
+
+} // namespace
+
+std::int64_t emitBlock(Builder& b, const Function& kernel, const Regions& regions,
+                       BlockSetting setting) {
+  return BlockEmitter(b, kernel, regions, std::move(setting)).run();
+}
+
+} // namespace mulga::passes
