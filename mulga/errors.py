@@ -1,11 +1,13 @@
 """The exceptions and warnings of the compiler."""
 
 __all__ = [
+    "CpuDeviceWarning",
     "InternalError",
     "KernelError",
     "MulgaError",
     "MulgaWarning",
     "ParallelWarning",
+    "PerformanceWarning",
     "TypingError",
 ]
 
@@ -32,3 +34,11 @@ class MulgaWarning(UserWarning):
 
 class ParallelWarning(MulgaWarning):
     """A `prange` loop runs on one thread, because more would change its result."""
+
+
+class PerformanceWarning(MulgaWarning):
+    """A launch leaves a GPU mostly idle, or makes it wait for copies."""
+
+
+class CpuDeviceWarning(MulgaWarning):
+    """CUDA kernels run on the CPU, because no GPU can be used."""

@@ -1,10 +1,8 @@
-"""CUDA kernels, spelled as in `numba.cuda`. They run compiled on the CPU, and compile to PTX."""
+"""CUDA kernels, spelled as in `numba.cuda`. They run on a GPU, or compiled on the CPU."""
 
 from mulga._lib.gpu import blockDim, blockIdx, grid, gridDim, gridsize, threadIdx
-from mulga.cuda import _language
-from mulga.cuda._arrays import device_array, device_array_like, to_device
-from mulga.cuda._device import is_available, synchronize
-from mulga.cuda._kernel import jit
+from mulga.cuda import _host, _language
+from mulga.cuda._host import *  # noqa: F403
 from mulga.cuda._language import *  # noqa: F403
 from mulga.cuda._ptx import compile_ptx
 
@@ -12,15 +10,10 @@ __all__ = [
     "blockDim",
     "blockIdx",
     "compile_ptx",
-    "device_array",
-    "device_array_like",
     "grid",
     "gridDim",
     "gridsize",
-    "is_available",
-    "jit",
-    "synchronize",
     "threadIdx",
-    "to_device",
 ]
+__all__ += _host.__all__
 __all__ += _language.__all__

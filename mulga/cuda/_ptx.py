@@ -12,7 +12,7 @@ from mulga._decorators import require_function
 from mulga._descriptions import describe
 from mulga._dispatcher import Dispatcher
 from mulga._signatures import parse_signature
-from mulga.cuda._kernel import kernel_settings
+from mulga.cuda._options import kernel_settings
 from mulga.errors import MulgaError
 
 _OLDEST = (6, 0)
@@ -28,7 +28,7 @@ def compile_ptx(
     function = require_function(getattr(pyfunc, "py_func", pyfunc))
     dispatcher = Dispatcher(function, kernel_settings({"fastmath": fastmath}), [sig])
     arguments = tuple(map(describe, parse_signature(sig)[0]))
-    ptx = _core.generate_text(dispatcher, arguments, "ptx", capability, _find_libdevice())
+    ptx = _core.generate_text(dispatcher, arguments, "ptx", capability, find_libdevice())
     if ptx is None:
         raise MulgaError(
             f"{function.__name__} calls maths functions, which need NVIDIA's libdevice: "
@@ -59,7 +59,7 @@ def _toolkits() -> Iterator[Path]:
     yield Path("/usr/lib/cuda")  # Debian
 
 
-def _find_libdevice() -> str:
+def find_libdevice() -> str:
     """The path, or an empty string."""
     candidates = (toolkit / "nvvm" / "libdevice" / "libdevice.10.bc" for toolkit in _toolkits())
     return next((str(path) for path in candidates if path.is_file()), "")

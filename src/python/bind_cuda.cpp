@@ -1,91 +1,135 @@
-// A device array is described by a NumPy array whose data pointer is a device address. Python only
-// reads its shape and strides, and never its elements.
+// Devices, with their memory, streams and events.
 #include "python/bindings.h"
-#include "python/errors.h"
-
-#include <nanobind/stl/array.h>
+#include "python/devices.h"
 
 namespace mulga::python {
 namespace {
 
-PyArrayObject* requireDenseArray(nb::handle object) {
-  auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
-  if (!PyArray_Check(object.ptr()) || !PyArray_ISONESEGMENT(array) ||
-      PyDataType_REFCHK(PyArray_DESCR(array))) {
-    throw nb::type_error("expected a contiguous array of numbers");
-  }
-  return array;
+using cuda::Device;
+using Address = std::uintptr_t;
+
+void* pointerTo(Address address) {
+  return reinterpret_cast<void*>(address);
 }
 
-nb::object allocateLike(nb::handle model) {
-  PyArrayObject* array = requireDenseArray(model);
-  void* memory = cuda::currentDevice().allocate(PyArray_NBYTES(array));
-  nb::capsule owner(memory, [](void* pointer) noexcept { cuda::currentDevice().free(pointer); });
-  Py_INCREF(PyArray_DESCR(array));
-  nb::object view = checked(PyArray_NewFromDescr(
-      &PyArray_Type, PyArray_DESCR(array), PyArray_NDIM(array), PyArray_DIMS(array),
-      PyArray_STRIDES(array), memory, NPY_ARRAY_WRITEABLE, nullptr));
-  if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()), owner.release().ptr()) !=
-      0) {
-    throw nb::python_error();
-  }
-  return view;
+class Allocation {
+public:
+  Allocation(Device& device, cuda::MemoryKind kind, std::int64_t bytes, unsigned flags)
+      : device_(device), kind_(kind), bytes_(bytes),
+        memory_(withoutGil([&] { return device.allocate(kind, bytes, flags); })) {}
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation() { device_.free(kind_, memory_, bytes_); }
+
+  [[nodiscard]] Address address() const { return reinterpret_cast<Address>(memory_); }
+
+private:
+  Device& device_;
+  cuda::MemoryKind kind_;
+  std::int64_t bytes_;
+  void* memory_;
+};
+
+template <typename Result, typename... Arguments>
+auto unlocked(Result (Device::*method)(Arguments...)) {
+  return [method](Device& device, Arguments... arguments) {
+    return withoutGil([&] { return (device.*method)(arguments...); });
+  };
 }
 
-template <void (cuda::Device::*Copy)(void*, const void*, std::int64_t)>
-void copy(nb::handle to, nb::handle from) {
-  PyArrayObject* target = requireDenseArray(to);
-  PyArrayObject* source = requireDenseArray(from);
-  if (PyArray_NBYTES(target) != PyArray_NBYTES(source) || !PyArray_ISWRITEABLE(target)) {
-    throw nb::value_error("the target must be writable, and as large as the source");
-  }
-  (cuda::currentDevice().*Copy)(PyArray_DATA(target), PyArray_DATA(source), PyArray_NBYTES(source));
-}
-
-nb::list launch(nb::handle object, const cuda::Sizes& grid, const cuda::Sizes& block,
-                const nb::tuple& arguments) {
-  Dispatcher& dispatcher = requireDispatcher(object);
-  const cuda::LaunchShape shape{grid, block};
-  cuda::checkShape(shape);
-  std::vector<PyObject*> bound;
-  nb::object star;
-  const Overload& overload = *translatingErrors(dispatcher.function, [&] {
-    star = bindArguments(dispatcher, PySequence_Fast_ITEMS(arguments.ptr()),
-                         PyTuple_GET_SIZE(arguments.ptr()), nullptr, bound);
-    return &overloadFor(dispatcher, bound);
-  });
-  std::vector<runtime::Word> words(
-      infer::makeType(infer::Kind::Tuple, overload.arguments)->leaves.size() + 1);
-  if (!overload.kernel || !unboxArguments(overload, bound.data(), words.data())) {
-    throw nb::type_error("the kernel cannot take these arguments");
-  }
-
-  runtime::Context& context = runtime::currentContext();
-  const void* outerProgram = std::exchange(context.program, &overload.program);
-  const runtime::Status status =
-      overload.kernel->launch(context, shape, std::span(words).first(words.size() - 1));
-  context.program = outerProgram;
-  if (status != runtime::kOk) {
-    raiseFromStatus(overload.program, context, status);
-    throw nb::python_error();
-  }
-  nb::list written;
-  for (std::size_t i = 0; i < bound.size(); ++i) {
-    if (overload.writesArgument[i]) {
-      written.append(nb::handle(bound[i]));
+void addCallback(Device& device, cuda::Stream stream, nb::handle callback) {
+  const auto run = [callback] {
+    const nb::gil_scoped_acquire gil;
+    const nb::object owned = nb::steal(callback);
+    try {
+      owned();
+    } catch (nb::python_error& error) {
+      error.discard_as_unraisable(owned);
     }
+  };
+  callback.inc_ref();
+  try {
+    withoutGil([&] { device.addCallback(stream, run); });
+  } catch (const std::exception&) {
+    callback.dec_ref();
+    throw;
   }
-  return written;
+}
+
+void bindMemory(nb::class_<Device>& device) {
+  device.def("memory_info", [](Device& self) {
+    const cuda::MemoryInfo info = withoutGil([&] { return self.memoryInfo(); });
+    return nb::make_tuple(info.free, info.total);
+  });
+  device.def("allocate", [](Device& self, int kind, std::int64_t bytes, unsigned flags) {
+    return new Allocation(self, static_cast<cuda::MemoryKind>(kind), bytes, flags);
+  });
+  device.def("clean_up", unlocked(&Device::cleanUp));
+  device.def("defer_cleanup", &Device::deferCleanup);
+  device.def("pin", [](Device& self, Address address, std::int64_t bytes, bool isMapped) {
+    withoutGil([&] { self.pin(pointerTo(address), bytes, isMapped); });
+  });
+  device.def("unpin", [](Device& self, Address address) {
+    withoutGil([&] { self.unpin(pointerTo(address)); });
+  });
+  device.def("mapped_address", [](Device& self, Address address) {
+    return reinterpret_cast<Address>(
+        withoutGil([&] { return self.mappedAddress(pointerTo(address)); }));
+  });
+  device.def("copy", [](Device& self, int direction, Address to, Address from, std::int64_t bytes,
+                        cuda::Stream stream) {
+    withoutGil([&] {
+      self.copy(static_cast<cuda::Direction>(direction), pointerTo(to), pointerTo(from), bytes,
+                stream);
+    });
+  });
+}
+
+void bindStreams(nb::class_<Device>& device) {
+  device.def("create_stream", unlocked(&Device::createStream));
+  device.def("destroy_stream", &Device::destroyStream);
+  device.def("synchronize_stream", unlocked(&Device::synchronizeStream));
+  device.def("is_stream_done", unlocked(&Device::isStreamDone));
+  device.def("wait_for_event", unlocked(&Device::waitForEvent));
+  device.def("add_callback", addCallback);
+  device.def("create_event", unlocked(&Device::createEvent));
+  device.def("destroy_event", unlocked(&Device::destroyEvent));
+  device.def("record_event", unlocked(&Device::recordEvent));
+  device.def("synchronize_event", unlocked(&Device::synchronizeEvent));
+  device.def("is_event_done", unlocked(&Device::isEventDone));
+  device.def("milliseconds_between", unlocked(&Device::millisecondsBetween));
+}
+
+nb::tuple describePlatform() {
+  const cuda::Platform& platform = *withoutGil([] { return &cuda::platform(); });
+  nb::list devices;
+  for (Device* device : platform.devices) {
+    devices.append(nb::cast(device, nb::rv_policy::reference));
+  }
+  return nb::make_tuple(devices, platform.isGpu, platform.whyNoGpu);
 }
 
 } // namespace
 
 void bindCudaFunctions(nb::module_& module) {
-  module.def("device_allocate_like", allocateLike);
-  module.def("copy_to_device", copy<&cuda::Device::copyToDevice>);
-  module.def("copy_to_host", copy<&cuda::Device::copyToHost>);
-  module.def("device_synchronize", [] { cuda::currentDevice().synchronize(); });
-  module.def("launch", launch);
+  nb::class_<Allocation>(module, "Allocation").def_prop_ro("address", &Allocation::address);
+  nb::class_<Device> device(module, "Device");
+  device.def_prop_ro("ordinal", &Device::ordinal);
+  device.def("name", unlocked(&Device::name));
+  device.def("uuid", [](Device& self) {
+    const std::string bytes = withoutGil([&] { return self.uuid(); });
+    return nb::bytes(bytes.data(), bytes.size());
+  });
+  device.def("attribute", unlocked(&Device::attribute));
+  device.def("select", unlocked(&Device::select));
+  device.def("deselect", unlocked(&Device::deselect));
+  device.def("synchronize", unlocked(&Device::synchronize));
+  bindMemory(device);
+  bindStreams(device);
+  module.def("platform", describePlatform);
+  module.def(
+      "current_device", [] { return withoutGil([] { return &cuda::currentDevice(); }); },
+      nb::rv_policy::reference);
 }
 
 } // namespace mulga::python

@@ -7,6 +7,8 @@ namespace mulga::python {
 
 void bindDispatcherFunctions(nb::module_& module);
 void bindCudaFunctions(nb::module_& module);
+void bindCudaArrayFunctions(nb::module_& module);
+void bindCudaLaunchFunctions(nb::module_& module);
 void bindLoopFunctions(nb::module_& module);
 
 /// Throws TypeError if the object is no dispatcher.

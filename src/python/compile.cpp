@@ -6,6 +6,7 @@
 #include "passes/choose_target.h"
 #include "passes/kernel_passes.h"
 #include "passes/passes.h"
+#include "python/devices.h"
 #include "python/errors.h"
 #include "python/host.h"
 
@@ -130,12 +131,8 @@ void makeCode(const Dispatcher& dispatcher, Overload& overload) {
   PyThreadState* thread = PyEval_SaveThread();
   std::exception_ptr failure;
   try {
-    if (dispatcher.isKernel) {
-      overload.kernel = cuda::currentDevice().load(overload.program, dispatcher.usesCache);
-    } else {
-      overload.code = std::make_unique<jit::Executable>(overload.program, dispatcher.usesCache);
-      overload.entry = overload.code->entry();
-    }
+    overload.code = std::make_unique<jit::Executable>(overload.program, dispatcher.usesCache);
+    overload.entry = overload.code->entry();
   } catch (const std::exception& error) {
     const std::string what = error.what();
     failure = std::make_exception_ptr(
@@ -176,7 +173,8 @@ void declareSignature(nb::handle dispatcher, const infer::Signature& signature,
   const auto specialization =
       infer::Compilation(host).declare(wrap(state.function), state.jitted, signature);
   if (state.isKernel) {
-    checkResult(*specialization, cuda::currentDevice().target());
+    // The same for every device. Choosing one would start the driver, which rules out a fork.
+    checkResult(*specialization, Target::GpuKernel);
   }
 }
 
@@ -211,8 +209,8 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
 }
 
 const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& arguments) {
-  Program program = makeProgram(
-      dispatcher, arguments, dispatcher.isKernel ? cuda::currentDevice().target() : Target::Host);
+  Program program =
+      makeProgram(dispatcher, arguments, dispatcher.isKernel ? kernelTarget() : Target::Host);
   emitWarnings(program.module);
   auto overload = std::make_unique<Overload>();
   overload->arguments = arguments;
@@ -232,8 +230,12 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
       (module.contains(Op::Parallel) && (module.contains(Op::Print) || runsUfuncLoop(module)));
   if (dispatcher.isKernel) {
     overload->writesArgument = findWrittenArguments(*program.entry, arguments);
+    cuda::KernelNeeds needs = cuda::findNeeds(passes::link(*program.entry));
+    needs.mostThreads = dispatcher.kernelOptions.maxThreads;
+    overload->kernel = loadKernel(module, needs, dispatcher.loadOptions);
+  } else {
+    makeCode(dispatcher, *overload);
   }
-  makeCode(dispatcher, *overload);
   overload->program.functions = {};
 
   const std::size_t argumentWords = infer::makeType(infer::Kind::Tuple, arguments)->leaves.size();

@@ -41,6 +41,7 @@ struct Dispatcher {
   bool releasesGil = false;
   bool usesCache = true;
   bool isKernel = false;
+  cuda::LoadOptions loadOptions;
   ir::KernelOptions kernelOptions;
 
   std::vector<std::unique_ptr<Overload>> overloads;

@@ -54,6 +54,8 @@ NB_MODULE(_core, module) {
   installHostHooks();
   bindDispatcherFunctions(module);
   bindCudaFunctions(module);
+  bindCudaArrayFunctions(module);
+  bindCudaLaunchFunctions(module);
   bindLoopFunctions(module);
   bindRuntimeFunctions(module);
   bindGeneratorFunctions(module);

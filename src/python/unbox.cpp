@@ -3,6 +3,7 @@
 #include "infer/failure.h"
 #include "infer/promotion.h"
 #include "python/box.h"
+#include "python/devices.h"
 #include "python/elements.h"
 #include "python/generators.h"
 #include "runtime/memory.h"
@@ -89,6 +90,9 @@ std::optional<Scalar> scalarOfNumPyScalar(PyObject* object) {
 
 /// Whether the class gives arithmetic another meaning, as masked arrays, matrices and units do.
 bool changesArithmetic(PyTypeObject* type) {
+  if (type == deviceTypes().view) {
+    return false;
+  }
   const nb::handle base(reinterpret_cast<PyObject*>(&PyArray_Type));
   const nb::handle derived(reinterpret_cast<PyObject*>(type));
   const auto overrides = [&](const char* name) {

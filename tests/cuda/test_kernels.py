@@ -258,7 +258,7 @@ def test_position_is_refused_on_the_host():
         (((), 1), ValueError, "1 to 3"),
         ((1, (1, 1, 1, 1)), ValueError, "1 to 3"),
         ((2.0, 1), TypeError, "integers"),
-        ((1, 1, 0, 512), ValueError, "shared memory"),
+        ((1, 1, 0, 2**20), ValueError, "shared memory"),
     ],
 )
 def test_bad_launch_shape(shape, error, message):

@@ -1,0 +1,101 @@
+"""The names that code on the host uses. The package exports them all."""
+
+from mulga.cuda._arrays import DeviceArray, device_array, device_array_like, to_device
+from mulga.cuda._device import (
+    close,
+    cuda_error,
+    current_context,
+    defer_cleanup,
+    detect,
+    get_current_device,
+    gpus,
+    is_available,
+    is_float16_supported,
+    list_devices,
+    require_context,
+    select_device,
+    synchronize,
+)
+from mulga.cuda._errors import CudaAPIError, CudaDriverError, CudaSupportError, NvrtcError
+from mulga.cuda._host_copies import In, InOut, Out
+from mulga.cuda._host_memory import (
+    managed_array,
+    mapped,
+    mapped_array,
+    mapped_array_like,
+    pinned,
+    pinned_array,
+    pinned_array_like,
+)
+from mulga.cuda._importing import (
+    as_cuda_array,
+    from_cuda_array_interface,
+    from_dlpack,
+    is_cuda_array,
+)
+from mulga.cuda._kernel import autojit, jit
+from mulga.cuda._linking import Archive, Cubin, CUSource, Fatbin, Object, PTXSource
+from mulga.cuda._raw_kernel import RawKernel
+from mulga.cuda._streams import (
+    default_stream,
+    event,
+    event_elapsed_time,
+    external_stream,
+    legacy_default_stream,
+    per_thread_default_stream,
+    stream,
+)
+
+__all__ = [
+    "Archive",
+    "CUSource",
+    "Cubin",
+    "CudaAPIError",
+    "CudaDriverError",
+    "CudaSupportError",
+    "DeviceArray",
+    "Fatbin",
+    "In",
+    "InOut",
+    "NvrtcError",
+    "Object",
+    "Out",
+    "PTXSource",
+    "RawKernel",
+    "as_cuda_array",
+    "autojit",
+    "close",
+    "cuda_error",
+    "current_context",
+    "default_stream",
+    "defer_cleanup",
+    "detect",
+    "device_array",
+    "device_array_like",
+    "event",
+    "event_elapsed_time",
+    "external_stream",
+    "from_cuda_array_interface",
+    "from_dlpack",
+    "get_current_device",
+    "gpus",
+    "is_available",
+    "is_cuda_array",
+    "is_float16_supported",
+    "jit",
+    "legacy_default_stream",
+    "list_devices",
+    "managed_array",
+    "mapped",
+    "mapped_array",
+    "mapped_array_like",
+    "per_thread_default_stream",
+    "pinned",
+    "pinned_array",
+    "pinned_array_like",
+    "require_context",
+    "select_device",
+    "stream",
+    "synchronize",
+    "to_device",
+]
