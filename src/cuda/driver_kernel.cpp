@@ -12,6 +12,17 @@ namespace {
 
 thread_local std::string failedThread;
 
+/// The PTX has no parameters for owners, since a kernel counts no references.
+std::vector<std::size_t> findPassedWords(const ir::Function& entry) {
+  std::vector<std::size_t> positions;
+  for (std::size_t position = 0; position < entry.params().size(); ++position) {
+    if (entry[entry.params()[position]].type != ir::Type::Ref) {
+      positions.push_back(position);
+    }
+  }
+  return positions;
+}
+
 std::string describePlace(const Sizes& index) {
   return "(" + std::to_string(index[0]) + ", " + std::to_string(index[1]) + ", " +
          std::to_string(index[2]) + ")";
@@ -46,9 +57,9 @@ public:
                          std::span<const runtime::Word> arguments) override {
     // A narrow value is in the low bytes of its word, which come first.
     auto** parameters = static_cast<void**>(alloca((arguments.size() + 1) * sizeof(void*)));
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      parameters[i] = const_cast<runtime::Word*>(&arguments[i]);
-    }
+    std::ranges::transform(passedWords_, parameters, [&](std::size_t position) {
+      return const_cast<runtime::Word*>(&arguments[position]);
+    });
     DriverFunction& function = current();
     function.launch(shape, parameters);
     if (!reportsErrors_) {
@@ -88,6 +99,7 @@ private:
   KernelNeeds needs_;
   const LoadOptions& options_;
   std::vector<Loaded> loaded_;
+  std::vector<std::size_t> passedWords_ = findPassedWords(module_.functions[0]);
   bool reportsErrors_ = ir::kernelOptionsOf(module_).debug;
 };
 

@@ -41,7 +41,11 @@ cuda::Stream readStream(nb::handle stream) {
   if (stream.is_none() || (PyLong_CheckExact(stream.ptr()) && PyObject_Not(stream.ptr()) == 1)) {
     return 0;
   }
-  static const nb::handle handleOf = packageAttribute("mulga.cuda._streams", "handle_of").release();
+  // No initialiser: its guard would be held while Python may switch threads.
+  static nb::handle handleOf;
+  if (!handleOf) {
+    handleOf = packageAttribute("mulga.cuda._streams", "handle_of").release();
+  }
   return nb::cast<cuda::Stream>(handleOf(stream));
 }
 
