@@ -1,7 +1,26 @@
-"""The names that a kernel's code uses. The package exports them all."""
+"""The names for writing and compiling kernels. The package exports them all."""
 
 from mulga._lib.gpu_atomics import atomic
+from mulga._lib.gpu_half import fp16
 from mulga._lib.gpu_memory import const, local, shared
+from mulga._lib.gpu_numbers import (
+    brev,
+    cbrt,
+    clz,
+    ffs,
+    fma,
+    ldca,
+    ldcg,
+    ldcs,
+    ldcv,
+    ldlu,
+    popc,
+    selp,
+    stcg,
+    stcs,
+    stwb,
+    stwt,
+)
 from mulga._lib.gpu_sync import (
     cg,
     nanosleep,
@@ -30,27 +49,53 @@ from mulga._lib.gpu_warps import (
     syncwarp,
     warpsize,
 )
+from mulga.cuda._declared import declare_device
+from mulga.cuda._ptx import compile, compile_for_current_device, compile_ptx_for_current_device
+from mulga.cuda._reduce import Reduce, reduce
 
 __all__ = [
+    "Reduce",
     "activemask",
     "all_sync",
     "any_sync",
     "atomic",
     "ballot_sync",
+    "brev",
+    "cbrt",
     "cg",
+    "clz",
+    "compile",
+    "compile_for_current_device",
+    "compile_ptx_for_current_device",
     "const",
+    "declare_device",
     "eq_sync",
+    "ffs",
+    "fma",
+    "fp16",
     "laneid",
     "lanemask_lt",
+    "ldca",
+    "ldcg",
+    "ldcs",
+    "ldcv",
+    "ldlu",
     "local",
     "match_all_sync",
     "match_any_sync",
     "nanosleep",
+    "popc",
+    "reduce",
+    "selp",
     "shared",
     "shfl_down_sync",
     "shfl_sync",
     "shfl_up_sync",
     "shfl_xor_sync",
+    "stcg",
+    "stcs",
+    "stwb",
+    "stwt",
     "syncthreads",
     "syncthreads_and",
     "syncthreads_count",

@@ -41,6 +41,8 @@ def kernel_settings(options: dict[str, Any], *, device: bool = False) -> dict[st
         "max_threads": threads,
         "min_blocks": blocks,
         "max_cluster_blocks": cluster_blocks,
+        "abi": 0,
+        "symbol": "",
     }
     return settings
 

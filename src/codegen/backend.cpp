@@ -32,8 +32,8 @@ void mulga_backend(const mulga::codegen::Request& request, mulga::codegen::Respo
     llvm::LLVMContext context;
     context.setDiscardValueNames(true);
     context.setDiagnosticHandlerCallBack(throwOnError, nullptr, true);
-    response = request.output == Output::Ptx ? compileForGpu(context, request)
-                                             : compileForHost(context, request);
+    response = request.computeCapability != 0 ? compileForGpu(context, request)
+                                              : compileForHost(context, request);
   } catch (const std::exception& error) {
     response = {Response::Status::Failed, error.what()};
   }

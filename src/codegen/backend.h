@@ -20,7 +20,7 @@ struct Request {
   Output output = Output::Object;
   /// LLVM's name for a processor. Empty for this machine's.
   std::string cpu;
-  /// For PTX: 75 for sm_75, and the path of libdevice, which may be empty.
+  /// For a GPU, and 0 for the host: 75 for sm_75, and the path of libdevice, which may be empty.
   int computeCapability = 0;
   std::string libdevice;
 };

@@ -35,6 +35,8 @@ private:
   Value* valueOf(ir::ValueId id);
   Value* operand(const ir::Instr& instr, int position) { return valueOf(instr.args[position]); }
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);
+  /// The operands, without the owners.
+  std::vector<Value*> addressesAndNumbers(const ir::Instr& instr);
   /// The group of the accesses in an independent loop, or null for any other loop.
   llvm::MDNode* accessGroupOf(int loop);
   Block* addBlock();
@@ -48,7 +50,6 @@ private:
   Value* floorDivide(bool isQuotient, Value* dividend, Value* divisor);
   Value* lowerRangeLength(const ir::Instr& instr);
   Value* lowerMath(const ir::Instr& instr);
-  Value* lowerGpuIndex(const ir::Instr& instr);
   Value* wrapIndex(Value* index, Value* extent);
 
   // lower_effects.cpp: memory, errors, calls and the runtime

@@ -1,3 +1,5 @@
+#include "codegen/gpu_entry.h"
+#include "codegen/gpu_lowering.h"
 #include "codegen/lower.h"
 #include "codegen/targets.h"
 
@@ -8,6 +10,8 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <algorithm>
+#include <set>
 #include <stdexcept>
 
 namespace mulga::codegen {
@@ -93,39 +97,99 @@ void linkLibdevice(llvm::Module& module, const std::string& path) {
   }
   (*library)->setTargetTriple(module.getTargetTriple());
   (*library)->setDataLayout(module.getDataLayout());
+  std::set<std::string> own;
+  for (const llvm::Function& function : module) {
+    if (!function.isDeclaration()) {
+      own.insert(function.getName().str());
+    }
+  }
   if (llvm::Linker::linkModules(module, std::move(*library), llvm::Linker::LinkOnlyNeeded)) {
     throw std::runtime_error("cannot link " + path);
   }
   for (llvm::Function& function : module) {
-    if (!function.isDeclaration() && function.getCallingConv() != llvm::CallingConv::PTX_Kernel) {
+    if (!function.isDeclaration() && !own.contains(function.getName().str())) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
     }
   }
   requestExactSquareRoots(module);
 }
 
+bool isFromLibdevice(const llvm::Function& function) {
+  return function.isDeclaration() && function.getName().starts_with("__nv_");
+}
+
+/// Under `fastmath`, these take the GPU's own approximations of float32 functions.
+std::string libdeviceName(const MathCall& call) {
+  static constexpr auto kFast =
+      std::to_array<std::string_view>({"sin", "cos", "tan", "exp", "log", "log2", "log10", "pow"});
+  const bool isFast = call.allowsApproximation && call.type->isFloatTy() &&
+                      std::ranges::find(kFast, call.function.name) != kFast.end();
+  return (isFast ? "__nv_fast_" : "__nv_") + call.libmName();
+}
+
+/// libdevice reads the flag, and the code generator the attribute.
+void flushSubnormals(llvm::Module& module) {
+  module.addModuleFlag(llvm::Module::Override, "nvvm-reflect-ftz", 1);
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) {
+      function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    }
+  }
+}
+
+/// The code generator gives up on these with a fatal error, or approximates them unasked.
+void checkInstructions(const llvm::Module& module) {
+  namespace id = llvm::Intrinsic;
+  static constexpr auto kMissing =
+      std::to_array<id::ID>({id::sin, id::cos, id::tan, id::sincos, id::asin, id::acos, id::atan,
+                             id::atan2, id::sinh, id::cosh, id::tanh, id::exp, id::exp2, id::exp10,
+                             id::log, id::log2, id::log10, id::pow, id::powi});
+  for (const llvm::Function& function : module) {
+    const bool isMissing = std::ranges::find(kMissing, function.getIntrinsicID()) != kMissing.end();
+    if (!function.use_empty() && (isMissing || isFromLibdevice(function))) {
+      throw std::runtime_error("neither the GPU nor this libdevice has " +
+                               function.getName().str());
+    }
+  }
+}
+
 } // namespace
 
 Response compileForGpu(llvm::LLVMContext& context, const Request& request) {
-  const auto machine = makeMachine(architectureFor(request.computeCapability));
+  const Architecture architecture = architectureFor(request.computeCapability);
+  const ir::KernelOptions options = ir::kernelOptionsOf(*request.module);
+  const auto machine = makeMachine(architecture);
   llvm::Module module("mulga", context);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
 
-  bool needsLibdevice = false;
+  GpuLowering gpu(*request.module, module, architecture.capability);
   const auto declareMath = [&](const MathCall& call) {
-    needsLibdevice = true;
-    return declareMathFunction(module, "__nv_" + call.libmName(), call.type, call.function.arity);
+    return declareMathFunction(module, libdeviceName(call), call.type, call.function.arity);
   };
-  lowerModule(*request.module, module, {.isGpu = true, .math = declareMath});
-  if (needsLibdevice && request.libdevice.empty()) {
-    return {Response::Status::NeedsLibdevice, {}};
-  }
-  if (needsLibdevice) {
+  lowerModule(*request.module, module, {.isGpu = true, .gpu = &gpu, .math = declareMath});
+  gpu.finish();
+  finishGpuEntry(*module.begin(), request.module->functions[0], options);
+  if (std::ranges::any_of(module, isFromLibdevice)) {
+    if (request.libdevice.empty()) {
+      return {Response::Status::NeedsLibdevice, {}};
+    }
     linkLibdevice(module, request.libdevice);
   }
-  runPasses(module, *machine, "default<O3>");
-  return {Response::Status::Done, emitCode(module, *machine, true)};
+  if (options.flushesToZero) {
+    flushSubnormals(module);
+  }
+  runPasses(module, *machine,
+            options.optimizes ? "default<O3>" : "default<O0>,function(sroa,simplifycfg),globaldce");
+  checkInstructions(module);
+
+  Response response;
+  if (request.output == Output::LlvmText) {
+    llvm::raw_string_ostream(response.text) << module;
+  } else {
+    response.text = emitCode(module, *machine, true);
+  }
+  return response;
 }
 
 } // namespace mulga::codegen

@@ -1,5 +1,6 @@
 #include "codegen/backend.h"
 #include "codegen/function_lowering.h"
+#include "codegen/gpu_lowering.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/MDBuilder.h>
@@ -160,8 +161,14 @@ void FunctionLowering::lowerBlock(ir::BlockId block) {
   for (const ir::ValueId id : fn_.blocks[block].instrs) {
     const ir::Instr& instr = fn_[id];
     b_.setFastMathFlags(fastMathOf(instr.flags | (isGpu_ ? ir::AllowContract : 0)));
+    if (isGpu_) {
+      module_.rules.gpu->locate(b_, instr);
+    }
     if (ir::has(instr.op, ir::Terminates)) {
       lowerTerminator(instr);
+    } else if (isGpu_ && GpuLowering::handles(instr.op)) {
+      values_[id] = module_.rules.gpu->lower(b_, instr, module_.typeOf(instr.type),
+                                             addressesAndNumbers(instr));
     } else {
       values_[id] = lowerInstr(instr);
     }
@@ -270,6 +277,16 @@ std::vector<llvm::Value*> FunctionLowering::operandsOf(const ir::Instr& instr, s
   std::vector<Value*> operands;
   for (std::size_t i = first; i < instr.args.size(); ++i) {
     operands.push_back(valueOf(instr.args[i]));
+  }
+  return operands;
+}
+
+std::vector<llvm::Value*> FunctionLowering::addressesAndNumbers(const ir::Instr& instr) {
+  std::vector<Value*> operands;
+  for (const ir::ValueId arg : instr.args) {
+    if (fn_[arg].type != ir::Type::Ref) {
+      operands.push_back(valueOf(arg));
+    }
   }
   return operands;
 }

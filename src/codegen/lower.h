@@ -28,9 +28,12 @@ struct MathCall {
   }
 };
 
+class GpuLowering;
+
 struct TargetRules {
   /// On a GPU there is no context, no reference is counted, and a thread that raises just ends.
   bool isGpu = false;
+  GpuLowering* gpu = nullptr;
   std::function<llvm::Function*(const MathCall&)> math;
 };
 

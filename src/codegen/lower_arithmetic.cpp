@@ -65,7 +65,6 @@ llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
       return b_.CreateInBoundsGEP(llvm::ArrayType::get(b_.getInt8Ty(), stride), v[0], v[1]);
     }
     return b_.CreateInBoundsPtrAdd(v[0], b_.CreateNSWMul(v[1], v[2]));
-  case Op::GpuIndex: return lowerGpuIndex(instr);
   default: throw std::logic_error("cannot lower " + std::string(ir::infoOf(instr.op).name));
   }
 }
@@ -204,14 +203,6 @@ llvm::Value* FunctionLowering::lowerMath(const ir::Instr& instr) {
     call->addFnAttr(variants);
   }
   return call;
-}
-
-llvm::Value* FunctionLowering::lowerGpuIndex(const ir::Instr& instr) {
-  static constexpr std::array kRegisters = {"tid", "ctaid", "ntid", "nctaid"};
-  const std::string name = std::string("llvm.nvvm.read.ptx.sreg.") + kRegisters[instr.imm / 3] +
-                           "." + "xyz"[instr.imm % 3];
-  return b_.CreateCall(
-      Intrinsic::getOrInsertDeclaration(&module_.target, Intrinsic::lookupIntrinsicID(name)));
 }
 
 llvm::Value* FunctionLowering::wrapIndex(Value* index, Value* extent) {

@@ -1,4 +1,5 @@
 #include "codegen/function_lowering.h"
+#include "codegen/gpu_lowering.h"
 #include "codegen/host_atomics.h"
 #include "ir/sweep.h"
 #include "runtime/parallel.h"
@@ -258,7 +259,9 @@ void FunctionLowering::lowerPoll(const ir::Instr& instr) {
 }
 
 void FunctionLowering::raise(const ir::Instr& instr, const std::vector<Value*>& payload) {
-  if (!isGpu_) {
+  if (isGpu_) {
+    module_.rules.gpu->reportError(b_, instr.site + 1, payload);
+  } else {
     storeWords(contextField(offsetof(Context, payload)), payload);
   }
   fail(instr, b_.getInt32(instr.site + 1));

@@ -103,13 +103,16 @@ Value fence(Emitter& e, Args args) {
 
 Value gpuCall(Emitter& e, Args args) {
   ir::Values operands;
+  bool mayWrite = false;
   for (const Value& argument : std::span(args).subspan(2)) {
+    mayWrite |= argument.is(Kind::Array) && argument.type->access == Access::Writable;
     const auto& leaves = argument.leaves;
     operands.insert(operands.end(), leaves.begin(),
                     argument.is(Kind::Array) ? leaves.begin() + 2 : leaves.end());
   }
   return emitTyped(e, args[1],
                    {.op = Op::GpuCall,
+                    .imm = mayWrite ? 1 : 0,
                     .args = std::move(operands),
                     .detail = std::make_shared<ir::Detail>(args[0].type->text)});
 }

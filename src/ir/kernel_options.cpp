@@ -19,9 +19,16 @@ std::string describe(const Module& module, const OptionsDetail& detail) {
   for (const int limit : {o.maxRegisters, o.maxThreads, o.minBlocks, o.maxClusterBlocks}) {
     text += " " + std::to_string(limit);
   }
+  text += " " + std::to_string(static_cast<int>(o.abi)) + " " + o.symbol;
   std::string file;
+  std::map<const Detail*, std::size_t> arrays;
   for (const Function& fn : module.functions) {
     forEachInstr(fn, [&](ValueId id) {
+      // Nothing else in the printed module says which `shared` instructions are one array.
+      if (fn[id].op == Op::Shared) {
+        const auto array = arrays.try_emplace(fn[id].detail.get(), arrays.size()).first;
+        text += " s" + std::to_string(array->second);
+      }
       if (const auto found = detail.lines.find(fn[id].location); found != detail.lines.end()) {
         text += found->second.file != file ? " " + found->second.file : "";
         text += " " + std::to_string(found->second.line);

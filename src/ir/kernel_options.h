@@ -7,6 +7,15 @@
 
 namespace mulga::ir {
 
+/// How the entry point is called.
+enum class GpuAbi : std::uint8_t {
+  Kernel,
+  /// A device function: `int f(Result* result, arguments...)`, which gives 0 unless it raises.
+  Numba,
+  /// A device function: `Result f(arguments...)`.
+  C,
+};
+
 struct KernelOptions {
   /// Bounds are checked, and errors are reported.
   bool debug = false;
@@ -19,6 +28,9 @@ struct KernelOptions {
   int maxThreads = 0;
   int minBlocks = 0;
   int maxClusterBlocks = 0;
+  GpuAbi abi = GpuAbi::Kernel;
+  /// Of a device function.
+  std::string symbol;
 };
 
 struct SourceLine {
@@ -37,6 +49,8 @@ SourceLines sourceLinesOf(const Module& module);
 
 /// The `gpucall` that gives whether the code runs on a GPU, until `passes::chooseTarget`.
 constexpr std::string_view kOnGpu = "on gpu";
+/// The `gpucall` that takes a format for `printf`, and its items.
+constexpr std::string_view kGpuPrint = "print values";
 
 /// Under `debug`, the first thread that raises fills in this global of the PTX module.
 constexpr std::string_view kKernelErrorSymbol = "mulga_error";

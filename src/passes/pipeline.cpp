@@ -88,7 +88,7 @@ void runPass(ir::Module& module, std::string_view name) {
   pass->run(module);
 }
 
-void optimize(ir::Module& module, Target target, bool findsRaces) {
+void optimize(ir::Module& module, Target target, bool debug) {
   Runner passes(module);
   passes.run("simplify"); // so that the inliner sees true sizes
   passes.run(target == Target::Host ? "inline" : "inline-all");
@@ -102,12 +102,14 @@ void optimize(ir::Module& module, Target target, bool findsRaces) {
     checkKernel(module, target == Target::CpuKernel);
   }
   if (target == Target::CpuKernel) {
-    passes.run(findsRaces ? "watched-grid" : "grid");
+    passes.run(debug ? "watched-grid" : "grid");
   }
   passes.run("unroll"); // which makes offsets constant, for the prover
   passes.run("prove");  // while a parallel loop's bounds are still beside its arrays
   if (target == Target::GpuKernel) {
-    passes.run("uncheck");
+    if (!debug) {
+      passes.run("uncheck");
+    }
   } else {
     if (target == Target::Host) {
       passes.run("peel");

@@ -19,11 +19,12 @@ struct PassFailure : std::runtime_error {
 };
 
 /// Takes a linked module to the form that code generation needs. Throws `PassFailure`, or
-/// `KernelRefusal`. With `findsRaces`, a kernel on the CPU watches its shared memory.
+/// `KernelRefusal`. With `debug`, a kernel on the CPU watches its shared memory, and one on a GPU
+/// keeps its bounds checks.
 ///
 /// The result is always verified. With `_MULGA_VERIFY` set so is each pass's, and `_MULGA_DUMP`
 /// names a pass, or is `all`, after which to print the IR.
-void optimize(ir::Module& module, Target target, bool findsRaces = false);
+void optimize(ir::Module& module, Target target, bool debug = false);
 
 /// Runs one pass by its name in the pipeline, for tests.
 void runPass(ir::Module& module, std::string_view name);

@@ -30,7 +30,9 @@ ir::KernelOptions kernelOptionsFrom(const nb::dict& given) {
           .maxRegisters = limit("max_registers"),
           .maxThreads = limit("max_threads"),
           .minBlocks = limit("min_blocks"),
-          .maxClusterBlocks = limit("max_cluster_blocks")};
+          .maxClusterBlocks = limit("max_cluster_blocks"),
+          .abi = static_cast<ir::GpuAbi>(nb::cast<int>(given["abi"])),
+          .symbol = nb::cast<std::string>(given["symbol"])};
 }
 
 void configure(nb::handle object, const nb::dict& settings) {
@@ -99,9 +101,9 @@ nb::object generateText(nb::handle object, nb::handle arguments, std::string_vie
                         int computeCapability, const std::string& libdevice) {
   Dispatcher& dispatcher = requireDispatcher(object);
   return translatingErrors(dispatcher.function, [&]() -> nb::object {
-    const bool isPtx = form == "ptx";
+    const bool isGpu = computeCapability != 0;
     const Program program = makeProgram(dispatcher, typesFrom(arguments),
-                                        isPtx ? passes::Target::GpuKernel : passes::Target::Host);
+                                        isGpu ? passes::Target::GpuKernel : passes::Target::Host);
     if (form == "ir") {
       return nb::cast(ir::print(program.module));
     }
@@ -109,7 +111,7 @@ nb::object generateText(nb::handle object, nb::handle arguments, std::string_vie
                              .output = codegen::Output::Ptx,
                              .computeCapability = computeCapability,
                              .libdevice = libdevice};
-    if (!isPtx) {
+    if (form != "ptx") {
       request.output = form == "llvm" ? codegen::Output::LlvmText : codegen::Output::Assembly;
     }
     codegen::Response response;

@@ -2,12 +2,14 @@
 
 #include "cuda/written.h"
 #include "infer/emitter.h"
+#include "infer/gpu_print.h"
 #include "infer/promotion.h"
 #include "passes/choose_target.h"
 #include "passes/kernel_passes.h"
 #include "passes/passes.h"
 #include "python/devices.h"
 #include "python/errors.h"
+#include "python/gpu_program.h"
 #include "python/host.h"
 
 #include <algorithm>
@@ -81,12 +83,12 @@ void checkForHost(const ir::Module& linked) {
   }
 }
 
-void optimizeFor(ir::Module& linked, Target target, bool findsRaces) {
+void optimizeFor(ir::Module& linked, Target target, bool debug) {
   if (target == Target::Host) {
     checkForHost(linked);
   }
   try {
-    passes::optimize(linked, target, findsRaces);
+    passes::optimize(linked, target, debug);
   } catch (const passes::KernelRefusal& refusal) {
     refuseAt(refusal.location, refusal.what(), refusal.hint);
   }
@@ -197,14 +199,20 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
     if (!specialization) {
       refuseCall(dispatcher, arguments);
     }
-    checkResult(*specialization, target);
+    checkResult(*specialization, dispatcher.isKernel ? target : Target::Host);
     program.entry = infer::makeEntry(compilation, *specialization, program.arguments);
     program.result =
         specialization->result ? specialization->result : infer::makeType(infer::Kind::None);
   });
   program.module = passes::link(*program.entry);
   passes::chooseTarget(program.module, target == Target::GpuKernel);
+  if (target == Target::GpuKernel) {
+    infer::formatPrintsForGpu(program.module);
+  }
   optimizeFor(program.module, target, dispatcher.kernelOptions.debug);
+  if (target == Target::GpuKernel) {
+    finishForGpu(program.module, dispatcher.kernelOptions);
+  }
   return program;
 }
 

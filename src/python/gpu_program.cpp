@@ -1,0 +1,57 @@
+#include "python/gpu_program.h"
+
+#include "infer/failure.h"
+#include "python/api.h"
+
+#include <set>
+
+namespace mulga::python {
+namespace {
+
+ir::SourceLines findLines(const ir::Module& module) {
+  ir::SourceLines lines;
+  for (const ir::Function& fn : module.functions) {
+    ir::forEachInstr(fn, [&](ir::ValueId id) {
+      const ir::LocationPtr& location = fn[id].location;
+      if (location && location->code && !lines.contains(location)) {
+        const nb::object file = unwrapCode(*location->code).attr("co_filename");
+        lines[location] = {nb::cast<nb::bytes>(file.attr("encode")("ascii", "replace")).c_str(),
+                           std::max(lineAt(*location->code, location->offset), 0)};
+      }
+    });
+  }
+  return lines;
+}
+
+/// The driver would only say that the PTX is bad.
+void checkSharedBytes(const ir::Module& module) {
+  constexpr std::int64_t kMostBytes = std::int64_t{48} << 10;
+  std::set<const ir::Detail*> seen;
+  std::int64_t bytes = 0;
+  for (const ir::Function& fn : module.functions) {
+    ir::forEachInstr(fn, [&](ir::ValueId id) {
+      if (fn[id].op == ir::Op::Shared && seen.insert(fn[id].detail.get()).second) {
+        bytes += fn[id].imm;
+      }
+    });
+  }
+  if (bytes > kMostBytes) {
+    throw infer::TypingFailure("the kernel's arrays take " + std::to_string(bytes) +
+                                   " bytes of shared memory, but the limit is " +
+                                   std::to_string(kMostBytes),
+                               "make them smaller, or use dynamic shared memory");
+  }
+}
+
+} // namespace
+
+void finishForGpu(ir::Module& module, const ir::KernelOptions& options) {
+  checkSharedBytes(module);
+  if (options.abi != ir::GpuAbi::Kernel) {
+    module.functions[0].linkage = ir::Linkage::Internal;
+  }
+  ir::attachKernelOptions(module, options,
+                          options.hasLineInfo ? findLines(module) : ir::SourceLines());
+}
+
+} // namespace mulga::python
