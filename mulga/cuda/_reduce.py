@@ -5,8 +5,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from mulga import cuda
+import numpy as np
+
 from mulga._decorators import require_function
+from mulga._lib.gpu import blockIdx, grid, gridsize, threadIdx
+from mulga._lib.gpu_memory import shared
+from mulga._lib.gpu_sync import syncthreads
+from mulga.cuda._arrays import device_array, to_device
+from mulga.cuda._kernel import jit
 
 _THREADS = 256
 # Enough to fill a large GPU, and few enough for one block to combine their results quickly.
@@ -16,24 +22,24 @@ _MOST_BLOCKS = 1024
 def _make_kernel(combine: Any) -> Any:
     def reduce(values: Any, count: int, initial: Any, is_last: bool, totals: Any) -> None:
         """Each block combines its share of the values. No block's share may be empty."""
-        partials = cuda.shared.array(_THREADS, values.dtype)
-        thread = cuda.threadIdx.x
-        first = cuda.grid(1)
+        partials = shared.array(_THREADS, values.dtype)
+        thread = threadIdx.x
+        first = grid(1)
         if first < count:
             total = values[first]
-            for i in range(first + cuda.gridsize(1), count, cuda.gridsize(1)):
+            for i in range(first + gridsize(1), count, gridsize(1)):
                 total = values.dtype.type(combine(total, values[i]))
             partials[thread] = total
         distance = _THREADS // 2
         while distance > 0:
-            cuda.syncthreads()
+            syncthreads()
             if thread < distance and first + distance < count:
                 partials[thread] = combine(partials[thread], partials[thread + distance])
             distance //= 2
         if thread == 0:
-            totals[cuda.blockIdx.x] = combine(partials[0], initial) if is_last else partials[0]
+            totals[blockIdx.x] = combine(partials[0], initial) if is_last else partials[0]
 
-    return cuda.jit(reduce)
+    return jit(reduce)
 
 
 class Reduce:
@@ -42,7 +48,7 @@ class Reduce:
     def __init__(self, functor: Callable[[Any, Any], Any]) -> None:
         function = require_function(getattr(functor, "py_func", functor))
         functools.update_wrapper(self, function)
-        self._kernel = _make_kernel(cuda.jit(function, device=True))
+        self._kernel = _make_kernel(jit(function, device=True))
 
     def __call__(
         self, arr: Any, size: int | None = None, res: Any = None, init: Any = 0, stream: Any = 0
@@ -60,17 +66,17 @@ class Reduce:
             if res is not None:
                 res[0] = initial
             return initial if res is None else None
-        values = arr if cuda.is_cuda_array(arr) else _on_device(arr[:count], stream)
+        values = _on_device(arr[:count], stream) if isinstance(arr, np.ndarray) else arr
         blocks = min(-(-count // _THREADS), _MOST_BLOCKS)
-        partials = cuda.device_array(blocks, arr.dtype, stream=stream)
-        total = cuda.device_array(1, arr.dtype, stream=stream) if res is None else res
+        partials = device_array(blocks, arr.dtype, stream=stream)
+        total = device_array(1, arr.dtype, stream=stream) if res is None else res
         self._kernel[blocks, _THREADS, stream](values, count, initial, False, partials)
         self._kernel[1, _THREADS, stream](partials, blocks, initial, True, total)
         return _first(total, stream) if res is None else None
 
 
 def _on_device(array: Any, stream: Any) -> Any:
-    return cuda.to_device(array if array.flags.c_contiguous else array.copy(), stream=stream)
+    return to_device(array if array.flags.c_contiguous else array.copy(), stream=stream)
 
 
 def _first(array: Any, stream: Any) -> Any:
