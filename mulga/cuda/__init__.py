@@ -17,3 +17,10 @@ __all__ = [
 ]
 __all__ += _host.__all__
 __all__ += _language.__all__
+
+
+def __getattr__(name: str) -> object:
+    # Few programs need these two, so they are imported on first use.
+    if name in ("libdevice", "random"):
+        return __import__(f"{__name__}.{name}", fromlist=[name])
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
