@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mulga import get_num_threads
+from mulga import cuda, get_num_threads
 
 
 def positive(text: str) -> int:
@@ -23,6 +23,19 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
     result = call()
     return result, time.perf_counter() - start
+
+
+def timed_launch(launch: Callable[..., None], *arguments: Any) -> None:
+    """Prints the best of three launches after the first, which compiles the kernel."""
+
+    def run() -> None:
+        launch(*arguments)
+        cuda.synchronize()
+
+    first = timed(run)[1]
+    best = min(timed(run)[1] for _ in range(3))
+    device = "a GPU" if cuda.is_available() else "the CPU"
+    print(f"  {'Mulga, on ' + device:<20}{1e3 * best:10.2f} ms   first call {1e3 * first:.0f} ms")
 
 
 class Timings:

@@ -70,25 +70,30 @@ def read_or_exit(path: Path) -> np.ndarray:
         sys.exit(f"Cannot read {path} as an image: {getattr(error, 'strerror', None) or error}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def photograph_and_output(description: str, default_output: str) -> tuple[np.ndarray, Path]:
+    """Reads the command line, and the image that it names."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("image", type=Path, nargs="?", help="default: one from scikit-image")
-    parser.add_argument("-o", "--output", type=Path, default=Path("sobel.png"))
+    parser.add_argument("-o", "--output", type=Path, default=Path(default_output))
     arguments = parser.parse_args()
     path = arguments.image or default_photograph()
     grey = read_or_exit(path)
     if arguments.output.exists() and arguments.output.samefile(path):
         sys.exit(f"The output would overwrite {path}: choose another file with --output")
-    height, width = grey.shape
+    print(f"Sobel edges of {path.name}, {grey.shape[1]} x {grey.shape[0]}")
+    return grey, arguments.output
 
-    print(f"Sobel edges of {path.name}, {width} x {height}")
+
+def main() -> None:
+    grey, output = photograph_and_output(__doc__, "sobel.png")
+    height, width = grey.shape
     padded = np.pad(grey, 1, mode="edge")  # so that the result has the image's size
     rows = min(height, math.ceil(PYTHON_PIXELS / width))
     timings = Timings(lambda: sobel(padded[: rows + 2]), rows / height)
     serial = timings.serial(lambda: sobel_serial(padded))
     parallel = timings.parallel(lambda: sobel_parallel(padded))
     np.testing.assert_array_equal(parallel, serial)
-    save_png(parallel, arguments.output)
+    save_png(parallel, output)
 
 
 if __name__ == "__main__":

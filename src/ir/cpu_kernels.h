@@ -11,7 +11,7 @@ constexpr std::int64_t kPlainAtomic = 1 << 8;
 /// The detail of an instruction that says which thread raised, in three more operands:
 ///
 ///     threadIdx.x, which may count on into later blocks of the row
-///     threadIdx.y | threadIdx.z << 10 | blockDim.x << 20 | blockDim.y << 32
+///     threadIdx.z * blockDim.y + threadIdx.y | blockDim.x << 20 | blockDim.y << 32
 ///     blockIdx.x | blockIdx.y << 31 | blockIdx.z << 47
 struct ThreadSite : Detail {
   static constexpr std::size_t kOperands = 3;

@@ -41,9 +41,25 @@ Regions::Regions(const Function& fn, const LoweredKernel& kernel)
   isLockstep_ = isLockstep_ && std::ranges::all_of(regions_, [&](const Region& region) {
                   return hasOneWayOn(region);
                 });
-  if (!isLockstep_) {
+  if (isLockstep_) {
+    dropNeedlessCuts();
+  } else {
     markCuts();
-    divide();
+  }
+  divide();
+}
+
+/// In lockstep every start is a barrier, so one that only leads to the next start is not needed.
+/// This is the usual end of a loop's body.
+void Regions::dropNeedlessCuts() {
+  for (const auto& [block, cut] : cuts_) {
+    const Block& rest = fn_.blocks[block];
+    const bool onlyComputes = std::all_of(rest.instrs.begin(), rest.instrs.end() - 1,
+                                          [&](ValueId id) { return isPure(fn_[id].op); });
+    if ((cut.wait == Wait::Barrier || cut.wait == Wait::WarpSync) && onlyComputes &&
+        rest.successors.size() == 1 && isStart(rest.successors[0])) {
+      isStart_[block] = false;
+    }
   }
 }
 

@@ -25,6 +25,7 @@ public:
 
   /// In the reverse post-order of their starts.
   [[nodiscard]] const std::vector<Region>& all() const { return regions_; }
+  [[nodiscard]] const ir::Graph& graph() const { return graph_; }
   [[nodiscard]] int regionOf(ir::BlockId block) const { return regionOf_[block]; }
   [[nodiscard]] bool isStart(ir::BlockId block) const { return isStart_[block]; }
   /// If so, a region's exits are jumps to one start, or one branch on a uniform value.
@@ -39,6 +40,7 @@ private:
   void findUniform();
   [[nodiscard]] bool receivesUniform(ir::BlockId start, std::size_t position) const;
   [[nodiscard]] std::vector<ir::BlockId> destinations(ir::BlockId block) const;
+  void dropNeedlessCuts();
   bool liftBranch(const Region& region);
   [[nodiscard]] bool hasOneWayOn(const Region& region) const;
 

@@ -18,6 +18,7 @@ using runtime::Wait;
 constexpr int kMostRecomputed = 48;
 /// Keeps one thread's items of different arrays out of one set of the cache.
 constexpr std::int64_t kPadding = 64;
+constexpr int kReciprocalBits = 24;
 
 Type storedType(Type type) {
   return type == Type::I1 ? Type::I32 : type;
@@ -40,9 +41,7 @@ public:
     for (std::size_t i = 0; i < kernel_.params().size(); ++i) {
       uniform_.set(kernel_.params()[i], setting_.arguments[i]);
     }
-    const ValueId across = b_.binary(Op::Shl, setting_.at(Register::BlockDimX), b_.i64(20));
-    shapeBits_ =
-        b_.add(across, b_.binary(Op::Shl, setting_.at(Register::BlockDimX, 1), b_.i64(32)));
+    describeRows();
     chooseKeptValues();
     if (regions_.isLockstep()) {
       emitLockstep();
@@ -183,33 +182,54 @@ private:
 
   // ---- One region, for each thread
 
-  /// Lanes would share the stack's memory, and gain nothing around calls.
-  [[nodiscard]] bool canRunInStep(const Region& region) const {
-    bool isFit = true;
+  /// Lanes would share the stack's memory, and gain nothing around calls. Without atomics, threads
+  /// that touch one element are in a race, whose outcome is anyone's guess.
+  [[nodiscard]] std::uint8_t hintsFor(const Region& region) const {
+    std::uint8_t hints = BoundedLoop | ThreadLoop | Independent;
     forEachIn(region, [&](ValueId id) {
-      const Op op = kernel_[id].op;
-      isFit = isFit && op != Op::Scratch && op != Op::Call && op != Op::Print && op != Op::Runtime;
+      if (const Op op = kernel_[id].op; has(op, Effect)) {
+        hints &= op == Op::Atomic || op == Op::Fence ? BoundedLoop | ThreadLoop : BoundedLoop;
+      }
     });
-    return isFit;
+    return hints;
+  }
+
+  /// Splits a row's number into `threadIdx.y` and `.z` by a product, which is exact for so few
+  /// rows. The limits never apply, but tell later passes the ranges.
+  void placeRow(ValueId row) {
+    const auto limit = [&](ValueId index, ValueId size) {
+      return b_.binary(Op::SMax, b_.binary(Op::SMin, index, b_.sub(size, b_.i64(1))), b_.i64(0));
+    };
+    const ValueId height = setting_.at(Register::BlockDimX, 1);
+    const ValueId z = b_.binary(Op::LShr, b_.mul(row, reciprocal_), b_.i64(kReciprocalBits));
+    setting_.at(Register::ThreadZ) = limit(z, setting_.at(Register::BlockDimX, 2));
+    setting_.at(Register::ThreadY) = limit(b_.sub(row, b_.mul(z, height)), height);
+    setting_.at(Register::SiteRow) = b_.add(shapeBits_, row);
   }
 
   /// The x axis is innermost, since neighbouring threads usually touch neighbouring elements.
-  void loopOverThreads(const Region& region, int axis, ValueId before, ValueId siteRow) {
-    const ValueId size = axis == 0 ? setting_.rowLength : setting_.at(Register::BlockDimX, axis);
-    const ValueId first = b_.mul(before, size);
-    const BlockId header = b_.loop(size, [&](ValueId index) {
-      setting_.at(Register::ThreadX, axis) = index;
-      if (axis > 0) {
-        const ValueId bits = b_.binary(Op::Shl, index, b_.i64(axis == 2 ? 10 : 0));
-        loopOverThreads(region, axis - 1, b_.add(first, index), b_.add(siteRow, bits));
-        return;
-      }
-      setting_.at(Register::SiteX) = index;
-      setting_.at(Register::SiteRow) = siteRow;
-      setting_.at(Register::Thread) = b_.add(first, index);
-      emitThread(region);
+  void loopOverThreads(const Region& region) {
+    const BlockId rows = b_.loop(rowCount_, [&](ValueId row) {
+      placeRow(row);
+      const ValueId first = b_.mul(row, setting_.at(Register::BlockDimX));
+      const BlockId header = b_.loop(setting_.rowLength, [&](ValueId index) {
+        setting_.at(Register::ThreadX) = index;
+        setting_.at(Register::SiteX) = index;
+        setting_.at(Register::Thread) = b_.add(first, index);
+        emitThread(region);
+      });
+      fn_.blocks[header].hints |= hintsFor(region);
     });
-    fn_.blocks[header].hints |= BoundedLoop | (axis == 0 && canRunInStep(region) ? ThreadLoop : 0);
+    fn_.blocks[rows].hints |= BoundedLoop;
+  }
+
+  void describeRows() {
+    const ValueId height = setting_.at(Register::BlockDimX, 1);
+    const ValueId widthBits = b_.binary(Op::Shl, setting_.at(Register::BlockDimX), b_.i64(20));
+    shapeBits_ = b_.add(widthBits, b_.binary(Op::Shl, height, b_.i64(32)));
+    rowCount_ = b_.binary(Op::UMin, b_.mul(height, setting_.at(Register::BlockDimX, 2)),
+                          b_.i64(runtime::kMostBlockThreads));
+    reciprocal_ = b_.increment(b_.binary(Op::UDiv, b_.i64(1 << kReciprocalBits), height));
   }
 
   void skipIdleThread(BlockId next) {
@@ -250,14 +270,19 @@ private:
   }
 
   void copyBody(Builder& b, BlockId block) {
-    for (const ValueId param : kernel_.blocks[block].params) {
-      if (!regions_.isStart(block)) {
-        keep(b, param, own_(param));
-      }
-    }
     for (const ValueId id : kernel_.blocks[block].instrs) {
       if (!regions_.isUniform(id) && !has(kernel_[id].op, Terminates)) {
         own_.set(id, copy(b, kernel_[id]));
+      }
+    }
+  }
+
+  /// Stores wait for the region's end, to stay out of its loops.
+  void keepResults(Builder& b, BlockId exit) {
+    for (const auto& [id, array] : keptAt_) {
+      const BlockId home = kernel_[id].block;
+      if (regions_.regionOf(home) == regions_.regionOf(exit) && !isStartParam(id) &&
+          regions_.graph().dominates(home, exit)) {
         keep(b, id, own_(id));
       }
     }
@@ -272,6 +297,7 @@ private:
       }
       b.jump(next);
     } else if (!successors.empty() && regions_.isStart(successors[0])) {
+      keepResults(b, block);
       const Values& params = kernel_.blocks[successors[0]].params;
       for (std::size_t i = 0; i < params.size(); ++i) {
         keep(b, params[i], valueOf(last.args[i]));
@@ -325,7 +351,7 @@ private:
       }
       emitUniformValues(region);
       if (hasWorkForThreads(region)) {
-        loopOverThreads(region, 2, b_.i64(0), shapeBits_);
+        loopOverThreads(region);
       }
       if (losesThreads(region)) {
         const ValueId lives = callRuntime(b_, "mulga_block_lives", Type::I64, {frame});
@@ -376,7 +402,7 @@ private:
     for (int number = 0; number < std::ssize(regions_.all()); ++number) {
       const auto [isChosen, otherwise] = b_.branch(b_.binary(Op::Eq, chosen, b_.i64(number)));
       b_.block = isChosen;
-      loopOverThreads(regions_.all()[number], 2, b_.i64(0), shapeBits_);
+      loopOverThreads(regions_.all()[number]);
       b_.jump(latch);
       b_.block = otherwise;
     }
@@ -408,6 +434,8 @@ private:
   ValueMap uniform_;
   BlockId done_;
   ValueId shapeBits_ = kNone;
+  ValueId rowCount_ = kNone;
+  ValueId reciprocal_ = kNone;
   bool mayHaveIdleThreads_ = false;
 
   // For the region that is being emitted.

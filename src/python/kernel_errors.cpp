@@ -29,7 +29,7 @@ public:
                              field(block_, 47, 16));
   }
   [[nodiscard]] std::string thread() const {
-    return "thread " + triple(x_ % width_, field(row_, 0, 10), field(row_, 10, 10));
+    return thread((field(row_, 0, 20) * width_) + (x_ % width_));
   }
   /// Another thread of the block, by its number.
   [[nodiscard]] std::string thread(Word number) const {
