@@ -177,6 +177,9 @@ private:
     if (name == "_") {
       return {};
     }
+    if (name == "%clock" || name == "%clock64" || name == "%globaltimer") {
+      return {.kind = Operand::Clock};
+    }
     if (name == "WARP_SZ") {
       return {.kind = Operand::Constant, .slot = constant(32)};
     }

@@ -116,7 +116,8 @@ private:
       return {};
     }
     Variable& variable = program_.globals.emplace_back(declared);
-    const auto kind = space == Space::Global ? Allocation::Variable : Allocation::Constant;
+    const auto kindIfGlobal = variable.managed ? Allocation::Managed : Allocation::Variable;
+    const auto kind = space == Space::Global ? kindIfGlobal : Allocation::Constant;
     const Allocation& allocation =
         memory_.allocate(kind, target_.device, std::max<uint64_t>(variable.size, 1));
     std::memset(allocation.bytes, 0, allocation.size);
@@ -305,6 +306,11 @@ Variable parseVariable(Tokens& tokens, Space space, Type* element) {
     } else if (word == ".align") {
       const Word alignment = tokens.integer();
       variable.alignment = std::max(variable.alignment, describesPointee ? 1 : alignment);
+    } else if (word == ".attribute") {
+      for (const char* part : {"(", ".managed", ")"}) {
+        tokens.expect(part);
+      }
+      variable.managed = true;
     } else if (word == ".ptr" || (describesPointee && word == ".global")) {
       describesPointee = true;
     } else {

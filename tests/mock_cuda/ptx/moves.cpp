@@ -5,6 +5,7 @@
 #include "ptx/statement.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <utility>
 
@@ -31,10 +32,19 @@ void unpack(I i, Thread& thread) {
   }
 }
 
+Word readClock(I, In) {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 void decodeMov(Statement& statement) {
   Instruction& instruction = statement.instruction;
   instruction.type = instruction.sourceType = statement.takeType();
   statement.expectOperands(2);
+  if (statement.operands[1].kind == Operand::Clock) {
+    statement.operands.pop_back();
+    statement.computes(readClock, 0);
+    return;
+  }
   const std::vector<Operand>& results = statement.operands[0].elements;
   const std::vector<Operand>& parts = statement.operands[1].elements;
   if (results.empty() && parts.empty()) {
@@ -170,7 +180,12 @@ void setTwoPredicates(I i, Thread& thread) {
 
 Word setValue(I i, In in) {
   const Word truth = i.type.isFloat() ? fromDouble(1, i.type) : ~Word{0};
-  return setPredicate(i, in) ? truth : 0;
+  const Word first = setPredicate(i, in) ? truth : 0;
+  if (i.sourceType.lanes == 1) {
+    return first;
+  }
+  const Word second = setPredicate(i, {in.a >> 16, in.b >> 16, in.c, 0}) ? truth : 0;
+  return second << 16 | uint16_t(first);
 }
 
 void decodeComparison(Statement& statement) {
@@ -194,7 +209,7 @@ void decodeComparison(Statement& statement) {
   if (const auto& pair = statement.operands[0].elements; pair.size() == 2 && !givesValue) {
     instruction.out = {statement.output(pair[0]), statement.output(pair[1])};
     instruction.execute = setTwoPredicates;
-  } else if (instruction.sourceType.lanes == 1) {
+  } else if (givesValue || instruction.sourceType.lanes == 1) {
     statement.computes(givesValue ? setValue : setPredicate, inputs);
   } else {
     reject("unknown use of a pair in", statement.opcode);

@@ -78,6 +78,7 @@ struct Variable {
   uint64_t size = 0;
   uint64_t alignment = 1;
   uint64_t address = 0; // in its space; from the frame's start if local; unused if shared
+  bool managed = false;
   bool dynamic = false; // shared memory whose size the launch gives
 };
 

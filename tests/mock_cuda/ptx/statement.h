@@ -8,7 +8,7 @@
 namespace mock::ptx {
 
 struct Operand {
-  enum Kind { Register, Constant, Symbol, Label, JumpTable, Callee, Address, Group };
+  enum Kind { Register, Constant, Symbol, Label, JumpTable, Callee, Address, Group, Clock };
 
   Kind kind = Register;
   Slot slot = kSink;
