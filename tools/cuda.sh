@@ -27,13 +27,14 @@ ensure_cuda_tools() {
       ln -sf "$(site_packages)/nvidia/cuda_nvcc/bin/ptxas" "$VENV/bin/ptxas"
     fi
   fi
+  mkdir -p "$BUILD"
   ln -sfn "$headers" "$BUILD/cuda-include"
 }
 
 run_driver_tests() {
-  build
+  exclusively set_up
   exclusively ensure_cuda_tools
-  build mock_cuda
+  build all mock_cuda
   (($#)) || set -- tests/cuda
   say "The driver device, over the mock libcuda"
   MULGA_CUDA_DEVICE=gpu NUMBA_CUDA_DRIVER=$BUILD/mock/libcuda.so.1 python -m pytest "$@"

@@ -7,7 +7,7 @@
 namespace mock {
 
 void fail(CUresult code, const std::string& reason) {
-  throw Error{code, reason}; // NOLINT(bugprone-std-exception-baseclass)
+  throw Error(code, reason);
 }
 
 std::string hex(uint64_t value) {

@@ -6,15 +6,17 @@
 #pragma GCC visibility pop
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 
 namespace mock {
 
 /// Ends a driver call or a kernel. The reason is printed, unless it is empty because the code is
 /// an ordinary answer.
-struct Error {
+struct Error : std::runtime_error {
+  Error(CUresult code, const std::string& reason) : std::runtime_error(reason), code(code) {}
+
   CUresult code;
-  std::string reason;
 };
 
 [[noreturn]] void fail(CUresult code, const std::string& reason);

@@ -6,9 +6,10 @@
 #include <cstring>
 
 // cuda.h renames this to a version that drivers before 11.4 lack. Newer ones export both.
+#ifdef cuDeviceGetUuid
 #undef cuDeviceGetUuid
 extern "C" [[gnu::visibility("default")]] CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice dev);
-extern "C" [[gnu::visibility("default")]] CUresult cuDeviceGetUuid_v2(CUuuid*, CUdevice); // NOLINT
+#endif
 
 using namespace mock;
 

@@ -17,10 +17,10 @@ Kernel& kernelFor(CUfunction handle) {
 int attributeOf(const Kernel& kernel, CUfunction_attribute attribute) {
   const ptx::Function& function = *kernel.function;
   switch (attribute) {
-  case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return int(function.maxThreads);
-  case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return int(function.staticSharedBytes);
+  case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return static_cast<int>(function.maxThreads);
+  case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return static_cast<int>(function.staticSharedBytes);
   case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: return kernel.constantBytes;
-  case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: return int(function.frameBytes);
+  case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: return static_cast<int>(function.frameBytes);
   case CU_FUNC_ATTRIBUTE_NUM_REGS: return kernel.registers;
   case CU_FUNC_ATTRIBUTE_PTX_VERSION: return kernel.target;
   case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return driver().capability;
@@ -33,7 +33,7 @@ int attributeOf(const Kernel& kernel, CUfunction_attribute attribute) {
 void setAttribute(Kernel& kernel, CUfunction_attribute attribute, int value) {
   if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
     const int most = deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-                     int(kernel.function->staticSharedBytes);
+                     static_cast<int>(kernel.function->staticSharedBytes);
     require(value >= 0 && value <= most, CUDA_ERROR_INVALID_VALUE,
             "more shared memory than the device has");
     kernel.maxDynamicShared = value;
@@ -47,15 +47,16 @@ void setAttribute(Kernel& kernel, CUfunction_attribute attribute, int value) {
 
 int blocksPerMultiprocessor(const Kernel& kernel, int threads, size_t dynamicShared) {
   require(threads > 0, CUDA_ERROR_INVALID_VALUE, "the block is empty");
-  if (threads > int(kernel.function->maxThreads) ||
-      dynamicShared > size_t(kernel.maxDynamicShared)) {
+  if (threads > static_cast<int>(kernel.function->maxThreads) ||
+      dynamicShared > static_cast<size_t>(kernel.maxDynamicShared)) {
     return 0;
   }
-  const int shared = std::max(int(kernel.function->staticSharedBytes + dynamicShared), 1);
+  const int shared =
+      std::max(static_cast<int>(kernel.function->staticSharedBytes + dynamicShared), 1);
   return std::min(
       {deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
        deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) /
-           int(ptx::alignUp(threads, ptx::kWarpSize)),
+           static_cast<int>(ptx::alignUp(threads, ptx::kWarpSize)),
        deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / shared});
 }
 
@@ -66,7 +67,8 @@ int blocksThatFit(const Kernel& kernel, int threads, size_t dynamicShared) {
 
 void checkSizes(const ptx::Dim3& sizes, CUdevice_attribute limitOfX, const char* reason) {
   for (int axis = 0; axis < 3; ++axis) {
-    const auto limit = uint32_t(deviceAttribute(CUdevice_attribute(limitOfX + axis)));
+    const auto limit =
+        static_cast<uint32_t>(deviceAttribute(static_cast<CUdevice_attribute>(limitOfX + axis)));
     require(sizes[axis] > 0 && sizes[axis] <= limit, CUDA_ERROR_INVALID_VALUE, reason);
   }
 }
@@ -78,11 +80,12 @@ void checkShape(const Kernel& kernel, const ptx::Launch& launch) {
   const ptx::Dim3& required = kernel.function->requiredBlock;
   require(threads <= kernel.function->maxThreads && (required[0] == 0 || required == launch.block),
           CUDA_ERROR_INVALID_VALUE, "the kernel does not allow a block of this size");
-  require(launch.dynamicSharedBytes <= uint32_t(kernel.maxDynamicShared), CUDA_ERROR_INVALID_VALUE,
-          "too much shared memory: above 48 KB, a kernel must opt in");
+  require(launch.dynamicSharedBytes <= static_cast<uint32_t>(kernel.maxDynamicShared),
+          CUDA_ERROR_INVALID_VALUE, "too much shared memory: above 48 KB, a kernel must opt in");
   const uint64_t blocks = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   require(!launch.cooperative ||
-              blocks <= uint64_t(blocksThatFit(kernel, int(threads), launch.dynamicSharedBytes)),
+              blocks <= static_cast<uint64_t>(blocksThatFit(kernel, static_cast<int>(threads),
+                                                            launch.dynamicSharedBytes)),
           CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "the blocks can't all be resident");
 }
 
@@ -148,7 +151,7 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* minGridSize, int* blockSize, CUfu
   return driverCall(__func__, [&] {
     require(!blockSizeToDynamicSMemSize, CUDA_ERROR_NOT_SUPPORTED, "the mock takes no callback");
     const Kernel& kernel = kernelFor(func);
-    const int most = int(kernel.function->maxThreads);
+    const int most = static_cast<int>(kernel.function->maxThreads);
     const int threads = blockSizeLimit > 0 ? std::min(blockSizeLimit, most) : most;
     output(minGridSize) = blocksThatFit(kernel, threads, dynamicSMemSize);
     output(blockSize) = *minGridSize > 0 ? threads : 0;

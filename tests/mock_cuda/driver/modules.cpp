@@ -32,7 +32,7 @@ int newestPtxVersion() {
 JitOptions readOptions(unsigned count, const CUjit_option* options, void** values) {
   JitOptions result;
   for (unsigned i = 0; i < count; ++i) {
-    const auto number = uint32_t(reinterpret_cast<uintptr_t>(values[i]));
+    const auto number = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(values[i]));
     switch (options[i]) {
     case CU_JIT_ERROR_LOG_BUFFER: result.errorLog = static_cast<char*>(values[i]); break;
     case CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: result.errorLogSize = number; break;
@@ -79,7 +79,7 @@ std::shared_ptr<ptx::Program> compile(const std::vector<std::string>& texts,
   } catch (const Error& error) {
     releaseVariables(*program);
     if (options.errorLog) {
-      std::snprintf(options.errorLog, options.errorLogSize, "%s", error.reason.c_str());
+      std::snprintf(options.errorLog, options.errorLogSize, "%s", error.what());
     }
     throw;
   }
@@ -112,13 +112,13 @@ CUfunction findKernel(Module& module, const std::string& name) {
   }
   for (const ptx::Function& function : module.program->functions) {
     if (function.isKernel && function.name == name) {
-      const auto registers =
-          int(std::min({kRegistersClaimed, module.maxRegisters, function.maxRegisters}));
+      const auto registers = static_cast<int>(
+          std::min({kRegistersClaimed, module.maxRegisters, function.maxRegisters}));
       const int dynamicShared = deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK) -
-                                int(function.staticSharedBytes);
-      return module.kernels[name] =
-                 driver().kernels.add({module.context, &function, registers, module.program->target,
-                                       int(module.program->constantBytes), dynamicShared});
+                                static_cast<int>(function.staticSharedBytes);
+      return module.kernels[name] = driver().kernels.add(
+                 {module.context, &function, registers, module.program->target,
+                  static_cast<int>(module.program->constantBytes), dynamicShared});
     }
   }
   fail(CUDA_ERROR_NOT_FOUND, "");

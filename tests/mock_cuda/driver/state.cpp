@@ -49,9 +49,9 @@ Context& currentContext() {
 }
 
 void report(const char* where, const Error& error) {
-  if (!error.reason.empty()) {
-    std::fprintf(stderr, "mock libcuda: error %d in %s: %s\n", int(error.code), where,
-                 error.reason.c_str());
+  if (*error.what() != '\0') {
+    std::fprintf(stderr, "mock libcuda: error %d in %s: %s\n", static_cast<int>(error.code), where,
+                 error.what());
   }
 }
 

@@ -106,9 +106,9 @@ private:
 struct Driver {
   std::mutex mutex;
   std::condition_variable_any changed; // a callback is wanted, or done
-  const int deviceCount = int(setting("MOCK_CUDA_DEVICES", 1));
-  const int capability = int(setting("MOCK_CUDA_CC", 75));
-  const int version = int(setting("MOCK_CUDA_VERSION", 13000));
+  const int deviceCount = static_cast<int>(setting("MOCK_CUDA_DEVICES", 1));
+  const int capability = static_cast<int>(setting("MOCK_CUDA_CC", 75));
+  const int version = static_cast<int>(setting("MOCK_CUDA_VERSION", 13000));
   std::map<int, Context> contexts;
   AddressSpace memory;
   Handles<CUstream, Stream> streams;

@@ -5,9 +5,11 @@
 #include <chrono>
 
 // cuda.h renames this to a version that drivers before 12.8 lack. Newer ones export both.
+#ifdef cuEventElapsedTime
 #undef cuEventElapsedTime
-extern "C" [[gnu::visibility("default")]] CUresult cuEventElapsedTime(float*, CUevent,
-                                                                      CUevent); // NOLINT
+extern "C" [[gnu::visibility("default")]] CUresult cuEventElapsedTime(float* pMilliseconds,
+                                                                      CUevent hStart, CUevent hEnd);
+#endif
 
 using namespace mock;
 
@@ -102,6 +104,6 @@ CUresult cuEventElapsedTime(float* pMilliseconds, CUevent hStart, CUevent hEnd) 
     require(start.timed && end.timed && start.recorded && end.recorded, CUDA_ERROR_INVALID_HANDLE,
             "an event has no timing, or was never recorded");
     require(start.recorded->done && end.recorded->done, CUDA_ERROR_NOT_READY, "");
-    output(pMilliseconds) = float(*end.milliseconds - *start.milliseconds);
+    output(pMilliseconds) = static_cast<float>(*end.milliseconds - *start.milliseconds);
   });
 }

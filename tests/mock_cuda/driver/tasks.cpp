@@ -13,6 +13,10 @@ constexpr std::chrono::milliseconds kCallbackDelay{50};
 
 thread_local bool isCallbackThread = false;
 
+bool isDone(const TaskPtr& task) {
+  return !task || task->done;
+}
+
 void markDone(Task& task) {
   task.done = true;
   task.work = nullptr;
@@ -36,16 +40,16 @@ void run(Task& task) {
 void runInOrder(std::vector<TaskPtr> stack) {
   while (!stack.empty()) {
     const TaskPtr task = stack.back();
-    if (!task || task->done) {
+    if (isDone(task)) {
       stack.pop_back();
     } else if (task->isCallback) {
       task->wanted = true;
       driver().changed.notify_all();
       driver().changed.wait(driver().mutex, [&] { return task->done; });
-    } else if (std::erase_if(task->after,
-                             [](const TaskPtr& other) { return !other || other->done; });
-               task->after.empty()) {
+    } else if (task->after.empty()) {
       run(*task);
+    } else if (isDone(task->after.back())) {
+      task->after.pop_back();
     } else {
       stack.push_back(task->after.back());
     }
@@ -119,7 +123,7 @@ void finishAll(Context& context) {
 }
 
 void poll(const TaskPtr& task) {
-  if (!task || task->done) {
+  if (isDone(task)) {
     return;
   }
   require(std::exchange(task->wanted, true), CUDA_ERROR_NOT_READY, "");

@@ -78,7 +78,7 @@ private:
     int depth = 0;
     for (size_t ahead = 0; depth >= 0 && !tokens_.peek(ahead).empty(); ++ahead) {
       const std::string_view token = tokens_.peek(ahead);
-      depth += int(token == "{") - int(token == "}");
+      depth += static_cast<int>(token == "{") - static_cast<int>(token == "}");
       if (depth == 0 && tokens_.peek(ahead + 1) == ":") {
         scopes_.back()[std::string(token)] = {.kind = Operand::Label, .slot = newSlot(0)};
       }
@@ -107,7 +107,8 @@ private:
     tokens_.expect(":");
     function_.registers[label.slot] = function_.code.size();
     if (tokens_.accept(".branchtargets")) {
-      label = {.kind = Operand::JumpTable, .offset = int64_t(function_.jumpTables.size())};
+      label = {.kind = Operand::JumpTable,
+               .offset = static_cast<int64_t>(function_.jumpTables.size())};
       std::vector<Slot>& targets = function_.jumpTables.emplace_back();
       do {
         targets.push_back(lookUp(tokens_.next()).slot);

@@ -27,7 +27,7 @@ Word argument(const Call& call, Thread& thread, size_t index) {
 std::string readText(Thread& thread, Word address) {
   std::string text;
   while (const Word letter = read(thread, Space::Generic, address++, 1)) {
-    text += char(letter);
+    text += static_cast<char>(letter);
   }
   return text;
 }

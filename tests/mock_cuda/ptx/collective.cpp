@@ -29,7 +29,7 @@ enum Reduction : uint8_t { Count, And, Or, None };
 constexpr size_t kMaskInput = 3;
 
 uint32_t maskOf(const Thread& thread) {
-  return uint32_t(thread.input(kMaskInput));
+  return static_cast<uint32_t>(thread.input(kMaskInput));
 }
 
 void waitForWarp(const Instruction&, Thread& thread) {
@@ -60,10 +60,10 @@ struct Outcome {
 };
 
 Outcome shuffle(const Thread& thread, std::span<Thread> warp, uint32_t members) {
-  const int lane = int(thread.lane());
-  const int operand = int(thread.input(1) & 31);
-  const int segment = int(thread.input(2) >> 8 & 31);
-  const int bound = (lane & segment) | (int(thread.input(2) & 31) & ~segment);
+  const int lane = static_cast<int>(thread.lane());
+  const int operand = static_cast<int>(thread.input(1) & 31);
+  const int segment = static_cast<int>(thread.input(2) >> 8 & 31);
+  const int bound = (lane & segment) | (static_cast<int>(thread.input(2) & 31) & ~segment);
   const int sources[] = {lane - operand, lane + operand, lane ^ operand,
                          (lane & segment) | (operand & ~segment)};
   const uint8_t operation = thread.current().variant;
@@ -131,7 +131,7 @@ void releaseActiveMask(std::span<Thread> warp) {
 void checkSameBarrier(const Thread& earlier, const Thread& thread) {
   const bool aligned = thread.current().option != 0;
   const bool sameWarp = earlier.index / kWarpSize == thread.index / kWarpSize;
-  if (uint32_t(earlier.input(0)) != uint32_t(thread.input(0)) ||
+  if (static_cast<uint32_t>(earlier.input(0)) != static_cast<uint32_t>(thread.input(0)) ||
       earlier.current().variant != thread.current().variant ||
       (aligned && sameWarp && earlier.next != thread.next)) {
     fail(CUDA_ERROR_ILLEGAL_INSTRUCTION, "threads wait at different barriers, at lines " +

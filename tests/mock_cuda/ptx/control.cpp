@@ -19,7 +19,7 @@ void branch(const Instruction& instruction, Thread& thread) {
 
 void branchByIndex(const Instruction& instruction, Thread& thread) {
   const std::vector<Slot>& targets = thread.function().jumpTables[instruction.offset];
-  const auto index = uint32_t(thread.input(0));
+  const auto index = static_cast<uint32_t>(thread.input(0));
   require(index < targets.size(), CUDA_ERROR_INVALID_PC, "index outside the jump table");
   jump(thread, targets[index]);
 }
@@ -82,7 +82,7 @@ void decodeCall(Statement& statement) {
     reject("the call does not match the prototype of", site.callee ? site.callee->name : "");
   }
   statement.instruction.execute = call;
-  statement.instruction.offset = int64_t(statement.function.calls.size());
+  statement.instruction.offset = static_cast<int64_t>(statement.function.calls.size());
   statement.function.calls.push_back(site);
 }
 

@@ -25,7 +25,9 @@ struct Operation {
 };
 
 double fusedMultiplyAdd(const Values& v) {
-  return v.single ? std::fma(float(v.a), float(v.b), float(v.c)) : std::fma(v.a, v.b, v.c);
+  return v.single
+             ? std::fma(static_cast<float>(v.a), static_cast<float>(v.b), static_cast<float>(v.c))
+             : std::fma(v.a, v.b, v.c);
 }
 
 double minimum(double a, double b) {
@@ -59,7 +61,7 @@ Word approximation(const Instruction& instruction, double value) {
   if (instruction.type.bits == 64 && instruction.flush) {
     return floatResult(instruction, value) >> 32 << 32;
   }
-  const bool truncates = instruction.type.bits == 32 && !std::isinf(float(value));
+  const bool truncates = instruction.type.bits == 32 && !std::isinf(static_cast<float>(value));
   return fromDouble(value, instruction.type, truncates ? Rounding::Zero : Rounding::Nearest,
                     instruction.flush);
 }

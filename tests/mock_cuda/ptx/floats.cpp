@@ -21,9 +21,10 @@ struct Format {
 
 double widen(Word value, Format format) {
   const Word magnitude = value & 0x7FFF;
-  const int field = std::max(int(magnitude >> format.fractionBits), 1) - 1;
-  double result = std::ldexp(double(magnitude - (Word(field) << format.fractionBits)),
-                             format.leastExponent + field - format.fractionBits);
+  const int field = std::max(static_cast<int>(magnitude >> format.fractionBits), 1) - 1;
+  double result =
+      std::ldexp(static_cast<double>(magnitude - (static_cast<Word>(field) << format.fractionBits)),
+                 format.leastExponent + field - format.fractionBits);
   if (magnitude >= format.infinity) {
     result = magnitude == format.infinity ? INFINITY : NAN;
   }
@@ -38,7 +39,8 @@ Word narrow(double value, Format format, Rounding rounding) {
   const int exponent = std::max(std::ilogb(value), format.leastExponent);
   const double units = roundToInteger(std::ldexp(value, format.fractionBits - exponent), rounding);
   const Word magnitude =
-      (Word(exponent - format.leastExponent) << format.fractionBits) + Word(std::fabs(units));
+      (static_cast<Word>(exponent - format.leastExponent) << format.fractionBits) +
+      static_cast<Word>(std::fabs(units));
   const bool inward =
       rounding == Rounding::Zero || rounding == (sign ? Rounding::Up : Rounding::Down);
   return sign | std::min(magnitude, format.infinity - (inward ? 1 : 0));
@@ -56,7 +58,7 @@ double toDouble(Word value, Type type, bool flush) {
   value = flush ? flushed(value, type) : value;
   switch (type.bits) {
   case 64: return std::bit_cast<double>(value);
-  case 32: return std::bit_cast<float>(uint32_t(value));
+  case 32: return std::bit_cast<float>(static_cast<uint32_t>(value));
   default: return widen(value, Format(type));
   }
 }
@@ -67,7 +69,8 @@ Word fromDouble(double value, Type type, Rounding rounding, bool flush) {
     return (Word{1} << (type.bits - 1)) - 1; // a GPU has one NaN of each narrow type
   }
   if (type.bits == 32) {
-    result = std::bit_cast<uint32_t>(rounded(rounding, [value] { return float(value); }));
+    result =
+        std::bit_cast<uint32_t>(rounded(rounding, [value] { return static_cast<float>(value); }));
   } else if (type.bits == 16) {
     result = narrow(value, Format(type), rounding);
   }

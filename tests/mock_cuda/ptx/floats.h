@@ -25,7 +25,7 @@ auto rounded(Rounding rounding, Function compute) {
   constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   // Called through a volatile pointer, the arithmetic can't move across the changes of mode.
   decltype(compute()) (*volatile call)(Function&) = [](Function& inner) { return inner(); };
-  std::fesetround(kModes[size_t(rounding)]);
+  std::fesetround(kModes[static_cast<size_t>(rounding)]);
   const auto result = call(compute);
   std::fesetround(FE_TONEAREST);
   return result;

@@ -16,8 +16,9 @@ constexpr size_t kDeepestCall = 256;
 constexpr size_t kFrameAlignment = 64;
 
 Dim3 positionIn(const Dim3& sizes, uint64_t index) {
-  return {uint32_t(index % sizes[0]), uint32_t(index / sizes[0] % sizes[1]),
-          uint32_t(index / sizes[0] / sizes[1])};
+  return {static_cast<uint32_t>(index % sizes[0]),
+          static_cast<uint32_t>(index / sizes[0] % sizes[1]),
+          static_cast<uint32_t>(index / sizes[0] / sizes[1])};
 }
 
 uint64_t volume(const Dim3& sizes) {
@@ -93,7 +94,7 @@ int takeTurn(Thread& thread) {
          thread.state == Thread::Running && count < kInstructionsInATurn; ++count) {
       const Instruction& instruction = *thread.next++;
       Word* registers = thread.registers;
-      if (bool(registers[instruction.guard] & 1) == instruction.guardNegated) {
+      if (static_cast<bool>(registers[instruction.guard] & 1) == instruction.guardNegated) {
         continue;
       }
       if (instruction.compute) {
@@ -105,7 +106,7 @@ int takeTurn(Thread& thread) {
       }
     }
   } catch (const Error& error) {
-    failIn(thread, error.code, error.reason);
+    failIn(thread, error.code, error.what());
   }
   return count;
 }

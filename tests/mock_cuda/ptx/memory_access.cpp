@@ -11,9 +11,6 @@
 namespace mock::ptx {
 namespace {
 
-using I = const Instruction&;
-using In = const Inputs&;
-
 // So many threads of a block let the others run before a compare-and-swap, so that some have to
 // try again. If all did, a loop of retries would take quadratic time.
 constexpr uint32_t kYieldingThreads = 4;
@@ -66,26 +63,27 @@ std::byte* inAllocation(Thread& thread, Word address, uint32_t size, bool writes
   return found->at(address);
 }
 
-Word addressOf(I i, const Thread& thread) {
-  return thread.registers[i.base] + i.offset;
+Word addressOf(const Instruction& op, const Thread& thread) {
+  return thread.registers[op.base] + op.offset;
 }
 
 template <class Element>
-void loadElements(I i, Thread& thread) {
+void loadElements(const Instruction& op, Thread& thread) {
   const std::byte* bytes =
-      thread.access(i.space, addressOf(i, thread), sizeof(Element) * i.count, false);
-  for (int k = 0; k < i.count; ++k) {
+      thread.access(op.space, addressOf(op, thread), sizeof(Element) * op.count, false);
+  for (int k = 0; k < op.count; ++k) {
     Element element;
     std::memcpy(&element, bytes + k * sizeof element, sizeof element);
-    thread.registers[i.out[k]] = i.type.extend(element);
+    thread.registers[op.out[k]] = op.type.extend(element);
   }
 }
 
 template <class Element>
-void storeElements(I i, Thread& thread) {
-  std::byte* bytes = thread.access(i.space, addressOf(i, thread), sizeof(Element) * i.count, true);
-  for (int k = 0; k < i.count; ++k) {
-    std::memcpy(bytes + k * sizeof(Element), &thread.registers[i.in[k]], sizeof(Element));
+void storeElements(const Instruction& op, Thread& thread) {
+  std::byte* bytes =
+      thread.access(op.space, addressOf(op, thread), sizeof(Element) * op.count, true);
+  for (int k = 0; k < op.count; ++k) {
+    std::memcpy(bytes + k * sizeof(Element), &thread.registers[op.in[k]], sizeof(Element));
   }
 }
 
@@ -99,12 +97,13 @@ Word addFloats(Type type, Word a, Word b, bool flush) {
   return type.lanes == 2 ? sum(0) | sum(16) : sum(0);
 }
 
-Word updated(I i, Word old, Word operand, Word replacement, bool inGlobal) {
-  const bool less = i.type.isSigned() ? int64_t(operand) < int64_t(old) : operand < old;
-  switch (i.variant) {
+Word updated(const Instruction& op, Word old, Word operand, Word replacement, bool inGlobal) {
+  const bool less = op.type.isSigned() ? static_cast<int64_t>(operand) < static_cast<int64_t>(old)
+                                       : operand < old;
+  switch (op.variant) {
   case Add:
-    return i.type.isFloat() ? addFloats(i.type, old, operand, inGlobal && i.type.bits == 32)
-                            : old + operand;
+    return op.type.isFloat() ? addFloats(op.type, old, operand, inGlobal && op.type.bits == 32)
+                             : old + operand;
   case Min: return less ? operand : old;
   case Max: return less ? old : operand;
   case And: return old & operand;
@@ -117,8 +116,8 @@ Word updated(I i, Word old, Word operand, Word replacement, bool inGlobal) {
   }
 }
 
-void atomic(I i, Thread& thread) {
-  if (i.variant == CompareSwap && thread.index < kYieldingThreads) {
+void atomic(const Instruction& op, Thread& thread) {
+  if (op.variant == CompareSwap && thread.index < kYieldingThreads) {
     thread.hasYielded = !thread.hasYielded;
     if (thread.hasYielded) {
       thread.state = Thread::Paused;
@@ -126,17 +125,17 @@ void atomic(I i, Thread& thread) {
       return;
     }
   }
-  const Word address = addressOf(i, thread);
-  const Space space = i.space == Space::Generic ? spaceOf(address) : i.space;
+  const Word address = addressOf(op, thread);
+  const Space space = op.space == Space::Generic ? spaceOf(address) : op.space;
   require(space == Space::Global || space == Space::Shared, CUDA_ERROR_INVALID_ADDRESS_SPACE,
           "an atomic operation outside global and shared memory");
-  std::byte* bytes = thread.access(i.space, address, i.type.bytes(), true);
+  std::byte* bytes = thread.access(op.space, address, op.type.bytes(), true);
   Word old = 0;
-  std::memcpy(&old, bytes, i.type.bytes());
-  const Word value = updated(i, i.type.extend(old), i.type.extend(thread.input(0)), thread.input(1),
-                             space == Space::Global);
-  std::memcpy(bytes, &value, i.type.bytes());
-  thread.registers[i.out[0]] = old;
+  std::memcpy(&old, bytes, op.type.bytes());
+  const Word value = updated(op, op.type.extend(old), op.type.extend(thread.input(0)),
+                             thread.input(1), space == Space::Global);
+  std::memcpy(bytes, &value, op.type.bytes());
+  thread.registers[op.out[0]] = old;
 }
 
 Space takeSpace(Statement& statement) {
@@ -154,7 +153,7 @@ void useSpaceOf(const Operand& operand, Statement& statement) {
     instruction.space = Space::Local;
   }
   if (operand.named && instruction.space == Space::Generic) {
-    instruction.offset += int64_t(windowOf(operand.named->space));
+    instruction.offset += static_cast<int64_t>(windowOf(operand.named->space));
   } else if (operand.named && operand.named->space != instruction.space) {
     reject("wrong state space for", operand.named->name);
   }
@@ -235,9 +234,9 @@ void decodeAddressConversion(Statement& statement) {
   statement.expectOperands(2);
   useSpaceOf(statement.operands[1], statement);
   const Word window = windowOf(instruction.space);
-  instruction.offset =
-      std::exchange(statement.operands[1].offset, 0) + int64_t(toSpace ? -window : window);
-  statement.computes([](I i, In in) { return in.a + i.offset; }, 1);
+  instruction.offset = std::exchange(statement.operands[1].offset, 0) +
+                       static_cast<int64_t>(toSpace ? -window : window);
+  statement.computes([](const Instruction& op, const Inputs& in) { return in.a + op.offset; }, 1);
 }
 
 } // namespace
@@ -252,7 +251,7 @@ std::byte* Thread::access(Space space, Word address, uint32_t size, bool writes)
   }
   switch (space) {
   case Space::Shared: // its addresses may be held in 32-bit registers
-    return within(block->shared, uint32_t(address), size, "outside shared memory");
+    return within(block->shared, static_cast<uint32_t>(address), size, "outside shared memory");
   case Space::Local: return within(local, address, size, "outside local memory");
   case Space::Parameter:
     require(!writes, CUDA_ERROR_ILLEGAL_ADDRESS, "a write to a kernel's parameters");
@@ -270,8 +269,10 @@ bool decodeMemory(Statement& statement) {
   } else if (opcode == "cvta") {
     decodeAddressConversion(statement);
   } else if (opcode == "isspacep") {
-    statement.instruction.space = Space(1 + statement.takeOne({".global", ".shared", ".local"}));
-    statement.computes([](I i, In in) { return Word{spaceOf(in.a) == i.space}; }, 1);
+    statement.instruction.space =
+        static_cast<Space>(1 + statement.takeOne({".global", ".shared", ".local"}));
+    statement.computes(
+        [](const Instruction& op, const Inputs& in) { return Word{spaceOf(in.a) == op.space}; }, 1);
   } else {
     return false;
   }

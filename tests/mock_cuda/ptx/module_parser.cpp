@@ -50,7 +50,7 @@ private:
     try {
       work();
     } catch (const Error& error) {
-      fail(error.code, "line " + std::to_string(tokens_.line()) + "; error: " + error.reason);
+      fail(error.code, "line " + std::to_string(tokens_.line()) + "; error: " + error.what());
     }
   }
 

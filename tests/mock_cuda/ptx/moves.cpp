@@ -12,27 +12,23 @@
 namespace mock::ptx {
 namespace {
 
-using I = const Instruction&;
-using In = const Inputs&;
-using Wide = __int128_t;
-
-Word pack(I i, In in) {
+Word pack(const Instruction& op, const Inputs& in) {
   const Word parts[] = {in.a, in.b, in.c, in.d};
   Word result = 0;
-  for (int k = 0; k < i.count; ++k) {
-    result |= i.sourceType.extend(parts[k]) << k * i.sourceType.bits;
+  for (int k = 0; k < op.count; ++k) {
+    result |= op.sourceType.extend(parts[k]) << k * op.sourceType.bits;
   }
   return result;
 }
 
-void unpack(I i, Thread& thread) {
+void unpack(const Instruction& op, Thread& thread) {
   const Word whole = thread.input(0);
-  for (int k = 0; k < i.count; ++k) {
-    thread.registers[i.out[k]] = whole >> k * i.sourceType.bits;
+  for (int k = 0; k < op.count; ++k) {
+    thread.registers[op.out[k]] = whole >> k * op.sourceType.bits;
   }
 }
 
-Word readClock(I, In) {
+Word readClock(const Instruction&, const Inputs&) {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
@@ -49,14 +45,15 @@ void decodeMov(Statement& statement) {
   const std::vector<Operand>& parts = statement.operands[1].elements;
   if (results.empty() && parts.empty()) {
     instruction.offset = std::exchange(statement.operands[1].offset, 0);
-    statement.computes([](I i, In in) { return in.a + i.offset; }, 1);
+    statement.computes([](const Instruction& op, const Inputs& in) { return in.a + op.offset; }, 1);
     return;
   }
   instruction.count = results.size() + parts.size();
   if (instruction.count != 2 && instruction.count != 4) {
     reject("unknown size of vector for", statement.opcode);
   }
-  instruction.sourceType = {Type::Bits, uint8_t(instruction.type.bits / instruction.count)};
+  instruction.sourceType = {Type::Bits,
+                            static_cast<uint8_t>(instruction.type.bits / instruction.count)};
   if (results.empty()) {
     std::ranges::transform(parts, instruction.in.begin(),
                            [&](const Operand& part) { return statement.input(part, {}); });
@@ -70,52 +67,46 @@ void decodeMov(Statement& statement) {
   }
 }
 
-Wide integerIn(Type type, Word value) {
-  return type.isSigned() ? Wide(int64_t(type.extend(value))) : Wide(type.extend(value));
-}
-
 Word clampTo(Type type, Wide value) {
   const Wide limit = Wide{1} << (type.bits - (type.isSigned() ? 1 : 0));
-  return Word(std::clamp<Wide>(value, type.isSigned() ? -limit : 0, limit - 1));
+  return static_cast<Word>(std::clamp<Wide>(value, type.isSigned() ? -limit : 0, limit - 1));
 }
 
-Word integerToInteger(I i, In in) {
-  return i.saturate ? clampTo(i.type, integerIn(i.sourceType, in.a))
-                    : i.type.extend(i.sourceType.extend(in.a));
+Word integerToInteger(const Instruction& op, const Inputs& in) {
+  return op.saturate ? clampTo(op.type, op.sourceType.number(in.a))
+                     : op.type.extend(op.sourceType.extend(in.a));
 }
 
-Word integerToFloat(I i, In in) {
-  const Word bits = i.sourceType.extend(in.a);
-  return floatResult(i, rounded(i.rounding, [&]() -> double {
-                       // Exact, so that the value is rounded once.
-                       const long double value = i.sourceType.isSigned()
-                                                     ? static_cast<long double>(int64_t(bits))
-                                                     : static_cast<long double>(bits);
-                       return i.type.bits == 32 ? double(float(value)) : double(value);
-                     }));
+Word integerToFloat(const Instruction& op, const Inputs& in) {
+  // A long double holds any of them exactly, so that the value is rounded once.
+  const auto exact = static_cast<long double>(op.sourceType.number(in.a));
+  const double value = rounded(op.rounding, [&] {
+    return op.type.bits == 32 ? static_cast<float>(exact) : static_cast<double>(exact);
+  });
+  return floatResult(op, value);
 }
 
-double floatInput(I i, Word value) {
-  return toDouble(value, i.sourceType, i.flush && i.sourceType.bits == 32);
+double floatInput(const Instruction& op, Word value) {
+  return toDouble(value, op.sourceType, op.flush && op.sourceType.bits == 32);
 }
 
-Word floatToInteger(I i, In in) {
-  const double value = roundToInteger(floatInput(i, in.a), i.rounding);
+Word floatToInteger(const Instruction& op, const Inputs& in) {
+  const double value = roundToInteger(floatInput(op, in.a), op.rounding);
   if (std::isnan(value)) {
-    return i.sourceType.bits == 64 || i.type.bits == 64
-               ? i.type.extend(Word{1} << (i.type.bits - 1))
+    return op.sourceType.bits == 64 || op.type.bits == 64
+               ? op.type.extend(Word{1} << (op.type.bits - 1))
                : 0;
   }
-  return clampTo(i.type, Wide(std::clamp(value, -0x1p65, 0x1p65)));
+  return clampTo(op.type, static_cast<Wide>(std::clamp(value, -0x1p65, 0x1p65)));
 }
 
-Word floatToFloat(I i, In in) {
-  const double value = floatInput(i, in.a);
-  return floatResult(i, i.option ? roundToInteger(value, i.rounding) : value);
+Word floatToFloat(const Instruction& op, const Inputs& in) {
+  const double value = floatInput(op, in.a);
+  return floatResult(op, op.option ? roundToInteger(value, op.rounding) : value);
 }
 
-Word floatsToPair(I i, In in) {
-  return floatResult(i, floatInput(i, in.a)) << 16 | floatResult(i, floatInput(i, in.b));
+Word floatsToPair(const Instruction& op, const Inputs& in) {
+  return floatResult(op, floatInput(op, in.a)) << 16 | floatResult(op, floatInput(op, in.b));
 }
 
 void decodeConversion(Statement& statement) {
@@ -150,42 +141,42 @@ void decodeConversion(Statement& statement) {
 enum Outcome : uint8_t { Less = 1, Equal = 2, Greater = 4, Unordered = 8 };
 enum Combination : uint8_t { And, Or, Xor };
 
-bool compare(I i, Word a, Word b) {
-  const Type type = i.sourceType;
+bool compare(const Instruction& op, Word a, Word b) {
+  const Type type = op.sourceType;
   if (type.isFloat()) {
-    const double x = toDouble(a, type, i.flush);
-    const double y = toDouble(b, type, i.flush);
-    return i.variant & (x < y ? Less : x == y ? Equal : x > y ? Greater : Unordered);
+    const double x = toDouble(a, type, op.flush);
+    const double y = toDouble(b, type, op.flush);
+    return op.variant & (x < y ? Less : x == y ? Equal : x > y ? Greater : Unordered);
   }
-  const Wide x = integerIn(type, a);
-  const Wide y = integerIn(type, b);
-  return i.variant & (x < y ? Less : x == y ? Equal : Greater);
+  const Wide x = type.number(a);
+  const Wide y = type.number(b);
+  return op.variant & (x < y ? Less : x == y ? Equal : Greater);
 }
 
-Word combine(I i, Word holds, Word other) {
-  return (i.option == And ? holds & other : i.option == Or ? holds | other : holds ^ other) & 1;
+Word combine(const Instruction& op, Word holds, Word other) {
+  return (op.option == And ? holds & other : op.option == Or ? holds | other : holds ^ other) & 1;
 }
 
-Word setPredicate(I i, In in) {
-  return combine(i, compare(i, in.a, in.b), in.c);
+Word setPredicate(const Instruction& op, const Inputs& in) {
+  return combine(op, compare(op, in.a, in.b), in.c);
 }
 
-void setTwoPredicates(I i, Thread& thread) {
+void setTwoPredicates(const Instruction& op, Thread& thread) {
   const Inputs in{thread.input(0), thread.input(1), thread.input(2), 0};
-  const bool first = compare(i, in.a, in.b);
-  const bool second = i.sourceType.lanes == 2 ? compare(i, in.a >> 16, in.b >> 16) : !first;
-  thread.registers[i.out[0]] = combine(i, first, in.c);
-  thread.registers[i.out[1]] = combine(i, second, in.c);
+  const bool first = compare(op, in.a, in.b);
+  const bool second = op.sourceType.lanes == 2 ? compare(op, in.a >> 16, in.b >> 16) : !first;
+  thread.registers[op.out[0]] = combine(op, first, in.c);
+  thread.registers[op.out[1]] = combine(op, second, in.c);
 }
 
-Word setValue(I i, In in) {
-  const Word truth = i.type.isFloat() ? fromDouble(1, i.type) : ~Word{0};
-  const Word first = setPredicate(i, in) ? truth : 0;
-  if (i.sourceType.lanes == 1) {
+Word setValue(const Instruction& op, const Inputs& in) {
+  const Word truth = op.type.isFloat() ? fromDouble(1, op.type) : ~Word{0};
+  const Word first = setPredicate(op, in) ? truth : 0;
+  if (op.sourceType.lanes == 1) {
     return first;
   }
-  const Word second = setPredicate(i, {in.a >> 16, in.b >> 16, in.c, 0}) ? truth : 0;
-  return second << 16 | uint16_t(first);
+  const Word second = setPredicate(op, {in.a >> 16, in.b >> 16, in.c, 0}) ? truth : 0;
+  return second << 16 | static_cast<uint16_t>(first);
 }
 
 void decodeComparison(Statement& statement) {
@@ -228,7 +219,8 @@ bool decodeMove(Statement& statement) {
     decodeComparison(statement);
   } else if (opcode == "selp") {
     statement.instruction.type = statement.instruction.sourceType = statement.takeType();
-    statement.computes([](I, In in) { return in.c & 1 ? in.a : in.b; }, 3);
+    statement.computes([](const Instruction&, const Inputs& in) { return in.c & 1 ? in.a : in.b; },
+                       3);
   } else {
     return false;
   }

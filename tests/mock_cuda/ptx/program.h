@@ -13,6 +13,7 @@ namespace mock::ptx {
 
 /// The contents of a register. A narrower value is in the low bits, and the others mean nothing.
 using Word = uint64_t;
+using Wide = __int128_t;
 constexpr Word kPoisonWord = 0x0101010101010101U * kPoison;
 
 /// An index into a call's registers. Literals, labels and addresses of variables have slots too.
@@ -35,7 +36,12 @@ struct Type {
   /// A register's value as this type, extended to 64 bits.
   Word extend(Word value) const {
     const int unused = 64 - bits * lanes;
-    return isSigned() ? Word(int64_t(value << unused) >> unused) : value << unused >> unused;
+    return isSigned() ? static_cast<int64_t>(value << unused) >> unused : value << unused >> unused;
+  }
+
+  /// A register's value as a number, if this is an integer type.
+  Wide number(Word value) const {
+    return isSigned() ? Wide{static_cast<int64_t>(extend(value))} : Wide{extend(value)};
   }
 };
 

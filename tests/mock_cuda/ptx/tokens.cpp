@@ -152,7 +152,7 @@ Word Tokens::integer() {
 }
 
 int64_t Tokens::optionalOffset() {
-  return accept("+") || peek() == "-" ? int64_t(integer()) : 0;
+  return accept("+") || peek() == "-" ? static_cast<int64_t>(integer()) : 0;
 }
 
 void Tokens::skipLine() {
@@ -166,7 +166,7 @@ void Tokens::skipBraces() {
   expect("{");
   for (int depth = 1; depth > 0;) {
     const std::string_view token = next();
-    depth += int(token == "{") - int(token == "}");
+    depth += static_cast<int>(token == "{") - static_cast<int>(token == "}");
   }
 }
 
