@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -43,10 +44,11 @@ def installed_engines() -> list[str]:
 
 
 def measure(engine: str, size: str) -> dict[str, dict[str, float]] | None:
-    """Each engine has a process of its own, in which the driver's cache of compiled PTX is off."""
+    """Each engine has a process of its own, which finds nothing in a cache."""
     command = [sys.executable, Path(__file__).with_name("measure.py"), engine, size]
-    environment = {**os.environ, "CUDA_CACHE_DISABLE": "1"}
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment)
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "CUDA_CACHE_DISABLE": "1", "MULGA_CACHE_DIR": cache}
+        result = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment)
     if result.returncode != 0:
         print(f"{engine} FAILED.")
         return None

@@ -4,6 +4,10 @@
 #define KERNEL extern "C" __global__ void
 #define GRID(axis) int(blockIdx.axis * blockDim.axis + threadIdx.axis)
 
+#ifdef KERNEL_nothing
+KERNEL nothing(const float*, const float*, float*, int) {}
+#endif
+
 #ifdef KERNEL_add
 KERNEL add(const float* x, const float* y, float* out, int n) {
   const int i = GRID(x);

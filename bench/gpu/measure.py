@@ -52,14 +52,14 @@ def measure(engine: str, tiny: bool) -> dict[str, dict[str, float]]:
     rounds, launches = (range(1), 1) if tiny else (range(7), 20)
     jobs = make_jobs(tiny)
     tables: dict[str, dict[str, float]] = {"kernel": {}, "launch": {}, "compile": {}}
-    tables["compile"]["add, as the first of a process"] = prepare(cuda, engine, "add", jobs[0])[2]
+    empty, _, seconds = prepare(cuda, engine, "nothing", make_jobs(tiny=True)[0])
+    tables["compile"]["an empty kernel, a process's first"] = seconds
     for job in jobs:
         launch, output, tables["compile"][job.name] = prepare(cuda, engine, job.name, job)
         job.check(output.copy_to_host())
         tables["kernel"][job.name] = min(seconds_on_gpu(cuda, launch, launches) for _ in rounds)
     if engine != "nvcc":  # whose launches here go through ctypes
-        launch = prepare(cuda, engine, "nothing", make_jobs(tiny=True)[0])[0]
-        best = min(seconds_on_host(cuda, launch, 10 * launches) for _ in rounds)
+        best = min(seconds_on_host(cuda, empty, 10 * launches) for _ in rounds)
         tables["launch"]["three arrays and a number"] = best
     return tables
 
