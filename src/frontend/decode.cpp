@@ -208,15 +208,31 @@ private:
     emit(StoreVariable, owner.arg);
   }
 
-  bool translateVariable() {
+  /// From 3.13 on, a function is made bare and then given its parts one by one.
+  void translateFunction() {
+    constexpr int kHasAnnotations = 4 | 16;
     constexpr int kHasClosure = 8;
+    const bool makes = is("MAKE_FUNCTION");
+    const int parts = makes && version_ >= 13 ? 0 : raw_.arg;
+    if (makes && (parts == 0 || (parts == kHasClosure && version_ == 11))) {
+      emit(MakeFunction, parts != 0 ? 1 : 0);
+    } else if ((parts & ~kHasAnnotations) == 0) {
+      emit(Swap, 2);
+      emit(Pop);
+      emit(makes ? MakeFunction : Nop);
+    } else {
+      unsupported("MAKE_FUNCTION", raw_.offset);
+    }
+  }
+
+  bool translateVariable() {
     if (is("MAKE_CELL")) {
       cells_.insert(raw_.arg);
     } else if (is("LOAD_FAST_AND_CLEAR") || (is("LOAD_CLOSURE") && version_ == 11)) {
       // A comprehension assigns its variables before it reads them, so they need no clearing.
       emit(PeekVariable, raw_.arg);
-    } else if (is("MAKE_FUNCTION") && version_ == 11 && (raw_.arg & ~kHasClosure) == 0) {
-      emit(MakeFunction, raw_.arg != 0 ? 1 : 0);
+    } else if (is("MAKE_FUNCTION") || is("SET_FUNCTION_ATTRIBUTE")) {
+      translateFunction();
     } else if (is("STORE_ATTR")) {
       storeAttribute();
     } else if (is("LOAD_FAST") || is("LOAD_FAST_CHECK") || is("LOAD_FAST_BORROW")) {

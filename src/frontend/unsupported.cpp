@@ -9,8 +9,9 @@ namespace {
 constexpr std::string_view kMoveOut = "move it out of the compiled function";
 
 constexpr Explanation kInnerFunction = {
-    "an inner function, lambda or generator expression is not supported yet",
-    "write a list comprehension or a `for` loop, or define the function outside"};
+    "a generator expression, or an inner function or lambda that has defaults or uses the outer "
+    "function's variables, is not supported yet",
+    "write a list comprehension or a `for` loop, or pass the values as arguments"};
 constexpr Explanation kDict = {"dicts are not supported yet",
                                "use an array indexed by the key, or separate variables"};
 constexpr Explanation kWith = {"a `with` statement is not supported yet",

@@ -112,7 +112,7 @@ private:
     case Opcode::LoadGlobal: return loadGlobal(code_.names[arg]);
     case Opcode::LoadVariable: return loadVariable(arg);
     case Opcode::PeekVariable: return isFrozen(arg) ? loadVariable(arg) : frame_.slots[arg];
-    case Opcode::MakeFunction: return makeComprehension(arg != 0);
+    case Opcode::MakeFunction: return makeFunction(arg != 0);
     case Opcode::LoadAttribute: return getAttribute(e_, frame_.pop(), code_.names[arg]);
     case Opcode::Unary: return unary(e_, static_cast<Operator>(arg), frame_.pop());
     case Opcode::Not: return pythonBool(e_.b.negate(truth(e_, frame_.pop())));
@@ -271,14 +271,26 @@ private:
     }
   }
 
-  Value makeComprehension(bool hasClosure) {
-    const Object code = frame_.pop().type->object;
-    if (e_.host.codeOf(code)->name != "<listcomp>") {
+  Value makeFunction(bool hasClosure) {
+    const Value code = frame_.pop();
+    const CodePtr inner = e_.host.codeOf(code.type->object);
+    if (inner->name == "<listcomp>") {
+      return compose({.kind = Kind::Comprehension, .object = code.type->object},
+                     hasClosure ? frame_.pop().items() : Values());
+    }
+    if (inner->name == "<genexpr>" || inner->firstFreeVariable < std::ssize(inner->variables)) {
       const auto [message, hint] = frontend::explainUnsupported("MAKE_FUNCTION");
       throw TypingFailure(std::string(message), std::string(hint));
     }
-    return compose({.kind = Kind::Comprehension, .object = code},
-                   hasClosure ? frame_.pop().items() : Values());
+    // It captures nothing, so one function object can stand for all that CPython would make.
+    const auto identity = reinterpret_cast<std::uintptr_t>(code.type->object->identity);
+    const auto instantiate = [&] {
+      const TypeRef outer = objectType(activation_.function);
+      return e_.host.evaluate(e_.host.attribute(outer, "__class__").type->object,
+                              {e_.freeze(code), e_.host.attribute(outer, "__globals__")});
+    };
+    return e_.materialize(
+        e_.compilation.frozen(activation_.function, std::to_string(identity), instantiate));
   }
 
   void extendList(int depth, const Value& added) {
