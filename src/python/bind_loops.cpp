@@ -8,20 +8,28 @@
 #define PY_UFUNC_UNIQUE_SYMBOL mulgaUfuncApi
 #include <numpy/ufuncobject.h>
 
-#include <cerrno>
-
 namespace mulga::python {
 namespace {
 
 /// What a loop last raised on this thread, until the library asks for it.
 constinit thread_local PyObject* loopError = nullptr;
+/// The same for the threads of the pool, whose errors are raised by another. The GIL guards it.
+constinit PyObject* workerError = nullptr;
+constinit thread_local bool isWorker = false;
+
+/// A loop would make a state for a thread that has none, and its exception would go with that.
+void keepThreadState() {
+  if (PyGILState_GetThisThreadState() == nullptr && Py_IsInitialized() != 0) {
+    PyThreadState_New(PyInterpreterState_Main());
+    isWorker = true;
+  }
+}
 
 /// Runs with or without the GIL, and takes it only if there is an exception.
 bool takeLoopError() {
   const PyThreadState* thread = PyGILState_GetThisThreadState();
   if (thread == nullptr) {
-    // A thread of the pool: an exception went with the state that NumPy made to raise it.
-    return errno == ENOMEM;
+    return false;
   }
 #if PY_VERSION_HEX >= 0x030C0000
   const bool raised = thread->current_exception != nullptr;
@@ -31,7 +39,8 @@ bool takeLoopError() {
   if (raised) {
     const nb::gil_scoped_acquire gil;
     const nb::python_error error;
-    Py_XSETREF(loopError, error.value().inc_ref().ptr());
+    PyObject*& slot = isWorker ? workerError : loopError;
+    Py_XSETREF(slot, error.value().inc_ref().ptr());
   }
   return raised;
 }
@@ -51,6 +60,7 @@ bool registerUfuncLoop(std::int64_t key, nb::handle object, int index, std::stri
       key, {.function = ufunc.functions[index],
             .data = ufunc.data == nullptr ? nullptr : ufunc.data[index],
             .shortcut = product == nullptr ? runtime::findSystemShortcut(shortcut) : product,
+            .prepare = keepThreadState,
             .takeError = takeLoopError});
 }
 
@@ -59,7 +69,8 @@ bool registerUfuncLoop(std::int64_t key, nb::handle object, int index, std::stri
 void bindLoopFunctions(nb::module_& module) {
   module.def("register_loop", registerUfuncLoop);
   module.def("take_loop_error", [] {
-    return loopError != nullptr ? nb::steal(std::exchange(loopError, nullptr)) : nb::none();
+    PyObject* error = std::exchange(loopError != nullptr ? loopError : workerError, nullptr);
+    return error != nullptr ? nb::steal(error) : nb::none();
   });
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <cfenv>
 
 namespace mulga::runtime {
@@ -48,7 +47,7 @@ using Pointers = std::array<char*, kMaxOperands>;
 std::int64_t callLoop(const ForeignLoop& loop, Pointers operands, const std::int64_t* sizes,
                       const std::int64_t* steps) {
   takeInvalidFlag();
-  errno = 0;
+  loop.prepare();
   loop.function(operands.data(), sizes, steps, loop.data);
   const bool raised = loop.takeError();
   return (takeInvalidFlag() ? kLoopInvalid : kLoopOk) | (raised ? kLoopRaised : kLoopOk);
@@ -174,7 +173,7 @@ std::int64_t mulga_run_loop_once(Context* /*context*/, std::int64_t key, Word* c
     operands[i] = reinterpret_cast<char*>(cells + (2 * i));
   }
   const ForeignLoop& loop = findLoop(key);
-  errno = 0;
+  loop.prepare();
   loop.function(operands.data(), &kOne, kSteps.data(), loop.data);
   return loop.takeError() ? kLoopRaised : kLoopOk;
 }

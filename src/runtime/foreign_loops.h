@@ -24,8 +24,9 @@ struct ForeignLoop {
   LoopFunction function = nullptr;
   void* data = nullptr;
   Shortcut shortcut = nullptr;
-  /// Whether the loop left an exception with the host, which this sets aside. `errno` was 0 before
-  /// it.
+  /// Lets the calling thread keep an exception. It comes before each run of the loop.
+  void (*prepare)() = nullptr;
+  /// Whether the loop left an exception with the host, which this sets aside.
   bool (*takeError)() = nullptr;
 };
 

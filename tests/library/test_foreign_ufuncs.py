@@ -69,6 +69,21 @@ def test_threads_may_warn():
         assert truncating(3000) == pytest.approx(truncating.py_func(3000))
 
 
+@pytest.mark.filterwarnings("error")
+def test_what_a_loop_raises_on_a_worker_reaches_the_caller():
+    @njit(parallel=True)
+    def one_bad_order(n, bad):
+        total = 0.0
+        for i in prange(n):
+            total += special.yn(1.5 if i == bad else 1.0, 1.0 + i)
+        return total
+
+    for bad in range(0, 20_000, 997):
+        with pytest.raises(RuntimeWarning):
+            one_bad_order(20_000, bad)
+    assert np.isfinite(one_bad_order(20_000, -1))
+
+
 def test_cached_code_finds_its_loops_and_samplers(tmp_path):
     program = (
         "import sys, numpy as np, scipy.special as sp; from mulga import njit\n"
