@@ -12,7 +12,7 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.assignment import check_broadcast, without_extra_axes
-from mulga._lib.axes import copies_of, picked, removed
+from mulga._lib.axes import copies_of, picked, removed, replaced
 from mulga._lib.broadcasting import element
 from mulga._lib.in_order import visit
 from mulga._lib.intrinsics import (
@@ -30,6 +30,7 @@ from mulga._lib.intrinsics import (
 from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar, is_time, is_tuple
 from mulga._lib.masks import check_mask, nonzero, selected, store_selected
 from mulga._lib.nested import as_array
+from mulga._lib.numpy_loops import broadcast_strides
 from mulga._lib.registry import overload
 from mulga._lib.shapes import product
 from mulga._lib.views import with_unit_axes
@@ -190,8 +191,8 @@ def _with_trailing_axes(indices: Any, count: Any) -> Any:
 
 
 def _select(a: Any, parts: Any, plan: Any) -> Any:
-    """The view; the result's shape; the indices with, for each, its axis's size, stride and number;
-    and the inputs of a sweep that give a byte offset in the view and the indices."""
+    """A *selection*: the view; the result's shape; the indices with, for each, its axis's size,
+    stride and number; and the inputs of a sweep that give a byte offset and the indices."""
     view = a[_basic_index(parts, plan.kinds) + (() if plan.has_ellipsis else (...,))]
     indices, view_axes, axes = _index_arrays(a, parts, plan)
     common = _common_shape(indices)
@@ -202,6 +203,16 @@ def _select(a: Any, parts: Any, plan: Any) -> Any:
     inputs = (("position", 0, steps),) + _with_trailing_axes(indices, length(rest) - leading)
     targets = (picked(view.shape, view_axes), picked(view.strides, view_axes), axes)
     return view, shape, indices, targets, inputs
+
+
+def selection_along(a: Any, index: Any, axis: Any) -> Any:
+    """The selection in which an array of the same rank gives the position along one axis."""
+    others = replaced(a.shape, axis, 1)
+    if not _broadcast_together(others, index.shape):
+        raise IndexError(f"indices of shape {index.shape} do not fit an array of {a.shape}")
+    shape = broadcast_shape(make_view(a, 0, others, a.strides, "A"), index)
+    position = ("position", 0, broadcast_strides(others, a.strides, a.ndim))
+    return a, shape, (index,), ((a.shape[axis],), (a.strides[axis],), (axis,)), (position, index)
 
 
 def _offset(indices: Any, targets: Any, checks: Any) -> Any:
@@ -239,17 +250,17 @@ def _check_indices(indices: Any, sizes: Any, axes: Any, is_rare: Any) -> None:
     _check_indices(indices[1:], sizes[1:], axes[1:], is_rare)
 
 
-def _gather(a: Any, parts: Any, plan: Any) -> Any:
-    view, shape, indices, targets, inputs = _select(a, parts, plan)
+def gather(view: Any, shape: Any, indices: Any, targets: Any, inputs: Any) -> Any:
+    """A new array of the elements that a selection names."""
     if view.ndim > length(indices) and product(shape) == 0 < product(broadcast_shape(*indices)):
         _check_indices(indices, targets[0], targets[2], True)
-    result = allocate(shape, a.dtype, "C", False)
+    result = allocate(shape, view.dtype, "C", False)
     sweep(_load, shape, (("write", result),), ("table", read_only(view)), targets, *inputs)
     return result
 
 
-def _scatter(a: Any, parts: Any, plan: Any, value: Any) -> None:
-    view, shape, indices, targets, inputs = _select(a, parts, plan)
+def scatter(value: Any, view: Any, shape: Any, indices: Any, targets: Any, inputs: Any) -> None:
+    """Stores a scalar or an array in the elements that a selection names."""
     if type_of(value)._kind == "array":
         check_broadcast(value.shape, shape)
         value = without_extra_axes(value, length(shape))
@@ -287,10 +298,10 @@ def choose_getitem(a: Any, index: Any, /) -> Any:
     parts = tuple(index) if is_tuple(index) else (index,)
     plan = _make_plan(a, parts, kinds)
 
-    def gather(a: Any, index: Any) -> Any:
-        return _gather(a, _parts_of(index), plan)
+    def getitem(a: Any, index: Any) -> Any:
+        return gather(*_select(a, _parts_of(index), plan))
 
-    return _get_by_mask if kinds == ("mask",) and parts[0].ndim == a.ndim else gather
+    return _get_by_mask if kinds == ("mask",) and parts[0].ndim == a.ndim else getitem
 
 
 def _set_by_sequences(a: Any, index: Any, value: Any) -> None:
@@ -320,10 +331,10 @@ def choose_setitem(a: Any, index: Any, value: Any, /) -> Any:
     parts = tuple(index) if is_tuple(index) else (index,)
     plan = _make_plan(a, parts, kinds)
 
-    def scatter(a: Any, index: Any, value: Any) -> None:
+    def setitem(a: Any, index: Any, value: Any) -> None:
         if not type_of(a).mutable:
             a[...] = 0  # raises, or refuses a global
-        _scatter(a, _parts_of(index), plan, value)
+        scatter(value, *_select(a, _parts_of(index), plan))
 
     if value._kind in _SEQUENCES:
         return _set_from_sequence
@@ -331,4 +342,4 @@ def choose_setitem(a: Any, index: Any, value: Any, /) -> Any:
         return None
     if kinds == ("mask",) and parts[0].ndim == a.ndim:
         return _set_by_mask
-    return _fill_by_leading_mask if kinds == ("mask",) and not is_array(value) else scatter
+    return _fill_by_leading_mask if kinds == ("mask",) and not is_array(value) else setitem

@@ -7,23 +7,36 @@ import numpy as np
 
 from mulga._lib.intrinsics import allocate, cast, length, libm, make_range, select, sweep, type_of
 from mulga._lib.kinds import is_integer, is_none, is_real
-from mulga._lib.options import read_dtype
+from mulga._lib.options import check_placement, read_dtype
 from mulga._lib.registry import overload
 from mulga._lib.scalars import mark, to_index
 from mulga.errors import TypingError
-from mulga.types import boolean, float16, float32, float64, int64, uint64
+from mulga.types import boolean, complex64, complex128, float16, float32, float64, int64, uint64
 
 _OPERATORS = (operator.add, operator.sub, operator.truediv)
 _UFUNCS = (np.add, np.subtract, np.divide)
 
 
 @overload(np.arange)
-def choose_arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+def choose_arange(
+    start: Any = None,
+    stop: Any = None,
+    step: Any = None,
+    dtype: Any = None,
+    *,
+    device: Any = None,
+    like: Any = None,
+) -> Any:
+    check_placement(device, like)
     bounds = [bound for bound in (start, stop, step) if not is_none(bound)]
-    if (is_none(start) and is_none(stop)) or not all(map(is_real, bounds)):
+    if (is_none(start) and is_none(stop)) or not all(is_real(t) or t == complex128 for t in bounds):
         return None
+    is_complex = complex128 in bounds
     integers = all(map(is_integer, bounds))
-    element = read_dtype(dtype, int64 if integers and uint64 not in bounds else float64)
+    inexact = complex128 if is_complex else float64
+    element = read_dtype(dtype, int64 if integers and uint64 not in bounds else inexact)
+    if is_complex and element not in (complex64, complex128):
+        raise TypingError("np.arange() with complex bounds needs a complex dtype")
     if element == boolean:
         raise TypingError("np.arange() cannot make a bool array")
     # Beside a narrow float, NumPy rounds a Python number where our operators would widen the float.
@@ -35,12 +48,24 @@ def choose_arange(start: Any = None, stop: Any = None, step: Any = None, dtype: 
         if integers:
             count = length(make_range(to_index(start), to_index(stop), to_index(step), False))
             return _progression(count, start, to_index(start) + to_index(step), element)
+        if is_complex:
+            steps = (stop - start) / step
+            count = min(_count(0, steps.real), _count(0, steps.imag))  # NumPy's rule
+            return _progression(count, start, start + step, element)
         add, subtract, divide = arithmetic
         span = mark(subtract(stop, start), type_of(stop)._weak and type_of(start)._weak)
         count = _count(span, divide(span, step))
         return _progression(count, start, add(start, step), element)
 
-    def arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+    def arange(
+        start: Any = None,
+        stop: Any = None,
+        step: Any = None,
+        dtype: Any = None,
+        *,
+        device: Any = None,
+        like: Any = None,
+    ) -> Any:
         stride = 1 if step is None else step
         if stop is None:
             return between(0, start, stride)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.array_sums import read_initial
-from mulga._lib.intrinsics import cast, evaluate, type_of
+from mulga._lib.intrinsics import cast, evaluate, refuse, type_of
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
 from mulga._lib.reduce_axes import (
@@ -80,6 +80,8 @@ def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any
     array = as_array(a)
     axes = read_axes(array, axis)
     dtype = type_of(array).dtype
+    if type_of(out)._kind == "array" and type_of(out).dtype != dtype:
+        refuse("the out argument of ptp() must have the array's dtype")
     high = _extremes(np.maximum, array, axes, None)
     low = _extremes(np.minimum, array, axes, None)
     return deliver(map_totals(np.subtract, high, low, dtype), dtype, axes, keepdims, out)

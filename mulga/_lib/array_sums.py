@@ -45,7 +45,7 @@ def _register_arithmetic(register: Any, step: Any, kernel: Any) -> None:
     ) -> Any:
         array = as_array(a)
         axes = read_axes(array, axis)
-        result = chosen_dtype(array, dtype, sum_dtype)
+        result = chosen_dtype(array, dtype, sum_dtype, out)
         start = cast(read_initial(initial, result), evaluate(computed, result))
         mask = read_where(array, where)
         totals = reduce_axes(step, kernel, start, array, axes, cast(identity, result), mask)

@@ -40,6 +40,8 @@ def _new(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None)
 
 def _full(shape: Any, dtype: Any, layout: Any, value: Any, prototype: Any = None) -> Any:
     result = allocate_like(shape, dtype, layout, False, prototype)
+    if type_of(result).dtype._kind == "m" and type_of(value)._kind == "f" and type_of(value)._weak:
+        raise ValueError("a Python float cannot be converted to a timedelta64: use an integer")
     if type_of(value)._kind == "array":
         result[...] = value
     else:

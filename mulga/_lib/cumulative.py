@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.axes import as_axis
+from mulga._lib.axes import as_axis, replaced, section
 from mulga._lib.intrinsics import (
     allocate,
     cast,
@@ -22,6 +22,7 @@ from mulga._lib.reduce_axes import copied_to
 from mulga._lib.reduction_support import chosen_dtype, reduction, sum_dtype
 from mulga._lib.registry import implements
 from mulga._lib.shapes import flat, product
+from mulga._lib.views import with_rank
 
 
 def _around(shape: Any, axis: Any) -> Any:
@@ -95,13 +96,47 @@ def _cumulative_of(step: Any, skips_nan: bool) -> Any:
 
     def cumulative(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
         array = as_array(a)
-        result = chosen_dtype(array, dtype, sum_dtype)
+        result = chosen_dtype(array, dtype, sum_dtype, out)
         return copied_to(out, strictly(_accumulated, step, array, axis, result, substitute))
 
     return cumulative
+
+
+def _standard_form_of(step: Any) -> Any:
+    """The function as the array API standard has it."""
+
+    def cumulative(
+        x: Any,
+        /,
+        *,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        include_initial: Any = False,
+    ) -> Any:
+        a = with_rank(as_array(x), 1)
+        if axis is None and a.ndim > 1:
+            raise ValueError("an array with more than one dimension needs an axis here")
+        along = as_axis(0 if axis is None else axis, a.ndim)
+        element = chosen_dtype(a, dtype, sum_dtype, out)
+        totals = strictly(_accumulated, step, a, along, element, None)
+        return copied_to(out, _after(step.identity, totals, along) if include_initial else totals)
+
+    return cumulative
+
+
+def _after(identity: Any, totals: Any, axis: Any) -> Any:
+    count = totals.shape[axis]
+    result = allocate(replaced(totals.shape, axis, count + 1), totals.dtype, "C", False)
+    section(result, axis, 0, 1)[...] = identity
+    section(result, axis, 1, count)[...] = totals
+    return result
 
 
 reduction(np.cumsum)(_cumulative_of(np.add, False))
 reduction(np.cumprod)(_cumulative_of(np.multiply, False))
 implements(np.nancumsum, each=is_definite)(_cumulative_of(np.add, True))
 implements(np.nancumprod, each=is_definite)(_cumulative_of(np.multiply, True))
+if hasattr(np, "cumulative_sum"):  # since NumPy 2.1
+    implements(np.cumulative_sum, each=is_definite)(_standard_form_of(np.add))
+    implements(np.cumulative_prod, each=is_definite)(_standard_form_of(np.multiply))

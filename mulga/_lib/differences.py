@@ -83,7 +83,10 @@ def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
     steps = a[1:] - a[:-1]
     if to_end is None and to_begin is None:
         return steps
-    return np.concatenate(_end(to_begin, a) + (steps,) + _end(to_end, a), dtype=steps.dtype)
+    return np.concatenate(
+        _end(to_begin, a) + (steps,) + _end(to_end, a),
+        dtype=a.dtype if type_of(steps).dtype == type_of(a).dtype else steps.dtype,
+    )
 
 
 @implements(np.trapezoid, each=is_definite)

@@ -173,7 +173,7 @@ def resize(a: Any, new_shape: Any) -> Any:
     source = raveled(as_array(a))
     shape = as_integers(new_shape, "new_shape")
     if length(source) == 0:
-        return allocate(shape, source.dtype, "C", True)
+        return allocate(shape, type_of(source).dtype, "C", True)
     result = allocate(shape, type_of(source).dtype, "C", False)
     target = flat(result)
     total = product(shape)

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from mulga._lib.intrinsics import allocate, evaluate, length, read_only, select, type_of
+from mulga._lib.intrinsics import allocate, evaluate, length, named, read_only, select, type_of
 from mulga._lib.kinds import is_definite
 from mulga._lib.lapack import as_matrices, as_square_matrices, dtypes_for, lapack_key
 from mulga._lib.loops import copy_as
 from mulga._lib.matrix_stacks import as_result, complex_dtype, matrices_transposed, real_dtype
+from mulga._lib.named_results import EighResult, EigResult, QRResult
 from mulga._lib.nested import as_array
 from mulga._lib.numpy_loops import native, run_loop
 from mulga._lib.registry import implements
@@ -72,7 +73,7 @@ def qr(a: Any, mode: Any = "reduced") -> Any:
     r = as_result(np.triu(packed[..., :width, :]), dtype)
     if form == "r":
         return r
-    return as_result(_orthogonal_factor(packed, scales, width), dtype), r
+    return named(QRResult, (as_result(_orthogonal_factor(packed, scales, width), dtype), r))
 
 
 def _find_eigensystem(name: Any, a: Any, work: Any, values_dtype: Any, vectors_dtype: Any) -> Any:
@@ -106,7 +107,7 @@ def eig(a: Any) -> Any:
     work, dtype = dtypes_for(matrices)
     values, vectors = _find_eigensystem("eig", matrices, work, complex128, complex128)
     result = evaluate(complex_dtype, dtype)
-    return as_result(values, result), as_result(vectors, result)
+    return named(EigResult, (as_result(values, result), as_result(vectors, result)))
 
 
 def _hermitian_name(stem: str, triangle: Any) -> str | None:
@@ -136,7 +137,8 @@ def eigh(a: Any, UPLO: Any = "L") -> Any:
     matrices = as_square_matrices(a)
     work, dtype = dtypes_for(matrices)
     values, vectors = _find_eigensystem(name, matrices, work, float64, work)
-    return as_result(values, evaluate(real_dtype, dtype)), as_result(vectors, dtype)
+    parts = as_result(values, evaluate(real_dtype, dtype)), as_result(vectors, dtype)
+    return named(EighResult, parts)
 
 
 def _nonzero_span(p: Any) -> Any:

@@ -77,8 +77,10 @@ FUNCTIONS = {
         "array_extremes": "min max amin amax nanmin nanmax ptp",
         "extreme_positions": "argmin argmax nanargmin nanargmax",
         "masks": "nonzero flatnonzero argwhere where",
+        "taking": "take take_along_axis compress extract choose",
+        "putting": "put put_along_axis putmask place",
         "moments": "mean var std nanmean nanvar nanstd",
-        "cumulative": "cumsum cumprod nancumsum nancumprod",
+        "cumulative": "cumsum cumprod nancumsum nancumprod cumulative_sum cumulative_prod",
         "sorting": "sort argsort lexsort sort_complex partition argpartition",
         "searching": "searchsorted digitize interp",
         "set_routines": "unique unique_values unique_counts unique_inverse unique_all isin "
@@ -175,6 +177,8 @@ METHODS = {
         "array_extremes": "min max",
         "extreme_positions": "argmin argmax",
         "masks": "nonzero",
+        "taking": "take compress choose",
+        "putting": "put",
         "moments": "mean var std",
         "cumulative": "cumsum cumprod",
     },
@@ -206,6 +210,7 @@ _ONLY_MOVING = (
     "ndarray asanyarray require rollaxis matrix_transpose broadcast_arrays delete insert resize "
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
     "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar builtins.setattr "
+    "take take_along_axis compress extract put put_along_axis putmask place "
 )
 
 LIST_OPERATIONS = "add iadd mul imul delitem contains lt le gt ge sorted"
@@ -218,7 +223,7 @@ _ONLY_ORDERING = (
 
 _THROUGH_OPERATORS = (
     "lt le gt ge contains truth diff ediff1d builtins.min builtins.max array_equal array_equiv "
-    "select any all count_nonzero nonzero flatnonzero argwhere builtins.sorted "
+    "select choose any all count_nonzero nonzero flatnonzero argwhere builtins.sorted "
 )
 
 # These keep an element while they overwrite its place, which a record would not survive.

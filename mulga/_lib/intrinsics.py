@@ -40,6 +40,8 @@ evaluate = Intrinsic("evaluate")
 strictly = Intrinsic("strictly")
 #: checks_division(): whether the calling function's error model is "python". A constant.
 checks_division = Intrinsic("checks_division")
+#: named(cls, items): the tuple, as an instance of a constant class that `namedtuple` made.
+named = Intrinsic("named")
 
 # Scalars
 

@@ -12,6 +12,7 @@ from mulga._lib.intrinsics import (
     is_constant,
     length,
     make_view,
+    named,
     read_only,
     refuse,
     select,
@@ -20,6 +21,7 @@ from mulga._lib.kinds import is_definite
 from mulga._lib.lapack import as_square_matrices, dtypes_for, lapack_key
 from mulga._lib.matmul import check_depth
 from mulga._lib.matrix_stacks import as_result, moved_last, real_dtype, stack_shape
+from mulga._lib.named_results import SlogdetResult
 from mulga._lib.nested import as_array
 from mulga._lib.numpy_loops import native, run_loop
 from mulga._lib.registry import implements
@@ -84,7 +86,8 @@ def slogdet(a: Any) -> Any:
     logarithm = allocate(sign.shape, float64, "C", False)
     operands = (native(matrices, work), sign, logarithm)
     run_loop(lapack_key("slogdet", work), sign.shape, operands, (2, 0, 0), matrices.shape[-1:])
-    return as_result(sign, dtype), as_result(logarithm, evaluate(real_dtype, dtype))
+    parts = as_result(sign, dtype), as_result(logarithm, evaluate(real_dtype, dtype))
+    return named(SlogdetResult, parts)
 
 
 def _least_squares(a: Any, b: Any, cutoff: Any, work: Any) -> Any:

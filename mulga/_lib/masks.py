@@ -55,7 +55,7 @@ def store_selected(a: Any, mask: Any, value: Any) -> None:
     sweep(None, mask.shape, (("write", a),), ("packed", value), ("mask", mask))
 
 
-def _as_mask(a: Any) -> Any:
+def as_mask(a: Any) -> Any:
     return a if type_of(a).dtype == boolean else map_arrays(truth, boolean, None, a)
 
 
@@ -93,7 +93,7 @@ def _columns(table: Any, count: Any) -> Any:
 @implements_method(Array, "nonzero")
 @implements(np.nonzero, each=is_definite)
 def nonzero(a: Any) -> Any:
-    mask = _as_mask(as_array(a))
+    mask = as_mask(as_array(a))
     if mask.ndim == 0:
         raise ValueError("nonzero() needs an array with at least one axis")
     indices = _new_arrays(mask.ndim, count_true(mask))
@@ -108,7 +108,7 @@ def where(condition: Any, /) -> Any:
 
 @implements(np.flatnonzero, each=is_definite)
 def flatnonzero(a: Any) -> Any:
-    mask = _as_mask(with_rank(as_array(a), 1))
+    mask = as_mask(with_rank(as_array(a), 1))
     result = allocate((count_true(mask),), int64, "C", False)
     position = ("position", 0, flat_steps(mask.shape))
     sweep(None, mask.shape, (("packed", result),), position, ("mask", mask))
@@ -125,7 +125,7 @@ def flat_steps(shape: Any) -> Any:
 
 @implements(np.argwhere, each=is_definite)
 def argwhere(a: Any) -> Any:
-    mask = _as_mask(as_array(a))
+    mask = as_mask(as_array(a))
     result = allocate((count_true(mask), mask.ndim), int64, "C", False)
     if mask.ndim > 0:
         _store_positions(mask, _columns(result, mask.ndim))

@@ -32,6 +32,11 @@ def _spread_dtype(own: Any) -> Any:
     return own if own._kind == "f" else float32 if own == complex64 else float64
 
 
+def _if_inexact(a: Any, out: Any) -> Any:
+    """Integers are averaged in float64, whatever `out` holds."""
+    return out if type_of(a).dtype._kind in ("f", "c") else None
+
+
 def _read_axes(a: Any, axis: Any, skips_nan: Any) -> Any:
     """Only the forms that skip NaN let a 0-d float array have an axis, as sums do."""
     if axis is None or (skips_nan and type_of(a).dtype._kind in ("f", "c")):
@@ -75,7 +80,7 @@ def _mean_of(skips_nan: bool) -> Any:
     ) -> Any:
         array = as_array(a)
         axes = _read_axes(array, axis, skips_nan)
-        result = chosen_dtype(array, dtype, _mean_dtype)
+        result = chosen_dtype(array, dtype, _mean_dtype, _if_inexact(array, out))
         if skips_nan and result._kind not in ("f", "c"):
             refuse("dtype must be a float or complex type here")
         mask = read_where(array, where)
@@ -141,7 +146,7 @@ def _spread_of(finish: Any, skips_nan: bool) -> Any:
         array = as_array(a)
         own = type_of(array).dtype
         axes = _read_axes(array, axis, skips_nan)
-        result = chosen_dtype(array, dtype, _spread_dtype)
+        result = chosen_dtype(array, dtype, _spread_dtype, _if_inexact(array, out))
         if result._kind != "f" or (dtype is not None and own._kind == "c"):
             refuse("dtype must be a float type here, and the array real")
         if correction is not None and ddof != 0:

@@ -33,9 +33,10 @@ from mulga._lib.intrinsics import (
 from mulga._lib.kinds import is_definite, is_scalar
 from mulga._lib.loops import copy_as, copy_into
 from mulga._lib.nested import as_array
+from mulga._lib.numpy_loops import is_native
 from mulga._lib.options import constant_flag, numpy_dtype
 from mulga._lib.registry import implements
-from mulga._lib.shapes import flat, product, same_shape, transposed
+from mulga._lib.shapes import flat, is_c_contiguous, product, same_shape, transposed
 from mulga._lib.weighting import spread_weights
 from mulga.errors import TypingError
 from mulga.types import complex128, float32, float64, int64
@@ -50,20 +51,31 @@ _LAST_THAT_PICKS = _METHODS.index("nearest")
 _MEDIAN = len(_METHODS)
 _SKIPS_NAN = 1
 _SINGLE_PRECISION = 2
+_OWNS_DATA = 4
 
 
-def _as_lanes(a: Any, axes: Any, dtype: Any, any_order: Any) -> Any:
-    """The dense array, and its lengths before, along and after the axes, which are one or all."""
+def _as_lanes(a: Any, axes: Any, any_order: Any) -> Any:
+    """A view, and its lengths before, along and after the axes, which are one or all."""
     if axes is None:
         is_reversed = any_order and type_of(a).layout == "F"
-        return dense(transposed(a) if is_reversed else a, dtype), (1, a.size, 1)
+        return transposed(a) if is_reversed else a, (1, a.size, 1)
     if length(axes) == 1:
         outer, inner = around(a.shape, axes[0])
-        return dense(a, dtype), (outer, a.shape[axes[0]], inner)
+        return a, (outer, a.shape[axes[0]], inner)
     kept, reduced = removed(a.shape, axes), picked(a.shape, axes)
     strides = removed(a.strides, axes) + picked(a.strides, axes)
-    moved = make_view(a, 0, kept + reduced, strides, "A")
-    return dense(moved, dtype), (product(kept), product(reduced), 1)
+    return make_view(a, 0, kept + reduced, strides, "A"), (product(kept), product(reduced), 1)
+
+
+def _select(a: Any, request: Any, options: Any, result: Any) -> Any:
+    """Calls the runtime, which works in our copy if we had to make one, and else in its own."""
+    code = element_code(a)
+    if is_native(a, type_of(a).dtype) and is_c_contiguous(a):
+        return call_runtime("mulga_quantiles", int64, code, read_only(a), *request, options, result)
+    copy = copy_as(a, type_of(a).dtype, "C")
+    return call_runtime(
+        "mulga_quantiles", int64, code, copy, *request, options | _OWNS_DATA, result
+    )
 
 
 def _result_shape(a: Any, axes: Any, keepdims: Any) -> Any:
@@ -79,19 +91,16 @@ def _quantiles(
 ) -> Any:
     """An array of elements if the method picks them, and otherwise of the widest floats."""
     axes = None if axis is None else as_axes(axis, a.ndim)
-    data, lanes = _as_lanes(a, axes, None, weights is None)
-    shares = None if weights is None else _as_lanes(weights, axes, float64, False)[0]
+    data, lanes = _as_lanes(a, axes, weights is None)
+    shares = None if weights is None else dense(_as_lanes(weights, axes, False)[0], float64)
     widest = complex128 if kind_of(a) == "c" else float64
     dtype = type_of(a).dtype if method <= _LAST_THAT_PICKS or kind_of(a) == "m" else widest
     if method <= _LAST_THAT_PICKS and lanes[1] == 0:
         raise IndexError("an empty selection has no quantiles")
     shape = _result_shape(a, axes, keepdims)
     result = allocate(shape if fractions is None else fractions.shape + shape, dtype, "C", False)
-    source = element_code(data), data, or_null(shares)
-    request = (0, 0) if fractions is None else (read_only(fractions), fractions.size)
-    status = call_runtime(
-        "mulga_quantiles", int64, *source, *lanes, *request, method, options, result
-    )
+    wanted = (0, 0) if fractions is None else (read_only(fractions), fractions.size)
+    status = _select(data, (or_null(shares), *lanes, *wanted, method), options, result)
     check_memory(status)
     if weights is not None and status == BAD_VALUE:
         raise ValueError("the weights include NaN or inf, or are all zero")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mulga._lib.axes import as_axes, as_axis, holds, picked, removed
-from mulga._lib.broadcasting import check_fits, element, map_arrays
+from mulga._lib.broadcasting import check_fits, check_out, element, map_arrays
 from mulga._lib.intrinsics import (
     allocate,
     cast,
@@ -170,13 +170,8 @@ def copied_to(out: Any, result: Any) -> Any:
     """The `out` argument, filled with the result, or the result if there is none."""
     if out is None:
         return result
-    if type_of(out)._kind != "array" or type_of(out).dtype != type_of(result).dtype:
-        refuse(evaluate(_wrong_out, type_of(result).dtype.name))
+    evaluate(check_out, type_of(out), type_of(result).dtype)
     if out.ndim != result.ndim or not same_shape(out.shape, result.shape):
         raise ValueError(f"out has the shape {out.shape}, but the result has {result.shape}")
     out[...] = result
     return out
-
-
-def _wrong_out(name: str) -> str:
-    return f"out must be an array of the result's dtype, {name}"

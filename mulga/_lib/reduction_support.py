@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from mulga import types
 from mulga._lib.intrinsics import cast, evaluate, select, type_of
-from mulga._lib.kinds import is_definite, is_none
+from mulga._lib.kinds import is_array, is_definite, is_none
 from mulga._lib.options import read_dtype
 from mulga._lib.registry import implements, overload_method, resolve_call
 from mulga.errors import TypingError
@@ -23,12 +25,17 @@ def reduction(target: Any) -> Callable[[_F], _F]:
     return implements(target, each=is_definite)
 
 
-def chosen_dtype(a: Any, dtype: Any, default: Any) -> Any:
-    """What a `dtype` argument names, or else the Python function `default` of the array's."""
-    return evaluate(_choose_dtype, type_of(a).dtype, type_of(dtype), default)
+def chosen_dtype(a: Any, dtype: Any, default: Any, out: Any = None) -> Any:
+    """What a `dtype` argument names, or else the Python function `default` of the array's.
+
+    As in NumPy, the work is done in the dtype of `out` if that is the wider.
+    """
+    return evaluate(_choose_dtype, type_of(a).dtype, type_of(dtype), default, type_of(out))
 
 
-def _choose_dtype(own: Any, argument: Any, default: Any) -> Any:
+def _choose_dtype(own: Any, argument: Any, default: Any, out: Any) -> Any:
+    if is_none(argument) and is_array(out):
+        return default(types._element(np.promote_types(own._code, out.dtype._code)))
     if is_none(argument):
         return default(own)
     chosen = read_dtype(argument, None)

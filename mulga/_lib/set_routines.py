@@ -22,11 +22,13 @@ from mulga._lib.intrinsics import (
     cast,
     is_constant,
     length,
+    named,
     read_only,
     type_of,
 )
 from mulga._lib.kinds import is_definite
 from mulga._lib.loops import copy_as, copy_into
+from mulga._lib.named_results import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from mulga._lib.nested import as_array
 from mulga._lib.options import constant_flag
 from mulga._lib.registry import implements
@@ -120,16 +122,17 @@ def unique(
     return values if length(found) == 1 else (values,) + found[1:]
 
 
-def _register_unique_form(target: Any, index: bool, inverse: bool, counts: bool) -> None:
+def _register_unique_form(target: Any, cls: Any, index: bool, inverse: bool, counts: bool) -> None:
     @implements(target, each=is_definite)
     def unique_form(x: Any, /) -> Any:
-        return unique(x, index, inverse, counts, equal_nan=False)
+        found = unique(x, index, inverse, counts, equal_nan=False)
+        return found if cls is None else named(cls, found)
 
 
-_register_unique_form(np.unique_values, False, False, False)
-_register_unique_form(np.unique_counts, False, False, True)
-_register_unique_form(np.unique_inverse, False, True, False)
-_register_unique_form(np.unique_all, True, True, True)
+_register_unique_form(np.unique_values, None, False, False, False)
+_register_unique_form(np.unique_counts, UniqueCountsResult, False, False, True)
+_register_unique_form(np.unique_inverse, UniqueInverseResult, False, True, False)
+_register_unique_form(np.unique_all, UniqueAllResult, True, True, True)
 
 
 def _members(a: Any, tests: Any, invert: Any) -> Any:

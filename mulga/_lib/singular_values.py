@@ -6,11 +6,12 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from mulga._lib.factorizations import eigh, eigvalsh
-from mulga._lib.intrinsics import allocate, cast, evaluate, length, select, type_of
+from mulga._lib.intrinsics import allocate, cast, evaluate, length, named, select, type_of
 from mulga._lib.kinds import is_definite
 from mulga._lib.lapack import as_matrices, dtypes_for, lapack_key
 from mulga._lib.matmul import matmul
 from mulga._lib.matrix_stacks import as_result, conjugated, matrices_transposed, real_dtype
+from mulga._lib.named_results import SVDResult
 from mulga._lib.nested import as_array
 from mulga._lib.numpy_loops import native, run_loop
 from mulga._lib.options import constant_flag
@@ -103,7 +104,8 @@ def _decompose_hermitian(a: Any) -> Any:
 def svd(a: Any, full_matrices: Any = True, compute_uv: Any = True, hermitian: Any = False) -> Any:
     matrices = as_matrices(a)
     if constant_flag(compute_uv, "compute_uv"):
-        return _decompose_hermitian(matrices) if hermitian else _decompose(matrices, full_matrices)
+        parts = _decompose_hermitian(matrices) if hermitian else _decompose(matrices, full_matrices)
+        return named(SVDResult, parts)
     return _hermitian_values(matrices) if hermitian else svdvals(matrices)
 
 

@@ -273,10 +273,25 @@ def _test_start(start: Any, size: Any) -> None:
         raise IndexError(f"index {start} is out of bounds in reduceat for an axis of size {size}")
 
 
+#: Up to this length, preparing a pairwise sum costs more than adding.
+_SHORT_PART = 32
+
+
+def _short_sum(part: Any, dtype: Any) -> Any:
+    wide = np.complex128 if dtype._kind == "c" else np.float64
+    total = cast(cast(part[0], dtype), wide)
+    for i in range(1, length(part)):
+        total += cast(part[i], dtype)
+    return cast(total, dtype)
+
+
 def _reduce_part(ufunc: Any, step: Any, totals: Any, part: Any, axis: Any) -> None:
     total = type_of(totals).dtype
     if ufunc is np.add and total._kind in ("f", "c"):  # which must add pairwise, as NumPy does
-        totals[...] = np.sum(part, axis=axis, dtype=total, keepdims=part.ndim > 1)
+        if part.ndim == 1 and length(part) <= _SHORT_PART:
+            totals[0] = _short_sum(part, total)
+        else:
+            totals[...] = np.sum(part, axis=axis, dtype=total, keepdims=part.ndim > 1)
         return
     store_each(cast, totals, (section(part, axis, 0, 1), total))
     rest = section(part, axis, 1, part.shape[axis] - 1)

@@ -71,11 +71,21 @@ std::optional<Value> boundAttribute(const Value& owner, const std::string& name)
   return owner.is(Kind::Range) ? pythonInt(owner.leaves[position]) : owner.item(position);
 }
 
+std::optional<Value> fieldAttribute(Emitter& e, const Value& tuple, const std::string& name) {
+  if (!tuple.type->object) {
+    return std::nullopt;
+  }
+  const Types fields = e.host.attribute(objectType(tuple.type->object), "_fields").type->items;
+  const auto field = std::ranges::find(fields, name, [](const TypeRef& f) { return f->text; });
+  return field == fields.end() ? std::nullopt : std::optional(tuple.item(field - fields.begin()));
+}
+
 std::optional<Value> builtinAttribute(Emitter& e, const Value& owner, const std::string& name) {
   switch (owner.type->kind) {
   case Kind::Array: return arrayAttribute(e, owner, name);
   case Kind::Scalar: return scalarAttribute(e, owner, name);
   case Kind::Record: return elementAttribute(e, *owner.type, name);
+  case Kind::Tuple: return fieldAttribute(e, owner, name);
   case Kind::Range:
   case Kind::Slice: return boundAttribute(owner, name);
   case Kind::DType: return e.materialize(e.host.attribute(owner.type, name));
@@ -86,7 +96,7 @@ std::optional<Value> builtinAttribute(Emitter& e, const Value& owner, const std:
 const char* hintForMissingAttribute(Kind owner) {
   switch (owner) {
   case Kind::None: return "test for None first, with `is None`";
-  case Kind::Tuple: return "a named tuple counts as a plain one so far: index or unpack it";
+  case Kind::Tuple: return "only the results of NumPy functions have fields: index or unpack it";
   case Kind::String:
   case Kind::Format: return kStringHint;
   default: return "check the spelling, or write the operation as a loop";

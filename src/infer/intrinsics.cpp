@@ -213,6 +213,10 @@ Value makeGenerator(Emitter& /*e*/, Args args) {
   return {makeType(Kind::Generator), {args[0].leaves[0], args[0].leaves[1]}};
 }
 
+Value named(Emitter& /*e*/, Args args) {
+  return compose({.kind = Kind::Tuple, .object = args[0].type->object}, args[1].items());
+}
+
 Value gpuIndex(Emitter& e, Args args) {
   const std::int64_t which = (3 * integerOf(e, args[0])) + integerOf(e, args[1]);
   return scalarValue(Scalar::Int32, Mark::Strong, e.b.emit(Op::GpuIndex, ir::Type::I32, {}, which));
@@ -346,6 +350,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
        {1, [](Emitter& e, Args a) { return e.materialize(e.host.typeObject(a[0].type)); }}},
       {"evaluate", {1, evaluate}},
       {"strictly", {1, strictly}},
+      {"named", {2, named}},
       {"checks_division",
        {0, [](Emitter& e, Args) { return e.boolean(e.options.checksDivision); }}},
       {"cast", {2, castScalar}},

@@ -14,10 +14,10 @@ bool isAmong(std::string_view name, std::initializer_list<std::string_view> name
 
 /// These look at a list's items themselves, which may be arrays of different shapes.
 bool takesLists(std::string_view name) {
-  return isAmong(name,
-                 {"numpy.array", "numpy.asarray", "numpy.concatenate", "numpy.stack",
-                  "numpy.vstack", "numpy.hstack", "numpy.dstack", "numpy.column_stack",
-                  "numpy.block", "numpy.nditer", "numpy.histogramdd", "numpy.linalg.multi_dot"});
+  return isAmong(name, {"numpy.array", "numpy.asarray", "numpy.concatenate", "numpy.stack",
+                        "numpy.vstack", "numpy.hstack", "numpy.dstack", "numpy.column_stack",
+                        "numpy.block", "numpy.nditer", "numpy.histogramdd",
+                        "numpy.linalg.multi_dot", "numpy.place", "numpy.putmask"});
 }
 
 /// These return a list for a list, or pass it on to the user's function.

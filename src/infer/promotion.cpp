@@ -78,6 +78,15 @@ TypeRef joinItems(const Type& a, const Type& b) {
   return withItems(a, std::move(items));
 }
 
+/// A named tuple may stand wherever a plain one does.
+bool isNamed(const Type& type) {
+  return type.is(Kind::Tuple) && type.object != nullptr;
+}
+
+TypeRef withoutNames(const Type& tuple) {
+  return makeType(Kind::Tuple, tuple.items);
+}
+
 bool isList(const Type& type) {
   return type.is(Kind::List) || type.is(Kind::Display);
 }
@@ -203,6 +212,9 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
   if (isList(*a) && isList(*b) && (a->is(Kind::List) || !haveSameShape(*a, *b))) {
     return joinLists(*a, *b);
   }
+  if ((isNamed(*a) || isNamed(*b)) && a->kind == b->kind && !haveSameShape(*a, *b)) {
+    return join(withoutNames(*a), withoutNames(*b));
+  }
   // Promoting what an f-string shows would change its text.
   if (a->is(Kind::Format) && !equal(*generalize(a, Mark::Strong), *generalize(b, Mark::Strong))) {
     return nullptr;
@@ -258,6 +270,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
   if (declared.is(Kind::List)) {
     return listCost(actual, declared);
   }
+  if (isNamed(actual) && !isNamed(declared)) {
+    return conversionCost(*withoutNames(actual), declared);
+  }
   return haveSameShape(actual, declared) ? itemsCost(actual, declared) : std::nullopt;
 }
 
@@ -271,6 +286,9 @@ TypeRef refineDeclared(const TypeRef& actual, const TypeRef& declared) {
     return declared->is(Kind::Optional)
                ? makeType(Kind::Optional, {refineDeclared(actual, declared->items[0])})
                : refineDeclared(actual->items[0], declared);
+  }
+  if (isNamed(*actual) && !isNamed(*declared)) {
+    return refineDeclared(withoutNames(*actual), declared);
   }
   if (declared->items.empty() || declared->is(Kind::List) || !haveSameShape(*actual, *declared)) {
     return declared;

@@ -265,7 +265,9 @@ PyObject* box(const Type& type, const Word* words, Boxing boxing) {
   case Kind::Scalar: return boxScalar(type, words, boxing);
   case Kind::None: return Py_NewRef(Py_None);
   case Kind::Array: return boxArray(type, words);
-  case Kind::Tuple: return boxItems(type, words, boxing);
+  case Kind::Tuple:
+    return type.object ? callWithItems(unwrap(type.object).ptr(), type, words, boxing)
+                       : boxItems(type, words, boxing);
   default: return boxRare(type, words, boxing);
   }
 }

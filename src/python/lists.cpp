@@ -146,6 +146,9 @@ PyObject* ListExchange::store(const Type& type, const Word* words, Boxing boxing
     PyTuple_SET_ITEM(tuple.ptr(), i, item);
     words += type.items[i]->leaves.size();
   }
+  if (tuple && type.object) {
+    return PyObject_Call(unwrap(type.object).ptr(), tuple.ptr(), nullptr);
+  }
   return tuple && type.is(Kind::Display) ? PySequence_List(tuple.ptr()) : tuple.release().ptr();
 }
 

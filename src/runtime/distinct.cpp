@@ -11,7 +11,8 @@ namespace {
 using std::int64_t;
 
 /// Up to this many tests, comparing with each in vectors beats a search.
-constexpr int64_t kFewTests = 32;
+template <typename T>
+constexpr int64_t kFewTests = std::is_floating_point_v<T> ? 96 : 32;
 
 template <typename T>
 bool startsRun(T previous, T x, bool equalNan) {
@@ -107,7 +108,7 @@ bool markByTable(const T* values, int64_t count, std::span<const T> tests, bool*
 /// May reorder the tests.
 template <typename T>
 void mark(const Sorters& sorters, const T* values, int64_t count, std::span<T> tests, bool* marks) {
-  const bool areFew = std::ssize(tests) <= kFewTests;
+  const bool areFew = std::ssize(tests) <= kFewTests<T>;
   if constexpr (std::is_integral_v<T>) {
     if (tests.size() > 2 && markByTable<T>(values, count, tests, marks)) {
       return;

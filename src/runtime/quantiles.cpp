@@ -174,10 +174,11 @@ template <typename T>
 int64_t plainQuantiles(const Request& request, const T* data, int64_t outer, int64_t count,
                        int64_t inner, void* results) {
   const int64_t wanted = std::ssize(request.fractions);
-  const Scratch<T> values(count);
+  const bool isInPlace = (request.options & kOwnsData) != 0 && inner == 1;
+  const Scratch<T> copy(isInPlace ? 1 : count);
   const Scratch<Place> places(wanted);
   const Scratch<int64_t> rankSpace(2 * wanted);
-  if (!values || !places || !rankSpace) {
+  if (!copy || !places || !rankSpace) {
     return kNoMemory;
   }
   std::span<const int64_t> ranks;
@@ -186,7 +187,8 @@ int64_t plainQuantiles(const Request& request, const T* data, int64_t outer, int
   for (int64_t lane = 0; lane < lanes; ++lane) {
     T nan{};
     const T* first = data + (lane * count) - (inner > 1 ? lane % inner * (count - 1) : 0);
-    const int64_t numbers = gather(first, count, inner, values.get(), nan);
+    T* values = isInPlace ? const_cast<T*>(first) : copy.get();
+    const int64_t numbers = gather(first, count, inner, values, nan);
     const bool isDefined = numbers > 0 && (numbers == count || (request.options & kSkipsNan) != 0);
     if (isDefined && numbers != plannedCount) {
       for (int64_t k = 0; k < wanted; ++k) {
@@ -198,7 +200,7 @@ int64_t plainQuantiles(const Request& request, const T* data, int64_t outer, int
       plannedCount = numbers;
     }
     if (isDefined) {
-      placeRanks(request.sorters, values.get(), numbers, ranks);
+      placeRanks(request.sorters, values, numbers, ranks);
     }
     for (int64_t k = 0; k < wanted; ++k) {
       const int64_t index = (k * lanes) + lane;

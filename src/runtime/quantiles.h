@@ -28,6 +28,8 @@ enum class QuantileMethod : std::int64_t {
 constexpr std::int64_t kSkipsNan = 1;
 /// The fractions were float32, in which NumPy then works out positions.
 constexpr std::int64_t kSinglePrecision = 2;
+/// `data` is a copy, which may be reordered.
+constexpr std::int64_t kOwnsData = 4;
 
 /// Fills `results`, of shape `(fractionCount, outer, inner)`: with elements if the method picks
 /// one, and otherwise with float64 or complex128 values. Only the latter kind takes a `count` of 0.

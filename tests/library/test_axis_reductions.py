@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from library_support import DTYPES, NAN, compare, function_of, layouts
+from oracle import check
 
 from mulga import njit
 from mulga.errors import TypingError
@@ -122,3 +123,22 @@ def test_out():
 def test_refusals(expression, named):
     with pytest.raises(TypingError, match=named):
         njit(function_of("a", expression))(np.ones(3))
+
+
+@pytest.mark.skipif(not hasattr(np, "cumulative_sum"), reason="new in NumPy 2.1")
+def test_cumulative_sum_and_prod():
+    def both(a, axis, first):
+        sums = np.cumulative_sum(a, axis=axis, include_initial=first)
+        return sums, np.cumulative_prod(a, axis=axis, dtype=float, include_initial=first)
+
+    a = np.arange(1, 7, dtype=np.int8).reshape(2, 3)
+    calls = [(a, axis, first) for axis in (0, -1, 2, None) for first in (False, True)]
+    check(both, *calls, (a[:0], 0, True), (np.array(3), None, True))
+
+
+@pytest.mark.parametrize("name", ["sum", "prod", "mean", "var", "max", "any"])
+def test_out_of_another_dtype(name):
+    function = function_of("a, out", f"np.{name}(a, axis=0, out=out)")
+    # NumPy takes the mean for a variance in float32, which costs it some digits.
+    large = np.array([[2.0**24, 3], [1, 5]], np.float32)
+    check(function, (large, np.ones(2)), (np.full((2, 2), 100, "i1"), np.ones(2, "f4")), ulps=32)

@@ -361,3 +361,9 @@ def test_lists_stand_for_arrays():
     agree("s", calls + ", np.iscomplexobj(s), np.ones_like(s), np.allclose(s, s)", ([1.5, 7.0],))
     agree("a", "np.select([a > k for k in (4, 2)], [a * k for k in (4, 2)])", (INTEGERS,))
     agree("s", "np.trim_zeros(s), np.polynomial.polyutils.trimseq(s)", ([0, 1, 0, 2, 0],))
+
+
+def test_byte_order_of_edited_arrays():
+    cases = "delete(a, 1)", "delete(a, [0, 2])", "insert(a, [1, 2], 5)", "resize(a, 6)"
+    cases += "ediff1d(a)", "ediff1d(a, 1)"
+    compare(function_of("a", *(f"np.{case}" for case in cases)), [(np.arange(4).astype(">f8"),)])

@@ -105,3 +105,18 @@ def test_arange_of_floats():
 
 def test_arange_of_impossible_lengths():
     check(lambda x: np.arange(x), (NAN,), (INF,), (1e30,), (2**62,))
+
+
+def test_linspace_between_arrays():
+    ends = [(np.float32([1, 2]), 3), (np.array([[0.0], [5e-324]]), [0, 0, 1]), (2, (1j, 3))]
+    calls = [(a, b, n, axis) for a, b in ends for n in (0, 1, 7) for axis in (0, -1, 3)]
+    check(lambda a, b, n, axis: np.linspace(a, b, n, axis=axis), *calls, ulps=2)
+    check(lambda a: np.linspace(a, 9, 4, False, True, int), (np.arange(3),))
+
+
+def test_complex_arange():
+    check(lambda a, b, c: np.arange(a, b, c), (1 + 1j, 5 + 3j, 1), (0, 9j - 3, 1 + 1j), (4j, 9, 1))
+
+
+def test_full_refuses_a_python_float_as_a_duration():
+    check(lambda x: np.full(2, x, "m8[s]"), (1.5,), (2,), (np.array([1.5, 2]),))

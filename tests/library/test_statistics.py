@@ -232,3 +232,11 @@ def test_an_infinite_tap_does_not_spread_beyond_the_signal():
 def test_refusals_name_the_argument(call, word):
     with pytest.raises(TypingError, match=word):
         njit(function_of("a", call))(np.ones(3))
+
+
+def test_quantiles_of_a_strided_array_leave_it_alone():
+    base = np.random.default_rng(0).random((200, 300))
+    base[4, 6] = np.nan
+    a, before = base[::2, ::3], base.copy()
+    compare(lambda a: (np.nanmedian(a), np.median(a, 1), np.quantile(a, (0.1, 0.7), 0)), [(a,)], 2)
+    np.testing.assert_array_equal(base, before)
