@@ -1,4 +1,4 @@
-"""Leaves out the tests for other devices, and assembles all the PTX that the mock loads."""
+"""Leaves out the tests for other devices, and checks the kernels that the driver device runs."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -7,9 +7,16 @@ import pytest
 from ptx_tools import assembler_complaints
 from raw_driver import is_mock
 
+from mulga import cuda
+
 _ON_DRIVER = os.environ["MULGA_CUDA_DEVICE"] == "gpu"
 _ON_MOCK = _ON_DRIVER and is_mock(os.environ.get("NUMBA_CUDA_DRIVER"))
-_RUNS_HERE = {"cpu_device": not _ON_DRIVER, "driver_device": _ON_DRIVER, "mock_driver": _ON_MOCK}
+_RUNS_HERE = {
+    "cpu_device": not _ON_DRIVER,
+    "driver_device": _ON_DRIVER,
+    "mock_driver": _ON_MOCK,
+    "too_big_for_mock": not _ON_MOCK,
+}
 
 
 def pytest_collection_modifyitems(config, items):
@@ -52,3 +59,15 @@ def _assembler(tmp_path_factory):
 def _assembles_its_kernels(request, _assembler):
     yield
     _assembler.take_new(request.node.nodeid)
+
+
+@pytest.fixture(autouse=True)
+def _leaves_the_gpu_usable(request):
+    """A fault comes to light at the next wait, and would fail every later test too."""
+    yield
+    if _ON_DRIVER:
+        try:
+            cuda.synchronize()
+        except cuda.CudaAPIError:
+            request.session.shouldfail = f"a kernel of {request.node.nodeid} ruined the context"
+            raise

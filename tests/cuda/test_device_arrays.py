@@ -164,6 +164,7 @@ def test_slice_assignment_and_zero_dimensions_are_copied_back():
     assemble_all(kernel)
 
 
+@pytest.mark.cpu_device
 def test_failed_launch_leaves_numpy_arguments_unchanged():
     target = matrix()
     with pytest.raises(IndexError):

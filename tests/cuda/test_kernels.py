@@ -1,4 +1,4 @@
-"""Kernels on the CPU device. Each one's PTX must also assemble, since no GPU runs it here."""
+"""Plain kernels: indices, calls, arguments and errors."""
 
 import math
 import traceback
@@ -8,11 +8,6 @@ import pytest
 from ptx_tools import assemble, assemble_all
 
 from mulga import TypingError, cuda, njit
-
-
-def launch(kernel, blocks, threads, *args):
-    kernel[blocks, threads](*args)
-    assemble_all(kernel)
 
 
 @cuda.jit
@@ -27,7 +22,7 @@ def add(a, b, out):
 def test_vector_add(dtype):
     a = (np.arange(1000) % 100).astype(dtype)
     out = np.zeros_like(a)
-    launch(add, 8, 128, a, a[::-1].copy(), out)
+    add[8, 128](a, a[::-1].copy(), out)
     np.testing.assert_array_equal(out, a + a[::-1])
 
 
@@ -53,7 +48,7 @@ def test_every_index_variable(blocks, threads):
 
     size = np.multiply(blocks, threads)
     out = np.full((*size, 5, 3), -1)
-    launch(record, blocks, threads, out)
+    record[blocks, threads](out)
     position = np.moveaxis(np.indices(size), 0, -1)
     want = np.broadcast_arrays(position % threads, position // threads, threads, blocks, size)
     np.testing.assert_array_equal(out, np.stack(want, axis=-2))
@@ -73,7 +68,7 @@ def test_matrix_product_with_early_return(order):
 
     a, b = np.arange(35.0).reshape(5, 7), np.arange(77.0).reshape((7, 11), order=order)
     out = np.zeros((5, 11), order=order)
-    launch(multiply, (2, 3), (4, 4), a, b, out)
+    multiply[(2, 3), (4, 4)](a, b, out)
     np.testing.assert_array_equal(out, a @ b)
 
 
@@ -85,10 +80,11 @@ def test_grid_stride_loop_visits_each_element_once(size):
             a[i] += amount
 
     a = np.arange(size)
-    launch(bump, 7, 33, a, 2)
+    bump[7, 33](a, 2)
     np.testing.assert_array_equal(a, np.arange(size) + 2)
 
 
+@pytest.mark.too_big_for_mock
 def test_position_beyond_32_bits():
     @cuda.jit
     def last(out):
@@ -96,7 +92,7 @@ def test_position_beyond_32_bits():
             out[cuda.threadIdx.x] = cuda.grid(1)
 
     out = np.zeros(1024, np.int64)
-    launch(last, 2**22 + 1, 1024, out)
+    last[2**22 + 1, 1024](out)
     np.testing.assert_array_equal(out, 2**32 + np.arange(1024))
 
 
@@ -121,7 +117,7 @@ def test_calls_device_compiled_and_plain_functions():
         put(out, here(), mean(fibonacci(here()), 1))
 
     out = np.zeros(8)
-    launch(kernel, 2, 4, out)
+    kernel[2, 4](out)
     assert out.tolist() == [0.5, 1, 1, 1.5, 2, 3, 4.5, 7]
 
 
@@ -135,7 +131,7 @@ def test_scalars_tuples_and_global_tables():
         out[i] = (table[i] if flag else 0.0) + source[-1 - i] * small + z.imag
 
     out = np.zeros(3)
-    launch(kernel, 1, 3, (np.arange(3.0), out), True, np.int8(-2), 0.5j)
+    kernel[1, 3]((np.arange(3.0), out), True, np.int8(-2), 0.5j)
     assert out.tolist() == [6.5, 18.5, 30.5]
 
 
@@ -147,7 +143,7 @@ def test_maths():
 
     x = np.linspace(0, 9, 64)
     a = x.copy()
-    launch(kernel, 2, 32, a)
+    kernel[2, 32](a)
     np.testing.assert_allclose(a, np.exp(-x) + np.sin(x) ** 2 + np.sqrt(x), rtol=1e-15)
 
 
@@ -157,7 +153,7 @@ def test_division_by_zero_does_not_raise():
         out[0], out[1], out[2], out[3] = 1.0 / x, x / x, 7 // n, 7 % n
 
     out = np.ones(4)
-    launch(kernel, 1, 1, out, 0.0, 0)
+    kernel[1, 1](out, 0.0, 0)
     np.testing.assert_array_equal(out, [np.inf, np.nan, 0, 0])
 
 
@@ -167,12 +163,13 @@ def test_signature_converts_scalars_and_refuses_other_arrays():
         out[cuda.grid(1)] = value
 
     out = np.zeros(2)
-    launch(fill, 1, 2, out, 0.1)
+    fill[1, 2](out, 0.1)
     assert out.tolist() == [float(np.float32(0.1))] * 2
     with pytest.raises(TypeError, match="int64"):
         fill[1, 2](np.zeros(2, np.int64), 0.1)
 
 
+@pytest.mark.cpu_device
 def test_index_error_shows_the_line():
     @cuda.jit
     def overrun(a):
@@ -184,6 +181,7 @@ def test_index_error_shows_the_line():
     assemble_all(overrun)
 
 
+@pytest.mark.cpu_device
 def test_raise_in_one_thread_reaches_the_host():
     @cuda.jit
     def picky(bad):
@@ -193,9 +191,11 @@ def test_raise_in_one_thread_reaches_the_host():
     with pytest.raises(ValueError, match="thread") as caught:
         picky[500, 64](31_000)
     assert caught.value.args == ("thread", 31_000)
-    launch(picky, 500, 64, -1)
+    picky[500, 64](-1)
+    assemble_all(picky)
 
 
+@pytest.mark.cpu_device
 def test_kernel_that_always_raises_or_does_nothing():
     def refuse():
         raise KeyError("always")
@@ -203,7 +203,7 @@ def test_kernel_that_always_raises_or_does_nothing():
     with pytest.raises(KeyError, match="always"):
         cuda.jit(refuse)[4, 4]()
     assemble(cuda.compile_ptx(refuse, ())[0])
-    launch(cuda.jit(lambda: None), 4, 4)
+    cuda.jit(lambda: None)[4, 4]()
 
 
 def returns_value(a):
