@@ -74,7 +74,9 @@ def _promoted(values: Any) -> Any:
     return (cast(first, int32) if is_small else first,) + _promoted(values[1:])
 
 
-def declared_function(name: str, result: Type, parameters: tuple[Type, ...], abi: str) -> Function:
+def declared_function(
+    name: str, callee: str, result: Type, parameters: tuple[Type, ...], abi: str
+) -> Function:
     """In Numba's ABI, C has `int name(Result* result, arguments...)`, and returns 0 for success."""
     failure = f"the device function {name} returned an error"
     dtype = None if result == void else result
@@ -84,9 +86,9 @@ def declared_function(name: str, result: Type, parameters: tuple[Type, ...], abi
         evaluate(_check_arguments, name, parameters, type_of(args))
         values = _promoted(_converted(args, parameters))
         if is_plain:
-            return gpu_call(name, dtype, *values)
+            return gpu_call(callee, dtype, *values)
         cell = local.array((), "int64" if dtype is None else dtype)
-        if gpu_call(name, int32, cell, *values) != 0:
+        if gpu_call(callee, int32, cell, *values) != 0:
             raise RuntimeError(failure)
         return None if dtype is None else cell[()]
 

@@ -85,6 +85,11 @@ class DeviceArray:
     def __len__(self) -> int:
         return len(self._memory)
 
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth value of an array of {self.size} elements is ambiguous")
+        return bool(self.copy_to_host())
+
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1 and self.dtype.names is None:
             return iter(self.copy_to_host())
@@ -123,7 +128,9 @@ class DeviceArray:
         self._check_writable()
         source = _on_device(ary)
         if source is None:
-            _copies.upload(self._memory, self._matching(ary), self._stream_for(stream))
+            host = self._matching(ary)
+            _core.describe_value(host)  # refuses a masked array and its kin
+            _copies.upload(self._memory, host, self._stream_for(stream))
         else:
             _copies.copy_within(self._memory, self._matching(source), self._stream_for(stream))
 
@@ -233,7 +240,7 @@ class DeviceArray:
         return self._with(self._memory.transpose(*(order or (axes,))))
 
     @property
-    def T(self) -> Self:  # noqa: N802
+    def T(self) -> Self:
         return self.transpose()
 
     def squeeze(self, axis: int | tuple[int, ...] | None = None, stream: StreamLike = 0) -> Self:
@@ -292,9 +299,11 @@ def record_as_array(value: Any) -> Any:
     """An array of no dimensions over a NumPy record's memory. Anything else is left alone."""
     if not isinstance(value, np.void):
         return value
-    is_writable = bool(value.flags.writeable)
+    if not value.flags.owndata:
+        return np.asarray(value)
+    # That would copy a record that owns its memory.
     address = _core.address_of(np.frombuffer(value.data, np.uint8))
-    return _core.array_at(np.ndarray, address, value.dtype, (), (), value, is_writable)
+    return _core.array_at(np.ndarray, address, value.dtype, (), (), value, True)
 
 
 def _basic_index(item: Any) -> Any:

@@ -6,6 +6,7 @@ from mulga import types
 from mulga._lib.gpu_calls import declared_function
 from mulga._lib.kinds import is_array, is_real
 from mulga._signatures import parse_signature
+from mulga.cuda._linking import register
 from mulga.cuda._ptx import is_symbol
 
 
@@ -24,8 +25,5 @@ def declare_device(name: str, sig: object, link: Any = None, abi: str = "numba")
     for t in (*parameters, result):
         if not (is_real(t) or (t == types.void if t is result else is_array(t))):
             raise TypeError(f"a declared function cannot take or return {t}")
-    if link is not None:
-        from mulga.cuda._linking import register
-
-        register(name, link)
-    return declared_function(name, result, parameters, abi)
+    callee = name if link is None else f"{name}@{register(link)}"
+    return declared_function(name, callee, result, parameters, abi)

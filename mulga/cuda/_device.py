@@ -43,7 +43,10 @@ class Device:
         self._core = core
         self.id = core.ordinal
         self.name = core.name().encode()
-        self.compute_capability = (self.COMPUTE_CAPABILITY_MAJOR, self.COMPUTE_CAPABILITY_MINOR)
+        self.compute_capability: tuple[int, int] = (
+            self.COMPUTE_CAPABILITY_MAJOR,
+            self.COMPUTE_CAPABILITY_MINOR,
+        )
         self.supports_float16 = True
         self._context = Context(self)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 _PTX = 1
-_EXTERNAL_FUNCTION = re.compile(r"\.extern\s+\.func\s+(?:\([^)]*\)\s*)?([\w$]+)")
+# The extension adds one for each call of a function that is declared with `link`.
+_LINK_COMMENT = re.compile(r"^// link (\w+)$", re.MULTILINE)
 
 
 class Linkable:
@@ -63,7 +64,6 @@ class Archive(Linkable):
 
 _BY_SUFFIX = {cls._suffix: cls for cls in (CUSource, PTXSource, Cubin, Fatbin, Object, Archive)}
 
-# What defines each declared function. A later declaration of a name replaces an earlier one.
 _declared: dict[str, list[Linkable]] = {}
 
 
@@ -75,16 +75,22 @@ def checked(link: Any) -> list[Linkable]:
     return [_linkable(item) for item in ([link] if is_single else link)]
 
 
-def register(name: str, link: Any) -> None:
-    """Has every kernel that calls the named function linked with this code."""
-    _declared[name] = checked(link)
+def register(link: Any) -> str:
+    """Gives a key for the code, which is the same in every process, as the disk cache needs."""
+    import hashlib
+
+    items = checked(link)
+    contents = repr([(item._suffix, item.name, item._bytes()) for item in items])
+    key = hashlib.sha256(contents.encode()).hexdigest()[:32]
+    _declared[key] = items
+    return key
 
 
 def inputs_for(link: list[Linkable], ptx: str, capability: int) -> list[tuple[int, str, bytes]]:
     """The kind, name and bytes of all that a kernel is linked with."""
     wanted = list(link)
-    for name in _EXTERNAL_FUNCTION.findall(ptx):
-        wanted += _declared.get(name, [])
+    for key in _LINK_COMMENT.findall(ptx):
+        wanted += _declared[key]
     # Several functions may come from one file, which must not be linked twice.
     distinct = {(type(item), item._bytes()): item for item in wanted}
     return [(item._kind, item.name, item._for_driver(capability)) for item in distinct.values()]

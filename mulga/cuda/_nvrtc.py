@@ -25,8 +25,8 @@ class Compiled(NamedTuple):
 def _folders(part: str) -> Iterator[Path]:
     """Where a toolkit's `lib` or `include` may be."""
     roots = [Path(sys.prefix)]  # conda
-    for folder in sys.path:
-        roots += [Path(folder, "nvidia", name) for name in ("cuda_nvrtc", "cuda_runtime", "cu13")]
+    for entry in sys.path:
+        roots += [Path(entry, "nvidia", name) for name in ("cuda_nvrtc", "cuda_runtime", "cu13")]
     roots += [Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH") if os.environ.get(name)]
     if nvcc := shutil.which("nvcc"):
         roots.append(Path(nvcc).resolve().parent.parent)

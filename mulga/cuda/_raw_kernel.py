@@ -171,6 +171,8 @@ def _pack_number(value: complex, parameter: _Parameter) -> tuple[bytes, bool]:
     kind, size = parameter
     if isinstance(value, complex):
         return np.array(value, np.complex64 if size == 8 else np.complex128).tobytes(), False
+    if kind == "b":
+        raise TypeError("the PTX does not say what type it is, so pass a NumPy scalar")
     if isinstance(value, int) and kind != "f":
         return value.to_bytes(size, "little", signed=value < 0), False
     return np.array(value, np.float32 if size == 4 else np.float64).tobytes(), True

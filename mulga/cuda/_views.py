@@ -16,6 +16,10 @@ from mulga._descriptions import element_of
 # `cuda::MemoryKind`.
 DEVICE, PINNED, MAPPED, MANAGED = range(4)
 
+# These skip the general check, which costs more than an allocation.
+_NUMBERS = frozenset(map(np.dtype, "?bBhHiIlLefdFD"))
+_NUMBER_CLASSES = frozenset(dtype.type for dtype in _NUMBERS)
+
 Shape = int | Sequence[int]
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -37,6 +41,10 @@ class View(np.ndarray[Any, np.dtype[Any]]):
 
 def checked_dtype(written: Any) -> np.dtype[Any]:
     """Takes Mulga's types too."""
+    if isinstance(written, np.dtype) and written in _NUMBERS:
+        return written
+    if isinstance(written, type) and written in _NUMBER_CLASSES:
+        return np.dtype(written)
     element = element_of(written)
     dtype = np.dtype(element[0] if element and not element[1] else written)
     if dtype.hasobject or element_of(dtype) is None:
@@ -45,8 +53,9 @@ def checked_dtype(written: Any) -> np.dtype[Any]:
 
 
 def checked_shape(written: Any) -> tuple[int, ...]:
-    shape = tuple(map(operator.index, written if np.iterable(written) else (written,)))
-    if any(length < 0 for length in shape):
+    is_single = isinstance(written, int) or not np.iterable(written)
+    shape = tuple(map(operator.index, (written,) if is_single else written))
+    if min(shape, default=0) < 0:
         raise ValueError("negative dimensions are not allowed")
     return shape
 
@@ -67,8 +76,13 @@ def extent(shape: Sequence[int], strides: Sequence[int], itemsize: int) -> tuple
         raise ValueError("there must be one stride for each axis")
     if not math.prod(shape):
         return 0, 0
-    reaches = [(length - 1) * stride for length, stride in zip(shape, strides)]
-    return sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches) + itemsize
+    low, high = 0, itemsize
+    for length, stride in zip(shape, strides):
+        if stride < 0:
+            low += (length - 1) * stride
+        else:
+            high += (length - 1) * stride
+    return low, high
 
 
 def allocate_bytes(

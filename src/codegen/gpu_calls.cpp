@@ -7,6 +7,8 @@
 //   print values           (format, items...), each item of 8 bytes
 #include "codegen/gpu_lowering.h"
 
+#include "ir/linked_calls.h"
+
 #include <llvm/IR/InlineAsm.h>
 
 namespace mulga::codegen {
@@ -67,7 +69,7 @@ llvm::Value* GpuLowering::lowerCall(Builder& b, const ir::Instr& instr, llvm::Ty
   if (name.starts_with("ld.") || name.starts_with("st.")) {
     return accessWithHint(b, name, type, operands);
   }
-  return name == ir::kGpuPrint ? print(b, operands) : callExternal(b, name, type, operands);
+  return name == ir::kGpuPrint ? print(b, operands) : callExternal(b, ir::symbolOf(name), type, operands);
 }
 
 llvm::Value* GpuLowering::callExternal(Builder& b, const std::string& name, llvm::Type* type,

@@ -4,6 +4,8 @@
 #include "jit/build_id.h"
 #include "jit/disk_cache.h"
 #include "jit/generate.h"
+#include "ir/kernel_options.h"
+#include "ir/linked_calls.h"
 
 #include <filesystem>
 
@@ -28,6 +30,20 @@ std::string cacheKey(const codegen::Request& request) {
   return key;
 }
 
+/// Comments from which `LoadOptions::findLinked` learns what defines the declared functions.
+std::string describeLinks(const ir::Module& module) {
+  std::string comments;
+  for (const ir::Function& fn : module.functions) {
+    ir::forEachInstr(fn, [&](ir::ValueId id) {
+      const std::string key = fn[id].op == ir::Op::GpuCall && !ir::holdsKernelOptions(fn[id])
+                                  ? ir::linkKeyOf(fn[id].detail->name)
+                                  : "";
+      comments += key.empty() ? "" : "// link " + key + "\n";
+    });
+  }
+  return comments;
+}
+
 } // namespace
 
 std::string makePtx(const ir::Module& module, const LoadOptions& options, int capability) {
@@ -45,6 +61,7 @@ std::string makePtx(const ir::Module& module, const LoadOptions& options, int ca
                 "the kernel calls maths functions, which need NVIDIA's libdevice: run `pip install "
                 "nvidia-cuda-nvcc-cu12`, or set CUDA_HOME to a CUDA toolkit");
   }
+  response.text += describeLinks(module);
   if (options.usesCache) {
     jit::storeInCache(key, response.text);
   }

@@ -1,5 +1,6 @@
 #include "infer/arrays.h"
 
+#include "infer/read_only.h"
 #include "infer/convert.h"
 #include "infer/sites.h"
 
@@ -160,7 +161,7 @@ void requireWritable(Emitter& e, const Type& array) {
                         "pass the array as an argument");
   }
   if (array.access != Access::Writable) {
-    e.raise("ValueError", "assignment destination is read-only");
+    e.raise("ValueError", kReadOnlyMessage);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "passes/kernel_passes.h"
 
+#include "ir/linked_calls.h"
+
 namespace mulga::passes {
 namespace {
 
@@ -26,7 +28,7 @@ void checkInstr(const Instr& instr, bool runsOnCpu, bool isRecursive) {
   case Op::ThreadId: refuse("this function is not available in a kernel", kOnHost); break;
   case Op::GpuCall:
     if (runsOnCpu) {
-      refuse(instr.detail->name + " is code for a GPU, which the CPU device cannot run",
+      refuse(symbolOf(instr.detail->name) + " is code for a GPU, which the CPU device cannot run",
              "write it as a device function in Python");
     }
     break;

@@ -1,6 +1,8 @@
 #include "python/gpu_program.h"
 
 #include "infer/failure.h"
+#include "infer/read_only.h"
+#include "infer/sites.h"
 #include "python/api.h"
 
 #include <set>
@@ -43,10 +45,24 @@ void checkSharedBytes(const ir::Module& module) {
   }
 }
 
+/// A GPU would end the thread and say nothing, so the store would seem to have been made.
+void refuseReadOnlyStores(const ir::Module& module) {
+  for (const ir::Site& site : module.sites) {
+    const auto* error = dynamic_cast<const infer::BuiltinError*>(site.detail.get());
+    if (error != nullptr && error->message == infer::kReadOnlyMessage) {
+      infer::TypingFailure failure("a kernel cannot write to a read-only array",
+                                   "pass a writable copy");
+      failure.locations = {site.location};
+      throw failure;
+    }
+  }
+}
+
 } // namespace
 
 void finishForGpu(ir::Module& module, const ir::KernelOptions& options) {
   checkSharedBytes(module);
+  refuseReadOnlyStores(module);
   if (options.abi != ir::GpuAbi::Kernel) {
     module.functions[0].linkage = ir::Linkage::Internal;
   }

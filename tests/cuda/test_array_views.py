@@ -143,6 +143,13 @@ def test_split_and_iteration():
     assert [row.shape for row in cuda.to_device(cube())] == [(4, 5)] * 3
 
 
+def test_truth_is_that_of_the_one_element():
+    array = cuda.to_device([0, 1])
+    assert (bool(array[:1]), bool(array[1:])) == (False, True)
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(array)
+
+
 def test_allocation():
     assert cuda.device_array(3, types.float32).dtype == np.float32
     assert cuda.device_array((0, 4)).copy_to_host().shape == (0, 4)
@@ -189,10 +196,11 @@ def test_record_arguments():
     def mark(point):
         point["x"] += 1.5
 
-    host = np.zeros(2, POINT)
+    host = np.zeros(2, [("when", "M8[s]"), ("x", "f8")])
+    unpickled = pickle.loads(pickle.dumps(np.zeros(1, [("x", "f8")])[0]))
     device = cuda.to_device(host)
     alone = cuda.to_device(host[0])
-    for point in (host[1], device[1], alone):
+    for point in (host[1], device[1], alone, unpickled):
         mark[1, 1](point)
     assert host["x"].tolist() == list(device["x"]) == [0, 1.5]
-    assert alone["x"] == 1.5
+    assert alone["x"] == unpickled["x"] == 1.5

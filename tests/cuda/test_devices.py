@@ -159,6 +159,18 @@ class TestOnMock:
         expected = "1 (2, 1) 1.0\n0 (2, 0) 1.0\n0 (2, 0) 1.0\n"
         assert run(script, MOCK_CUDA_DEVICES="2") == expected
 
+    def test_follows_the_context_that_another_library_made_current(self):
+        script = """
+            import ctypes
+            library, context = ctypes.CDLL(os.environ["NUMBA_CUDA_DRIVER"]), ctypes.c_void_p()
+            library.cuInit(0)
+            library.cuDevicePrimaryCtxRetain(ctypes.byref(context), 1)
+            library.cuCtxSetCurrent(context)
+            ours = cuda.current_context()
+            print(ours.device.id, ours.handle.value == context.value)
+        """
+        assert run(script, MOCK_CUDA_DEVICES="2") == "1 True\n"
+
     def test_crashed_kernel_is_explained(self):
         output = run("""
             interface = {"shape": (1,), "typestr": "<f8", "data": (4096, False), "version": 3}
@@ -175,6 +187,8 @@ class TestOnMock:
             cuda.device_array(1 << 20, np.uint8)
             assert context.get_memory_info().free <= free - (1 << 20)
             # Running out of memory overrides the deferral.
-            for _ in range(3):
-                cuda.device_array(free * 2 // 3, np.uint8)
+            with pytest.raises(MemoryError, match="CUDA_ERROR_OUT_OF_MEMORY"):
+                cuda.device_array(2 * free, np.uint8)
+            assert context.get_memory_info().free == free
+            cuda.device_array(1 << 20, np.uint8)
         assert context.get_memory_info().free == free

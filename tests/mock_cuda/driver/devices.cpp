@@ -155,6 +155,12 @@ CUresult cuDriverGetVersion(int* driverVersion) {
   return CUDA_SUCCESS;
 }
 
+/// NVRTC asks any loaded driver for its cache this way, and crashes if the function is missing.
+CUresult cuGetExportTable(const void** ppExportTable, const CUuuid* /*pExportTableId*/) {
+  *ppExportTable = nullptr;
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuGetErrorName(CUresult error, const char** pStr) {
   return findText(error, &ErrorText::name, pStr);
 }
