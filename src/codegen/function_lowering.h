@@ -17,12 +17,15 @@ struct ModuleLowering {
   [[nodiscard]] llvm::Type* typeOf(ir::Type type) const;
 };
 
+llvm::FastMathFlags fastMathOf(std::uint16_t flags);
+
 class FunctionLowering {
 public:
   FunctionLowering(ModuleLowering& module, std::size_t index);
   void run();
 
 private:
+  friend class LaneLowering;
   using Value = llvm::Value;
   using Block = llvm::BasicBlock;
 
@@ -31,9 +34,9 @@ private:
   void lowerBlock(ir::BlockId block);
   void lowerTerminator(const ir::Instr& instr);
   void lowerReturn(const ir::Instr& instr);
-  void annotateLoop(llvm::Instruction* backEdge, ir::BlockId header);
+  void annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints, llvm::MDNode* accesses = nullptr);
   Value* valueOf(ir::ValueId id);
-  Value* operand(const ir::Instr& instr, int position) { return valueOf(instr.args[position]); }
+  Value* operand(const ir::Instr& instr, int position);
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);
   /// The operands, without the owners.
   std::vector<Value*> addressesAndNumbers(const ir::Instr& instr);
@@ -43,12 +46,14 @@ private:
   void branchLikely(Value* condition, Block* likely, Block* unlikely);
 
   // lower_arithmetic.cpp: operations that only compute
+  llvm::Type* widened(llvm::Type* type) const;
   Value* lowerArithmetic(const ir::Instr& instr);
   Value* lowerConversion(const ir::Instr& instr);
   Value* lowerDivision(const ir::Instr& instr);
   Value* floorDivideByConstant(bool isQuotient, Value* dividend, Value* divisor);
   Value* floorDivide(bool isQuotient, Value* dividend, Value* divisor);
   Value* lowerRangeLength(const ir::Instr& instr);
+  [[nodiscard]] MathCall describeMath(const ir::Instr& instr) const;
   Value* lowerMath(const ir::Instr& instr);
   Value* wrapIndex(Value* index, Value* extent);
 
@@ -89,6 +94,9 @@ private:
   Value* context_ = nullptr;
   std::vector<Value*> values_;
   std::vector<Block*> blocks_;
+  /// A lane loop has single instructions lowered here, on operands and at a width of its choice.
+  std::pair<const ir::Instr*, const std::vector<Value*>*> operands_;
+  unsigned width_ = 1;
   /// The status parameter of the exit that releases each set of references.
   std::map<ir::Values, llvm::PHINode*> errorExits_;
   std::map<int, llvm::MDNode*> accessGroups_;

@@ -1,6 +1,7 @@
 #include "codegen/backend.h"
 #include "codegen/function_lowering.h"
 #include "codegen/gpu_lowering.h"
+#include "codegen/lanes.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/MDBuilder.h>
@@ -87,6 +88,8 @@ llvm::Constant* declareBlob(const ModuleLowering& module, std::size_t index) {
   return global;
 }
 
+} // namespace
+
 llvm::FastMathFlags fastMathOf(std::uint16_t flags) {
   llvm::FastMathFlags result;
   result.setNoNaNs((flags & ir::NoNaNs) != 0);
@@ -98,8 +101,6 @@ llvm::FastMathFlags fastMathOf(std::uint16_t flags) {
   result.setAllowReassoc((flags & ir::AllowReassociate) != 0);
   return result;
 }
-
-} // namespace
 
 llvm::Type* ModuleLowering::typeOf(ir::Type type) const {
   llvm::LLVMContext& context = target.getContext();
@@ -121,7 +122,23 @@ FunctionLowering::FunctionLowering(ModuleLowering& module, std::size_t index)
       blocks_(fn_.blocks.size()) {}
 
 void FunctionLowering::run() {
+  std::map<ir::BlockId, ir::CountedLoop> laneLoops;
+  std::vector<bool> isInLanes(fn_.blocks.size());
+  std::vector<ir::BlockId> plainBlocks;
   for (const ir::BlockId block : graph_.order()) {
+    if (isInLanes[block]) {
+      continue;
+    }
+    plainBlocks.push_back(block);
+    const bool wantsLanes = (fn_.blocks[block].hints & ir::LaneLoop) != 0 && graph_.isHeader(block);
+    if (const auto loop = wantsLanes ? matchCountedLoop(fn_, graph_, graph_.loopOf(block)) : std::nullopt) {
+      laneLoops[block] = *loop;
+      for (const ir::BlockId inner : graph_.loops()[loop->loop].blocks) {
+        isInLanes[inner] = true;
+      }
+    }
+  }
+  for (const ir::BlockId block : plainBlocks) {
     blocks_[block] = addBlock();
     b_.SetInsertPoint(blocks_[block]);
     if (block == 0) {
@@ -132,8 +149,9 @@ void FunctionLowering::run() {
       values_[param] = b_.CreatePHI(module_.typeOf(fn_[param].type), 2);
     }
   }
-  for (const ir::BlockId block : graph_.order()) {
-    lowerBlock(block);
+  for (const ir::BlockId block : plainBlocks) {
+    b_.SetInsertPoint(blocks_[block]);
+    laneLoops.contains(block) ? LaneLowering(*this, laneLoops[block]).run() : lowerBlock(block);
   }
 }
 
@@ -157,7 +175,6 @@ void FunctionLowering::lowerParameters() {
 }
 
 void FunctionLowering::lowerBlock(ir::BlockId block) {
-  b_.SetInsertPoint(blocks_[block]);
   for (const ir::ValueId id : fn_.blocks[block].instrs) {
     const ir::Instr& instr = fn_[id];
     b_.setFastMathFlags(fastMathOf(instr.flags | (isGpu_ ? ir::AllowContract : 0)));
@@ -185,7 +202,7 @@ void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
     }
     llvm::Instruction* jump = b_.CreateBr(blocks_[successors[0]]);
     if (graph_.dominates(successors[0], instr.block) && !isGpu_) {
-      annotateLoop(jump, successors[0]);
+      annotateLoop(jump, fn_.blocks[successors[0]].hints, accessGroupOf(graph_.loopOf(successors[0])));
     }
   } else if (instr.op == Op::Branch) {
     if (instr.imm > 0 || fn_[instr.args[0]].op == Op::FitsDouble) {
@@ -217,9 +234,8 @@ void FunctionLowering::lowerReturn(const ir::Instr& instr) {
   }
 }
 
-void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, ir::BlockId header) {
+void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints, llvm::MDNode* accesses) {
   llvm::LLVMContext& context = b_.getContext();
-  const std::uint8_t hints = fn_.blocks[header].hints;
   llvm::SmallVector<llvm::Metadata*> properties = {nullptr};
   const auto property = [&](llvm::StringRef name, llvm::ArrayRef<llvm::Metadata*> values = {}) {
     llvm::SmallVector<llvm::Metadata*> operands = {llvm::MDString::get(context, name)};
@@ -239,8 +255,8 @@ void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, ir::BlockId hea
     properties.push_back(
         property("llvm.loop.vectorize.followup_epilogue", {staysScalar, staysRolled}));
   }
-  if (llvm::MDNode* group = accessGroupOf(graph_.loopOf(header))) {
-    properties.push_back(property("llvm.loop.parallel_accesses", {group}));
+  if (accesses != nullptr) {
+    properties.push_back(property("llvm.loop.parallel_accesses", {accesses}));
   }
   llvm::MDNode* node = llvm::MDNode::getDistinct(context, properties);
   node->replaceOperandWith(0, node);
@@ -273,10 +289,14 @@ llvm::Value* FunctionLowering::valueOf(ir::ValueId id) {
   return instr.type == ir::Type::I1 ? b_.getTrue() : llvm::ConstantInt::getSigned(type, instr.imm);
 }
 
+llvm::Value* FunctionLowering::operand(const ir::Instr& instr, int position) {
+  return operands_.first == &instr ? (*operands_.second)[position] : valueOf(instr.args[position]);
+}
+
 std::vector<llvm::Value*> FunctionLowering::operandsOf(const ir::Instr& instr, std::size_t first) {
   std::vector<Value*> operands;
   for (std::size_t i = first; i < instr.args.size(); ++i) {
-    operands.push_back(valueOf(instr.args[i]));
+    operands.push_back(operand(instr, static_cast<int>(i)));
   }
   return operands;
 }

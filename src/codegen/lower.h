@@ -35,6 +35,8 @@ struct TargetRules {
   bool isGpu = false;
   GpuLowering* gpu = nullptr;
   std::function<llvm::Function*(const MathCall&)> math;
+  /// The widest form for at most that many lanes, or null if there is none.
+  std::function<llvm::Function*(const MathCall&, int)> vectorMath;
 };
 
 void lowerModule(const ir::Module& source, llvm::Module& target, const TargetRules& rules);

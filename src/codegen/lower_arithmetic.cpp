@@ -7,6 +7,10 @@ namespace mulga::codegen {
 using ir::Op;
 namespace Intrinsic = llvm::Intrinsic;
 
+llvm::Type* FunctionLowering::widened(llvm::Type* type) const {
+  return width_ > 1 ? llvm::FixedVectorType::get(type, width_) : type;
+}
+
 llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
   constexpr std::int64_t kWidestItem = 1024;
   if (instr.args.size() == 1 && instr.op != Op::Math) {
@@ -72,7 +76,7 @@ llvm::Value* FunctionLowering::lowerArithmetic(const ir::Instr& instr) {
 llvm::Value* FunctionLowering::lowerConversion(const ir::Instr& instr) {
   constexpr std::int64_t kExactInDouble = std::int64_t{1} << 53;
   Value* value = operand(instr, 0);
-  llvm::Type* type = module_.typeOf(instr.type);
+  llvm::Type* type = widened(module_.typeOf(instr.type));
   switch (instr.op) {
   case Op::SExt: return b_.CreateSExt(value, type);
   case Op::ZExt: return b_.CreateZExt(value, type);
@@ -89,8 +93,7 @@ llvm::Value* FunctionLowering::lowerConversion(const ir::Instr& instr) {
   case Op::CountOnes: return b_.CreateUnaryIntrinsic(Intrinsic::ctpop, value);
   case Op::ByteSwap: return b_.CreateUnaryIntrinsic(Intrinsic::bswap, value);
   case Op::FitsDouble:
-    return b_.CreateICmpULE(b_.CreateAdd(value, b_.getInt64(kExactInDouble)),
-                            b_.getInt64(2 * kExactInDouble));
+    return b_.CreateICmpULE(b_.CreateAdd(value, llvm::ConstantInt::get(value->getType(), kExactInDouble)), llvm::ConstantInt::get(value->getType(), 2 * kExactInDouble));
   case Op::Extent:
   case Op::Data: return value;
   default: throw std::logic_error("cannot lower " + std::string(ir::infoOf(instr.op).name));
@@ -99,8 +102,8 @@ llvm::Value* FunctionLowering::lowerConversion(const ir::Instr& instr) {
 
 llvm::Value* FunctionLowering::lowerDivision(const ir::Instr& instr) {
   const bool isQuotient = instr.op == Op::FloorDiv || instr.op == Op::UDiv;
-  llvm::Type* type = module_.typeOf(instr.type);
-  llvm::Type* narrow = instr.imm != 0 ? b_.getIntNTy(instr.imm) : type;
+  llvm::Type* type = widened(module_.typeOf(instr.type));
+  llvm::Type* narrow = instr.imm != 0 ? widened(b_.getIntNTy(instr.imm)) : type;
   Value* dividend = b_.CreateTrunc(operand(instr, 0), narrow);
   Value* divisor = b_.CreateTrunc(operand(instr, 1), narrow);
   if (instr.op == Op::UDiv || instr.op == Op::URem) {
@@ -115,7 +118,7 @@ llvm::Value* FunctionLowering::lowerDivision(const ir::Instr& instr) {
 
 llvm::Value* FunctionLowering::floorDivideByConstant(bool isQuotient, Value* dividend,
                                                      Value* divisor) {
-  const llvm::APInt& known = llvm::cast<llvm::ConstantInt>(divisor)->getValue();
+  const llvm::APInt& known = llvm::cast<llvm::Constant>(divisor)->getUniqueInteger();
   if (known.isPowerOf2()) {
     return isQuotient ? b_.CreateAShr(dividend, known.logBase2())
                       : b_.CreateAnd(dividend, known - 1);
@@ -178,25 +181,28 @@ llvm::Value* FunctionLowering::lowerRangeLength(const ir::Instr& instr) {
   return b_.CreateSelect(b_.CreateICmpSLT(low, high), length, b_.getInt64(0));
 }
 
+MathCall FunctionLowering::describeMath(const ir::Instr& instr) const {
+  const int loop = graph_.loopOf(instr.block);
+  const bool mayBeVectorized =
+      loop >= 0 && graph_.loops()[loop].isInnermost &&
+      (fn_.blocks[graph_.loops()[loop].header].hints & (ir::Cold | ir::ScalarLoop)) == 0;
+  return {.function = ir::mathFunctions()[instr.imm],
+          .type = module_.typeOf(instr.type),
+          .allowsApproximation = (instr.flags & ir::ApproxFunctions) != 0,
+          .isInLoop = loop >= 0,
+          .isInVectorLoop = mayBeVectorized,
+          .place = instr.location.get()};
+}
+
 llvm::Value* FunctionLowering::lowerMath(const ir::Instr& instr) {
   const ir::MathFunction& function = ir::mathFunctions()[instr.imm];
-  llvm::Type* type = module_.typeOf(instr.type);
+  llvm::Type* type = widened(module_.typeOf(instr.type));
   if (function.kind == ir::MathKind::Instruction) {
     const Intrinsic::ID id = Intrinsic::lookupIntrinsicID("llvm." + std::string(function.name));
     return b_.CreateCall(Intrinsic::getOrInsertDeclaration(&module_.target, id, {type}),
                          operandsOf(instr));
   }
-  const int loop = graph_.loopOf(instr.block);
-  const bool mayBeVectorized =
-      loop >= 0 && graph_.loops()[loop].isInnermost &&
-      (fn_.blocks[graph_.loops()[loop].header].hints & (ir::Cold | ir::ScalarLoop)) == 0;
-  llvm::Function* callee =
-      module_.rules.math({.function = function,
-                          .type = type,
-                          .allowsApproximation = (instr.flags & ir::ApproxFunctions) != 0,
-                          .isInLoop = loop >= 0,
-                          .isInVectorLoop = mayBeVectorized,
-                          .place = instr.location.get()});
+  llvm::Function* callee = module_.rules.math(describeMath(instr));
   llvm::CallInst* call = b_.CreateCall(callee, operandsOf(instr));
   if (const llvm::Attribute variants = callee->getFnAttribute("vector-function-abi-variant");
       variants.isValid()) {
@@ -206,8 +212,8 @@ llvm::Value* FunctionLowering::lowerMath(const ir::Instr& instr) {
 }
 
 llvm::Value* FunctionLowering::wrapIndex(Value* index, Value* extent) {
-  return b_.CreateAdd(
-      index, b_.CreateSelect(b_.CreateICmpSLT(index, b_.getInt64(0)), extent, b_.getInt64(0)));
+  Value* zero = llvm::Constant::getNullValue(index->getType());
+  return b_.CreateAdd(index, b_.CreateSelect(b_.CreateICmpSLT(index, zero), extent, zero));
 }
 
 } // namespace mulga::codegen

@@ -51,6 +51,11 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
     return buffer;
   }
   case Op::Launch: lowerLaunch(instr); return nullptr;
+  case Op::Overlaps: {
+    llvm::CallInst* answer = callRuntime("mulga_may_overlap", b_.getInt64Ty(), operandsOf(instr));
+    answer->setOnlyReadsMemory();
+    return b_.CreateIsNotNull(answer);
+  }
   case Op::Blob: return module_.blobs[instr.imm];
   case Op::Scratch: return frameBytes(instr.imm);
   case Op::Retain:

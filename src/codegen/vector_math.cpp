@@ -52,6 +52,19 @@ llvm::Function* VectorMath::declare(const MathCall& call) {
   return function;
 }
 
+llvm::Function* VectorMath::declareVector(const MathCall& call, int mostLanes) {
+  if (call.function.kind == ir::MathKind::Scalar) {
+    return nullptr;
+  }
+  const llvm::Function* scalar = declarePlace(call);
+  llvm::Function* widest = nullptr;
+  for (const Variant& variant : std::ranges::find(places_, scalar, &Place::scalar)->vectors) {
+    const auto* type = llvm::cast<llvm::FixedVectorType>(variant.placeholder->getReturnType());
+    widest = std::cmp_less_equal(type->getNumElements(), mostLanes) ? variant.placeholder : widest;
+  }
+  return widest;
+}
+
 llvm::Function* VectorMath::declarePlace(const MathCall& call) {
   for (const Place& place : places_) {
     if (place.call.place == call.place && place.call.type == call.type &&

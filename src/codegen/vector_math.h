@@ -17,6 +17,7 @@ public:
   VectorMath(llvm::Module& module, VectorUnit unit) : module_(module), unit_(unit) {}
 
   llvm::Function* declare(const MathCall& call);
+  llvm::Function* declareVector(const MathCall& call, int mostLanes);
 
   /// Replaces the declarations by the functions that they stand for.
   void bind();

@@ -56,6 +56,10 @@ void parallelizeLoops(ir::Module& module);
 /// fails. Needs: invariants hoisted.
 void versionLoops(ir::Function& fn);
 
+/// Has a loop that LLVM would leave scalar run several iterations at a time, if they are a kernel's
+/// threads or can be shown to be independent. Needs: loops versioned.
+void chooseLaneLoops(ir::Function& fn);
+
 /// Adds the polls that let Ctrl-C in, cutting long innermost loops into strips so that their bodies
 /// stay free of them. Marks the loops that are not worth vectorising.
 void insertPolls(ir::Function& fn);

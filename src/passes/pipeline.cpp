@@ -47,6 +47,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"narrow", onEachFunction<narrowThreadLoops>},
     {"uncheck", onEachFunction<dropBoundsChecks>},
     {"version", onEachFunction<versionLoops>},
+    {"lanes", onEachFunction<chooseLaneLoops>},
     {"polls", onEachFunction<insertPolls>},
     {"refcounts", onEachFunction<insertRefcounts>},
     {"sites", numberSites},
@@ -120,6 +121,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     if (target == Target::CpuKernel) {
       passes.run("narrow");
     }
+    passes.run("lanes");
     passes.run("polls"); // after versioning, which needs whole loops
   }
   passes.run("stack");     // after the passes that tell buffers apart by their owners

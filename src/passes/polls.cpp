@@ -105,7 +105,8 @@ void insertPolls(Function& fn) {
     if ((hints & (ShortLoop | BoundedLoop)) != 0) {
       continue;
     }
-    if (counted && (hints & Cold) == 0 && work[loop] <= kShortWork) {
+    // A lane loop may stop short of the end of a strip.
+    if (counted && (hints & (Cold | LaneLoop)) == 0 && work[loop] <= kShortWork) {
       toCut.push_back(*counted);
     } else {
       Builder(fn, edgesOf(graph, loop).latch).emit(Op::Poll, Type::Void, {});

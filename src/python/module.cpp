@@ -12,7 +12,23 @@
 namespace mulga::python {
 namespace {
 
+/// Only reads fields, so it needs no GIL. What is not an array may span anything.
+runtime::Span spanOfObject(void* object) {
+  if (!PyArray_Check(static_cast<PyObject*>(object))) {
+    return {0, UINTPTR_MAX};
+  }
+  auto* array = static_cast<PyArrayObject*>(object);
+  const auto start = reinterpret_cast<std::uintptr_t>(PyArray_DATA(array));
+  runtime::Span span = {start, start + PyArray_ITEMSIZE(array)};
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    const npy_intp reach = (PyArray_DIM(array, axis) - 1) * PyArray_STRIDE(array, axis);
+    span[reach < 0 ? 0 : 1] += reach;
+  }
+  return span;
+}
+
 void bindRuntimeFunctions(nb::module_& module) {
+  runtime::setSpanOfHostObject(spanOfObject);
   module.def("get_num_threads", [] { return mulga_get_num_threads(&runtime::currentContext()); });
   module.def("set_num_threads",
              [](std::int64_t count) { mulga_set_num_threads(&runtime::currentContext(), count); });

@@ -266,6 +266,16 @@ Header* headerOf(void* owner) {
   return static_cast<Header*>(owner) - 1;
 }
 
+constinit Span (*spanOfHostObject)(void*) = nullptr;
+
+Span spanOf(void* owner) {
+  const auto address = reinterpret_cast<std::uintptr_t>(owner);
+  if (isCounted(owner)) {
+    return {address, address + headerOf(owner)->bytes};
+  }
+  return owner ? spanOfHostObject(static_cast<char*>(owner) - kBorrowedOwnerBit) : Span{};
+}
+
 std::int64_t sumOverHeaps(Counter Heap::* counter) {
   std::int64_t sum = 0;
   for (const Heap* heap = allHeaps.load(); heap; heap = heap->next) {
@@ -286,6 +296,10 @@ void* ownerOfHostSpace(void* space) {
 
 void setDestructor(void* owner, void (*destroy)(void*)) {
   headerOf(owner)->destroy = destroy;
+}
+
+void setSpanOfHostObject(Span (*spanOf)(void*)) {
+  spanOfHostObject = spanOf;
 }
 
 std::int64_t liveBuffers() {
@@ -335,6 +349,12 @@ void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed) {
   header->bytes = static_cast<std::size_t>(bytes);
   heap->made.increment();
   return header + 1;
+}
+
+std::int64_t mulga_may_overlap(void* first, void* second) {
+  const Span own = spanOf(first);
+  const Span other = spanOf(second);
+  return own[0] < other[1] && other[0] < own[1] ? 1 : 0;
 }
 
 void* mulga_reuse(std::int64_t bytes, void* owner, const void* data) {

@@ -26,6 +26,11 @@ void* ownerOfHostSpace(void* space);
 /// Has `destroy` called with the owner of a counted buffer, when its last count goes.
 void setDestructor(void* owner, void (*destroy)(void*));
 
+/// The addresses that a host object's data spans, from the first to just after the last.
+using Span = std::array<std::uintptr_t, 2>;
+/// Any thread may call the function, while the object is borrowed.
+void setSpanOfHostObject(Span (*spanOf)(void* object));
+
 /// The number of counted buffers that exist, for leak tests.
 std::int64_t liveBuffers();
 /// The number of counted buffers ever made.
@@ -52,6 +57,8 @@ public:
 extern "C" {
 /// Returns 64-byte aligned data with a count of one, or null if there is no memory.
 void* mulga_allocate(std::int64_t bytes, std::int64_t zeroed);
+/// Whether the memory of two owners, of any kind, may have a byte in common.
+std::int64_t mulga_may_overlap(void* first, void* second);
 /// The owner with one more count, if it is the only reference to a buffer of that size whose data
 /// is `data`. Otherwise as `mulga_allocate`.
 void* mulga_reuse(std::int64_t bytes, void* owner, const void* data);

@@ -64,6 +64,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_list_reverse", mulga_list_reverse},
       {"mulga_list_sort", mulga_list_sort},
       {"mulga_list_start", mulga_list_start},
+      {"mulga_may_overlap", mulga_may_overlap},
       {"mulga_parallel", mulga_parallel},
 
       {"mulga_print", mulga_print},
