@@ -34,7 +34,8 @@ private:
   void lowerBlock(ir::BlockId block);
   void lowerTerminator(const ir::Instr& instr);
   void lowerReturn(const ir::Instr& instr);
-  void annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints, llvm::MDNode* accesses = nullptr);
+  void annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints,
+                    llvm::MDNode* accesses = nullptr);
   Value* valueOf(ir::ValueId id);
   Value* operand(const ir::Instr& instr, int position);
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);

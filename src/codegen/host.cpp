@@ -107,7 +107,8 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
   VectorMath math(module, vectorUnitOf(*machine));
   lowerModule(*request.module, module,
               {.math = [&](const MathCall& call) { return math.declare(call); },
- .vectorMath = [&](const MathCall& call, int lanes) { return math.declareVector(call, lanes); }});
+               .vectorMath = [&](const MathCall& call,
+                                 int lanes) { return math.declareVector(call, lanes); }});
   runPasses(module, *machine, hasLoops(*request.module) ? kLoopPasses : kStraightPasses);
   math.bind();
 

@@ -46,7 +46,8 @@ void LaneLowering::run() {
   for (const ir::ValueId param : params) {
     Value* value = read(param, param == loop_.index ? Form::First : Form::Lanes);
     if (ir::isFloat(fn_[param].type)) {
-      value = b_.CreateFAddReduce(llvm::ConstantFP::getNegativeZero(value->getType()->getScalarType()), value);
+      value = b_.CreateFAddReduce(
+          llvm::ConstantFP::getNegativeZero(value->getType()->getScalarType()), value);
     } else if (param != loop_.index) {
       value = b_.CreateAddReduce(value);
     }
@@ -69,9 +70,11 @@ void LaneLowering::findLeavingValues() {
 void LaneLowering::emitBody(int loop) {
   const ir::Loop& blocks = graph_.loops()[loop];
   for (const ir::BlockId block : blocks.blocks) {
-    if (graph_.loopOf(block) == loop && block != blocks.header && shapes_.leaderOf(block) == block) {
+    if (graph_.loopOf(block) == loop && block != blocks.header &&
+        shapes_.leaderOf(block) == block) {
       shapes_.isPartial(block)
-          ? b_.CreateStore(llvm::Constant::getNullValue(vectorOf(ir::Type::I1)), maskVariable(block))
+          ? b_.CreateStore(llvm::Constant::getNullValue(vectorOf(ir::Type::I1)),
+                           maskVariable(block))
           : b_.CreateStore(b_.getFalse(), flagVariable(block));
     }
   }
@@ -137,8 +140,9 @@ bool LaneLowering::isSafeForNoLanes(ir::BlockId block) const {
   };
   const auto onlyTakesLanes = [&](ir::BlockId next) {
     return !graph_.isHeader(next) && (shapes_.isPartial(next) || shapes_.leaderOf(next) != next) &&
-           std::ranges::none_of(fn_.blocks[next].params,
-                                [&](ir::ValueId param) { return shapes_.of(param).step.has_value(); });
+           std::ranges::none_of(fn_.blocks[next].params, [&](ir::ValueId param) {
+             return shapes_.of(param).step.has_value();
+           });
   };
   return shapes_.isPartial(block) && own.instrs.size() <= kMostUnguarded &&
          std::ranges::all_of(own.instrs, isPlain) &&

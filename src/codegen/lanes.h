@@ -1,9 +1,9 @@
 // Emits a loop whose iterations run side by side, one in each lane of a vector.
 //
 // Its blocks are laid out in a line, and each is skipped unless some lane is to run it. A mask says
-// which. An inner loop repeats while any lane is still in it, and a lane that leaves early keeps the
-// values that it left with. What is the same in all lanes stays scalar, and so does an index or an
-// address that grows by a constant from lane to lane.
+// which. An inner loop repeats while any lane is still in it, and a lane that leaves early keeps
+// the values that it left with. What is the same in all lanes stays scalar, and so does an index or
+// an address that grows by a constant from lane to lane.
 //
 // Values cross between blocks through variables in the frame, which LLVM turns back into SSA form.
 #pragma once

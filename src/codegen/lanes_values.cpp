@@ -163,8 +163,7 @@ llvm::Value* LaneLowering::emitVector(const ir::Instr& instr) {
   case Op::URem:
   case Op::FloorDiv:
   case Op::FloorMod: return emitDivision(instr);
-  case Op::RangeLength:
-    return emitEachLane(instr, !shapeOf(instr.args[2]).isUniform());
+  case Op::RangeLength: return emitEachLane(instr, !shapeOf(instr.args[2]).isUniform());
   default: break;
   }
   if (instr.op == Op::Math && ir::mathFunctions()[instr.imm].kind != ir::MathKind::Instruction) {
@@ -190,7 +189,8 @@ llvm::Value* LaneLowering::emitDivision(const ir::Instr& instr) {
   if (fn_.intValue(instr.args[1]).value_or(0) <= 0) {
     return emitEachLane(instr, true);
   }
-  const std::vector<Value*> operands = {b_.CreateFreeze(lanes(instr.args[0])), lanes(instr.args[1])};
+  const std::vector<Value*> operands = {b_.CreateFreeze(lanes(instr.args[0])),
+                                        lanes(instr.args[1])};
   scalar_.width_ = kLanes;
   Value* result = withOperands(instr, operands, [&] { return scalar_.lowerArithmetic(instr); });
   scalar_.width_ = 1;
@@ -211,7 +211,8 @@ llvm::Value* LaneLowering::emitMath(const ir::Instr& instr) {
       Value* safe = blend(mask_, lanes(arg), llvm::ConstantFP::get(vectorOf(instr.type), 1.0));
       operands.push_back(b_.CreateExtractVector(callee->getReturnType(), safe, start));
     }
-    result = b_.CreateInsertVector(result->getType(), result, b_.CreateCall(callee, operands), start);
+    result =
+        b_.CreateInsertVector(result->getType(), result, b_.CreateCall(callee, operands), start);
   }
   return result;
 }
@@ -227,7 +228,8 @@ llvm::Value* LaneLowering::emitEachLane(const ir::Instr& instr, bool needsMask) 
       Value* own = withOperands(instr, operands, [&] { return scalar_.lowerInstr(instr); });
       return b_.CreateInsertElement(result, own, number);
     };
-    Value* isOn = needsMask && mask_ != nullptr ? b_.CreateExtractElement(mask_, number) : b_.getTrue();
+    Value* isOn =
+        needsMask && mask_ != nullptr ? b_.CreateExtractElement(mask_, number) : b_.getTrue();
     result = merge(isOn, emit, [&] { return result; });
   }
   return result;
@@ -325,7 +327,8 @@ llvm::Value* LaneLowering::emitScattered(const ir::Instr& instr, Value* stored) 
   if (mask_ == nullptr || !isLinear) {
     return emit(mask_);
   }
-  return merge(any(b_.CreateNot(mask_)), [&] { return emit(mask_); }, [&] { return emit(nullptr); });
+  return merge(
+      any(b_.CreateNot(mask_)), [&] { return emit(mask_); }, [&] { return emit(nullptr); });
 }
 
 } // namespace mulga::codegen

@@ -131,7 +131,8 @@ void FunctionLowering::run() {
     }
     plainBlocks.push_back(block);
     const bool wantsLanes = (fn_.blocks[block].hints & ir::LaneLoop) != 0 && graph_.isHeader(block);
-    if (const auto loop = wantsLanes ? matchCountedLoop(fn_, graph_, graph_.loopOf(block)) : std::nullopt) {
+    if (const auto loop =
+            wantsLanes ? matchCountedLoop(fn_, graph_, graph_.loopOf(block)) : std::nullopt) {
       laneLoops[block] = *loop;
       for (const ir::BlockId inner : graph_.loops()[loop->loop].blocks) {
         isInLanes[inner] = true;
@@ -202,7 +203,8 @@ void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
     }
     llvm::Instruction* jump = b_.CreateBr(blocks_[successors[0]]);
     if (graph_.dominates(successors[0], instr.block) && !isGpu_) {
-      annotateLoop(jump, fn_.blocks[successors[0]].hints, accessGroupOf(graph_.loopOf(successors[0])));
+      annotateLoop(jump, fn_.blocks[successors[0]].hints,
+                   accessGroupOf(graph_.loopOf(successors[0])));
     }
   } else if (instr.op == Op::Branch) {
     if (instr.imm > 0 || fn_[instr.args[0]].op == Op::FitsDouble) {
@@ -234,7 +236,8 @@ void FunctionLowering::lowerReturn(const ir::Instr& instr) {
   }
 }
 
-void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints, llvm::MDNode* accesses) {
+void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints,
+                                    llvm::MDNode* accesses) {
   llvm::LLVMContext& context = b_.getContext();
   llvm::SmallVector<llvm::Metadata*> properties = {nullptr};
   const auto property = [&](llvm::StringRef name, llvm::ArrayRef<llvm::Metadata*> values = {}) {

@@ -93,7 +93,9 @@ llvm::Value* FunctionLowering::lowerConversion(const ir::Instr& instr) {
   case Op::CountOnes: return b_.CreateUnaryIntrinsic(Intrinsic::ctpop, value);
   case Op::ByteSwap: return b_.CreateUnaryIntrinsic(Intrinsic::bswap, value);
   case Op::FitsDouble:
-    return b_.CreateICmpULE(b_.CreateAdd(value, llvm::ConstantInt::get(value->getType(), kExactInDouble)), llvm::ConstantInt::get(value->getType(), 2 * kExactInDouble));
+    return b_.CreateICmpULE(
+        b_.CreateAdd(value, llvm::ConstantInt::get(value->getType(), kExactInDouble)),
+        llvm::ConstantInt::get(value->getType(), 2 * kExactInDouble));
   case Op::Extent:
   case Op::Data: return value;
   default: throw std::logic_error("cannot lower " + std::string(ir::infoOf(instr.op).name));

@@ -50,6 +50,10 @@ bool Buffers::isOwned(ValueId owner) const {
   return originsOf(owner) != Origins{kBorrowed};
 }
 
+bool Buffers::isLocal(ValueId owner) const {
+  return !originsOf(owner).contains(kBorrowed) && !originsOf(owner).contains(kUnknown);
+}
+
 const Values& Buffers::escapesOf(ValueId owner) const {
   static const Values none;
   const auto found = escapes_.find(owner);

@@ -21,6 +21,8 @@ public:
   [[nodiscard]] bool isNew(ir::ValueId owner) const;
   /// Whether it holds a count of its own, as a borrowed reference does not.
   [[nodiscard]] bool isOwned(ir::ValueId owner) const;
+  /// Whether it can only be a buffer that the function has allocated.
+  [[nodiscard]] bool isLocal(ir::ValueId owner) const;
   /// The instructions that pass the reference on, where others only read or write through it.
   [[nodiscard]] const ir::Values& escapesOf(ir::ValueId owner) const;
 

@@ -92,7 +92,8 @@ private:
     const Instr& product = fn_[outer];
     const auto scales = [&](int i) {
       const ValueId factor = product.args[1 - i];
-      return fn_[product.args[i]].op == Op::Extent && (factor == inner || isMultiple(factor, inner));
+      return fn_[product.args[i]].op == Op::Extent &&
+             (factor == inner || isMultiple(factor, inner));
     };
     return product.op == Op::Mul && (scales(0) || scales(1));
   }

@@ -29,6 +29,8 @@ struct Surroundings {
   std::set<std::pair<ValueId, ValueId>> aliases;
   bool isHot = false;
   bool isReductionOfPrange = false;
+  /// The function made the first output, and no other thread can have it.
+  bool ownsOutput = false;
 };
 
 bool isInvariant(const Function& fn, const Graph& graph, int loop, ValueId value) {
@@ -55,6 +57,10 @@ Surroundings survey(const Function& fn, const Buffers& buffers, ValueId id) {
       .id = id,
       .isHot = fn.linkage != Linkage::Entry || buffers.graph.loopOf(fn[id].block) >= 0,
       .isReductionOfPrange = isSharedInPrange(fn, buffers.graph, id, sweep.operands[0])};
+  const auto isParallelLoop = [](const Block& block) { return (block.hints & ParallelLoop) != 0; };
+  found.ownsOutput = sweep.operands[0].hasMemory() && buffers.isLocal(sweep.operands[0].owner) &&
+                     std::ranges::count(sweep.operands, Role::Write, &SweepOperand::role) == 1 &&
+                     std::ranges::none_of(fn.blocks, isParallelLoop);
   for (const SweepOperand& output : sweep.operands) {
     for (const SweepOperand& input : sweep.operands) {
       if (isWritten(output.role) && output.hasMemory() && input.hasMemory() &&
@@ -82,6 +88,7 @@ public:
     fn_.blocks[b_.block].instrs.pop_back();
 
     spellOutPacking(b_, sweep_);
+    replaceMaskBySelection(fn_, sweep_, place_.ownsOutput);
     simplifyAxes(b_, sweep_);
     std::vector<bool> isInFrame;
     for (const SweepOperand& operand : sweep_.operands) {
@@ -108,7 +115,8 @@ private:
     const std::vector<SweepOperand>& operands = sweep_.operands;
     for (std::size_t out = 0; out < operands.size(); ++out) {
       for (std::size_t in = 0; in < operands.size(); ++in) {
-        const bool coincide = operands[out].role == Role::Write &&
+        const bool coincide = (operands[out].role == Role::Write ||
+                               (operands[out].role == Role::Update && !sweep_.isOrdered)) &&
                               operands[in].role == Role::Read &&
                               operands[out].isSameView(operands[in]);
         if (!isInFrame[out] && !isInFrame[in] && isWritten(operands[out].role) &&

@@ -60,6 +60,11 @@ bool runsOutOfBits(const Function& fn, const Graph& graph, int loop) {
   return false;
 }
 
+bool isInLanes(const Function& fn, const Graph& graph, int loop) {
+  return loop >= 0 && ((fn.blocks[graph.loops()[loop].header].hints & LaneLoop) != 0 ||
+                       isInLanes(fn, graph, graph.loops()[loop].parent));
+}
+
 /// The instructions that one iteration of each loop runs, if the loops inside it are short.
 std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
   std::vector<std::int64_t> work(graph.loops().size());
@@ -99,14 +104,16 @@ void insertPolls(Function& fn) {
   for (int loop = 0; loop < std::ssize(work); ++loop) {
     const auto counted = matchCountedLoop(fn, graph, loop);
     std::uint8_t& hints = fn.blocks[graph.loops()[loop].header].hints;
-    if (graph.loops()[loop].isInnermost && !(counted && mayGainFromVectors(fn, graph, *counted))) {
+    // LLVM can judge the row of a sweep by itself.
+    if (graph.loops()[loop].isInnermost && (hints & Independent) == 0 &&
+        !(counted && mayGainFromVectors(fn, graph, *counted))) {
       hints |= ScalarLoop;
     }
     if ((hints & (ShortLoop | BoundedLoop)) != 0) {
       continue;
     }
-    // A lane loop may stop short of the end of a strip.
-    if (counted && (hints & (Cold | LaneLoop)) == 0 && work[loop] <= kShortWork) {
+    // A lane loop may stop short of the end of a strip, and strips inside it would need masks.
+    if (counted && (hints & Cold) == 0 && !isInLanes(fn, graph, loop) && work[loop] <= kShortWork) {
       toCut.push_back(*counted);
     } else {
       Builder(fn, edgesOf(graph, loop).latch).emit(Op::Poll, Type::Void, {});

@@ -3,6 +3,7 @@
 #include "passes/sweep_loops.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace mulga::passes {
 namespace {
@@ -87,6 +88,32 @@ void chooseRowAxis(const Function& fn, Sweep& sweep) {
   forEachAxisList(sweep, [&](Values& list, bool) {
     std::rotate(list.begin() + best, list.begin() + best + 1, list.end());
   });
+}
+
+/// A value that leaves a total as it is.
+ValueId neutralOf(Function& fn, const SweepOperand& fold) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const Type type = fold.partType();
+  const bool isMinimum = fold.combine == Combine::Min || fold.combine == Combine::MinNumber;
+  if (isFloat(type) && fold.combine == Combine::Add) {
+    return fn.floatConstant(type, -0.0);
+  }
+  if (isFloat(type)) {
+    const bool nanWins = fold.combine == Combine::Min || fold.combine == Combine::Max;
+    const double worst = isMinimum ? kInfinity : -kInfinity;
+    return fn.floatConstant(type, nanWins ? worst : std::numeric_limits<double>::quiet_NaN());
+  }
+  const std::int64_t least = fold.element.number == runtime::Number::Signed
+                                 ? std::numeric_limits<std::int64_t>::min() >> (64 - bitWidth(type))
+                                 : 0;
+  switch (fold.combine) {
+  case Combine::Add:
+  case Combine::Or:
+  case Combine::Xor: return fn.constant(type, 0);
+  case Combine::Multiply: return fn.constant(type, 1);
+  case Combine::And: return fn.constant(type, -1);
+  default: return fn.constant(type, isMinimum ? ~least : least);
+  }
 }
 
 class Unpacker {
@@ -210,6 +237,36 @@ void spellOutPacking(Builder& b, Sweep& sweep) {
   if (std::ranges::any_of(sweep.operands, &SweepOperand::isPacked)) {
     sweep = Unpacker(b, sweep).run();
   }
+}
+
+void replaceMaskBySelection(const Function& fn, Sweep& sweep, bool mayRewrite) {
+  const KernelCost cost = costOf(sweep);
+  if (!sweep.mask || cost.mayRaise || cost.hasEffects || sweep.isOrdered ||
+      (sweep.has(Role::Write) && !mayRewrite)) {
+    return;
+  }
+  const Sweep masked = sweep;
+  sweep.mask = nullptr;
+  for (SweepOperand& operand : sweep.operands) {
+    operand.role = operand.role == Role::Write ? Role::Update : operand.role;
+  }
+  sweep.kernel = buildKernel(fn, sweep, [&](Builder& b, const KernelInputs& all) {
+    KernelInputs inputs = all;
+    for (std::size_t i = 0; i < masked.operands.size(); ++i) {
+      inputs.operands[i].resize(masked.operands[i].inputCount());
+    }
+    const ValueId isSelected = splice(b, *masked.mask, inputs.all())[0];
+    std::vector<Values> results = splitResults(masked, splice(b, *masked.kernel, inputs.all()));
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      for (std::size_t part = 0; part < results[i].size(); ++part) {
+        const SweepOperand& output = masked.operands[i];
+        const ValueId old =
+            output.role == Role::Fold ? neutralOf(b.fn, output) : all.operands[i][part];
+        results[i][part] = b.select(isSelected, results[i][part], old);
+      }
+    }
+    return KernelInputs{.operands = std::move(results)}.all();
+  });
 }
 
 std::vector<SweepOperand> storeTotals(Builder& b, Sweep& sweep) {

@@ -13,6 +13,10 @@ void simplifyAxes(ir::Builder& b, ir::Sweep& sweep);
 /// last total.
 void spellOutPacking(ir::Builder& b, ir::Sweep& sweep);
 
+/// Has the kernel compute at every position and keep the old values where the mask is false, if
+/// that does no harm. `mayRewrite` says that no other thread can be writing the outputs.
+void replaceMaskBySelection(const ir::Function& fn, ir::Sweep& sweep, bool mayRewrite);
+
 /// Gives each total an element in the frame, and returns those operands in order.
 std::vector<ir::SweepOperand> storeTotals(ir::Builder& b, ir::Sweep& sweep);
 

@@ -12,9 +12,11 @@ namespace {
 
 using namespace ir;
 
-/// Each lane of four 32-byte vectors then adds 16 numbers in a row, as in NumPy's pairwise sum.
-constexpr int kBytesOfSum = 2048;
+/// Each lane of four 32-byte vectors then adds 32 numbers in a row. NumPy's pairwise sum adds 16,
+/// but goes on rounding where the runtime doesn't.
+constexpr int kBytesOfSum = 4096;
 constexpr int kLongestScalarSum = 64;
+constexpr int kLongestFixedStep = 32;
 
 class Launcher {
 public:
@@ -77,16 +79,40 @@ private:
     return needsTile_ && mayStay && isUniform(b_.fn, operand, last_);
   }
 
-  /// A constant step lets a gather of whole rows be vectorised.
+  /// A constant step lets a gather of whole rows be vectorised, and spares `z.real` a buffer.
   [[nodiscard]] std::uint8_t fixedStepOf(const SweepOperand& operand) const {
-    if (operand.role != Role::Position ||
+    const bool isPosition = operand.role == Role::Position;
+    // The runtime makes its copies of what overlaps contiguous.
+    if (!needsTile_ || (!isPosition && (operand.role != Role::Read || mayOverlap(operand))) ||
         !isSameExtent(b_.fn, operand.shape[last_], sweep_.extents[last_])) {
       return 0;
     }
     const std::int64_t step = b_.fn.intValue(operand.strides[last_]).value_or(0);
-    return step > 0 && step <= std::numeric_limits<std::uint8_t>::max()
-               ? static_cast<std::uint8_t>(step)
-               : 0;
+    const bool isPlain = !isPosition && step == operand.element.bytes();
+    return step > 0 && step <= kLongestFixedStep && !isPlain ? static_cast<std::uint8_t>(step) : 0;
+  }
+
+  /// A buffer only pays where it lets a tile be read along its other axis, or may not be needed.
+  [[nodiscard]] bool isStrided(const SweepOperand& operand) const {
+    if (!needsTile_ || staysAlongRows(operand) || fixedStepOf(operand) != 0 ||
+        operand.role == Role::Search) {
+      return false;
+    }
+    const Instr& stride = b_.fn[operand.strides[last_]];
+    if (stride.op == Op::Const) {
+      return stride.imm != operand.element.bytes() || operand.role == Role::Position;
+    }
+    return operand.role == Role::Position || (last_ == 0 && stride.op == Op::Mul);
+  }
+
+  [[nodiscard]] bool mayOverlap(const SweepOperand& operand) const {
+    return std::ranges::any_of(overlaps_, [&](const auto& pair) {
+      return &sweep_.operands[pair.first] == &operand || &sweep_.operands[pair.second] == &operand;
+    });
+  }
+
+  [[nodiscard]] bool mustBeDense(const SweepOperand& operand) const {
+    return !staysAlongRows(operand) && !isStrided(operand) && fixedStepOf(operand) == 0;
   }
 
   [[nodiscard]] std::int64_t longestSum() const {
@@ -128,16 +154,15 @@ private:
                   std::has_unique_object_representations_v<runtime::OperandPlan>);
     auto blob = std::make_shared<BlobDetail>();
     blob->bytes.append(reinterpret_cast<const char*>(&plan), sizeof plan);
-    for (std::size_t i = 0; i < sweep_.operands.size(); ++i) {
-      const SweepOperand& operand = sweep_.operands[i];
-      const auto involves = [&](const auto& pair) { return pair.first == i || pair.second == i; };
+    for (const SweepOperand& operand : sweep_.operands) {
       // What a mask leaves out must keep its value, also in a buffer.
       const bool isPartial = sweep_.mask && operand.role == Role::Write;
       const runtime::OperandPlan entry{.role = isPartial ? Role::Update : operand.role,
                                        .element = operand.element,
                                        .combine = operand.combine,
                                        .isUniform = staysAlongRows(operand),
-                                       .mayOverlap = std::ranges::any_of(overlaps_, involves),
+                                       .mayOverlap = mayOverlap(operand),
+                                       .isStrided = isStrided(operand),
                                        .step = fixedStepOf(operand)};
       blob->bytes.append(reinterpret_cast<const char*>(&entry), sizeof entry);
     }
@@ -148,7 +173,8 @@ private:
   ValueId emitDirectTest() {
     const auto isOpaque = [&](const auto& pair) {
       return sweep_.operands[pair.first].role != Role::Write ||
-             isTable(sweep_.operands[pair.second].role);
+             isTable(sweep_.operands[pair.second].role) || isStrided(sweep_.operands[pair.first]) ||
+             isStrided(sweep_.operands[pair.second]);
     };
     if (last_ > 0 || sweep_.has(Role::Search) || std::ranges::any_of(overlaps_, isOpaque)) {
       return b_.boolean(false);
@@ -161,7 +187,7 @@ private:
     ValueId fits = b_.binary(Op::ULt, b_.sub(length, b_.i64(1)), b_.i64(longest));
     const auto require = [&](ValueId condition) { fits = b_.binary(Op::And, fits, condition); };
     for (const SweepOperand& operand : sweep_.operands) {
-      if (operand.hasMemory() && !staysAlongRows(operand)) {
+      if (mustBeDense(operand)) {
         require(b_.binary(Op::Eq, operand.strides[0], b_.i64(operand.element.bytes())));
         if (!isSameExtent(b_.fn, operand.shape[0], length)) {
           require(b_.binary(Op::Eq, operand.shape[0], length));
@@ -218,7 +244,7 @@ private:
       const SweepOperand& operand = sweep_.operands[i];
       if (staysAlongRows(operand)) {
         row.steps[i] = kNone;
-      } else if (operand.hasMemory()) {
+      } else if (mustBeDense(operand)) {
         row.steps[i] = b.i64(operand.element.bytes());
       } else if (const std::uint8_t step = fixedStepOf(operand); step != 0) {
         row.steps[i] = b.i64(step);

@@ -1,6 +1,7 @@
 // A nest is versioned as far out as loses nothing, so that its test runs rarely and its code is
 // only doubled once. The checked copy keeps every check, so an exception comes at the same
 // iteration, after the same stores, as without this pass.
+#include "passes/lane_profit.h"
 #include "passes/passes.h"
 #include "passes/profit.h"
 #include "passes/speculate.h"
@@ -158,9 +159,12 @@ private:
       return std::ranges::all_of(
           inner, [&](const Plan& other) { return std::ranges::includes(covered, other.instrs()); });
     }
-    // The checks of a loop that holds a long one are rarely run.
-    if (covered.empty() || isTiny(loop) || !isLeaf(loop)) {
+    // The checks of a loop that holds a long one are rarely run, but may keep it out of lanes.
+    if (covered.empty() || isTiny(loop)) {
       return false;
+    }
+    if (!isLeaf(loop)) {
+      return mayGainFromLanes(fn_, graph_, loop);
     }
     // A loop that keeps a check or an early exit won't be vectorised, so only gains the checks'
     // cost.

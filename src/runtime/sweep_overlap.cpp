@@ -2,6 +2,7 @@
 //
 // A small input that overlaps an output is copied first. Otherwise the output goes to a temporary,
 // and is copied to its place afterwards: for a stencil band by band, a little behind the reads.
+#include "runtime/strided_copy.h"
 #include "runtime/sweep_space.h"
 
 #include <algorithm>
@@ -11,8 +12,8 @@
 namespace mulga::runtime {
 namespace {
 
-/// Two bands and the rows that they read fit in the second-level cache.
-constexpr std::int64_t kBandBytes = 32 << 10;
+/// Two bands and the rows that they read fit in the first-level cache.
+constexpr std::int64_t kBandBytes = 6 << 10;
 /// An input is copied if it has at most this share of the output's elements.
 constexpr std::int64_t kSmallShare = 4;
 
@@ -188,25 +189,44 @@ private:
     if (bands.data() == nullptr) {
       return bands.failure(context_, job_);
     }
-    const auto cut = [&](std::int64_t start, bool isRelocated) {
-      Space part(space_);
-      part.narrow(0, start, std::min(band, extent - start));
-      if (isRelocated) {
-        part.relocate(output, bands.data() + (start / band % 2 * bandBytes), bytesOf(output));
-      }
-      return part;
+    // A band lies in the same way in both of its places, whatever its length.
+    Space computed(space_);
+    computed.narrow(0, 0, band);
+    computed.relocate(output, bands.data(), bytesOf(output));
+    const auto placeOf = [&](std::int64_t start) {
+      return bands.data() + (start / band % 2 * bandBytes);
     };
-    Status status = kOk;
-    for (std::int64_t start = 0; start < extent + band && status == kOk; start += band) {
+    for (std::int64_t start = 0; start < extent + band; start += band) {
       if (start < extent) {
-        status = sweepInTiles(context_, job_, cut(start, true));
+        computed.narrow(0, start > 0 ? band : 0, std::min(band, extent - start));
+        computed.addresses[output] = asAddress(placeOf(start));
+        if (const Status status = sweepInTiles(context_, job_, computed); status != kOk) {
+          return status;
+        }
       }
-      if (start > 0 && status == kOk) {
-        status =
-            copyOperand(context_, job_, output, cut(start - band, false), cut(start - band, true));
+      if (const std::int64_t done = start - band; done >= 0) {
+        char* home = asPointer(space_.addresses[output] + (done * space_.strides(0)[output]));
+        copyBack(output, computed, 0, std::min(band, extent - done), home, placeOf(done));
       }
     }
-    return status;
+    return kOk;
+  }
+
+  /// Copies `count` positions of the axis, and all that is inside them.
+  void copyBack(int output, const Space& band, int axis, std::int64_t count, char* to,
+                char* from) const {
+    const int last = space_.rank - 1;
+    const Grid home{to, space_.strides(axis)[output], space_.strides(last)[output]};
+    const Grid held{from, band.strides(axis)[output], band.strides(last)[output]};
+    if (axis + 1 >= last) {
+      copyGrid(home, held, axis == last ? 1 : count, axis == last ? count : space_.extents[last],
+               bytesOf(output));
+      return;
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      copyBack(output, band, axis + 1, space_.extents[axis + 1], to + (i * home.rowStride),
+               from + (i * held.rowStride));
+    }
   }
 
   Context& context_;

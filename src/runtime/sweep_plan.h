@@ -1,8 +1,8 @@
 // What the compiler tells the runtime about a sweep: one pass over the elements of some arrays.
 //
 // Compiled code holds only the *tile function*, a `runtime::Entry` whose `begin` and `end` are a
-// number of rows and of columns. Along a row, it takes each operand to be either contiguous or
-// *uniform*, that is, one element. The runtime deals with all other axes, strides and overlaps.
+// number of rows and of columns. Along a row, it takes most operands to be either contiguous
+// or *uniform*, that is, one element. The runtime deals with all other axes, strides and overlaps.
 //
 // The words that `mulga_sweep` gets:   pointers, captures, the strides of each axis, the extents
 // The words that a tile function gets: pointers, captures, column strides, row strides
@@ -72,8 +72,15 @@ struct OperandPlan {
   bool isUniform = false;
   /// Whether it has to be tested against the other operands that have this mark.
   bool mayOverlap = false;
-  /// For a position: if not 0, the step that the tile function takes along a row.
+  /// The tile function takes its step along a row from its words.
+  bool isStrided = false;
+  /// If not 0, the step that it takes where that is not the size of an element.
   std::uint8_t step = 0;
+
+  /// Whether the tile function can only take it with its elements side by side.
+  [[nodiscard]] constexpr bool mustBeDense() const {
+    return !isUniform && !isStrided && step == 0 && !isTable(role);
+  }
 };
 
 /// Constant data in the compiled code, which an `OperandPlan` for each operand follows.

@@ -84,7 +84,7 @@ double costOfRows(const SweepJob& job, const Space& space, int axis) {
         (operand.step != 0 && stride != operand.step)) {
       return -1;
     }
-    if (!mustStay && operand.role != Role::Position && stride != operand.element.bytes()) {
+    if (!mustStay && operand.mustBeDense() && stride != operand.element.bytes()) {
       cost += kBufferedElement;
     }
   }

@@ -130,8 +130,8 @@ private:
     if (role == Role::Search) {
       return job_.tile != nullptr;
     }
-    return columnStrides_[operand] != bytesOf(operand) && !job_.operands[operand].isUniform &&
-           role != Role::Position && !isTable(role) && columns_ > 1 && !isCopy();
+    return columnStrides_[operand] != bytesOf(operand) && job_.operands[operand].mustBeDense() &&
+           columns_ > 1 && !isCopy();
   }
 
   /// Whether too many floats go into one element to add them all in a row.
