@@ -131,6 +131,8 @@ broadcast_shape = Intrinsic("broadcast_shape")
 #: An input is an array that broadcasts to the shape, whose element the kernel gets; any other
 #: value, which it gets as it is; or one of these:
 #:   ("position", first, steps)   the int64 `first + dot(position, steps)`
+#:   ("rolled", a, shifts)        the element at the position plus the shifts, which are below the
+#:                                extents, wrapping around. The array has the sweep's shape
 #:   ("table", a)                 the whole array. Pass `read_only(a)` unless the kernel writes it
 #:   ("mask", m)                  nothing; the positions where `m` is false are skipped
 #:   ("packed", a)                the next element of a 1-d array, or its only one. Needs a mask

@@ -6,16 +6,7 @@ import numpy as np
 
 from mulga._lib.axes import as_axis, as_integers, copies_of, replaced
 from mulga._lib.copies import raveled
-from mulga._lib.intrinsics import (
-    allocate,
-    call_runtime,
-    evaluate,
-    length,
-    make_view,
-    read_only,
-    select,
-    type_of,
-)
+from mulga._lib.intrinsics import allocate, evaluate, length, make_view, select, sweep, type_of
 from mulga._lib.kinds import is_definite, is_integer
 from mulga._lib.loops import copy_into
 from mulga._lib.nested import as_array
@@ -49,13 +40,12 @@ def _roll(a: Any, shifts: Any, axes: Any) -> Any:
     count = length(shifts) if length(axes) == 1 else length(axes)
     moves = _moves(a.shape, _stretched(shifts, count), _stretched(axes, count))
     result = allocate(a.shape, a.dtype, "F" if type_of(a).layout == "F" else "C", False)
-    if type_of(a).layout != "A" and length(axes) == 1:
-        axis = as_axis(axes[0], a.ndim)
-        _rotate_blocks(result, a, a.shape[axis] * a.strides[axis], moves[axis] * a.strides[axis])
-    elif a.ndim == 0:
+    if a.ndim == 0:
         copy_into(result, a)
-    else:
+    elif type_of(a).dtype._kind == "V":
         _copy_corners(result, a, moves)
+    else:
+        sweep(None, a.shape, (("write", result),), ("rolled", a, _backwards(moves, a.shape)))
     return result
 
 
@@ -74,25 +64,15 @@ def _moves(shape: Any, shifts: Any, axes: Any) -> Any:
     return replaced(moves, axis, select(total >= size, total - size, total))
 
 
-def _rotate_blocks(target: Any, source: Any, size: Any, moved: Any) -> None:
-    """Rotates each run of `size` bytes of a contiguous array."""
-    total = product(source.shape) * source.itemsize
-    # The stride of an axis of length 1 may be anything.
-    block = select(moved == 0, total, size)
-    for start in range(0, total, max(block, 1)):
-        _copy_bytes(target, start, source, start + block - moved, moved)
-        _copy_bytes(target, start + moved, source, start, block - moved)
-
-
-def _copy_bytes(target: Any, place: Any, source: Any, origin: Any, count: Any) -> None:
-    shape = (count // source.itemsize,)
-    to = make_view(target, place, shape, shape, "C")
-    run = read_only(make_view(source, origin, shape, shape, "C"))
-    call_runtime("mulga_copy_bytes", None, to, run, count)
+def _backwards(moves: Any, shape: Any) -> Any:
+    """What to add to a position of the result to get that of its element in the source."""
+    if length(moves) == 0:
+        return ()
+    return (select(moves[0] == 0, 0, shape[0] - moves[0]),) + _backwards(moves[1:], shape[1:])
 
 
 def _copy_corners(target: Any, source: Any, moves: Any) -> None:
-    """Each bit of a corner's number picks the part of an axis that wraps around, or the rest."""
+    """For records. Each bit of a corner's number picks the part of an axis that wraps, or not."""
     for corner in range(1 << source.ndim):
         shape, places, origins = _corner(source.shape, moves, corner)
         if product(shape) != 0:

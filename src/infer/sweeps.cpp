@@ -140,6 +140,10 @@ public:
       ir::SweepOperand operand = viewOf(input.item(1), tag == "packed");
       operand.isMask = tag == "mask";
       addOperand(std::move(operand), *input.item(1).type, tag == "packed");
+    } else if (tag == "rolled") {
+      ir::SweepOperand operand = viewOf(input.item(1), false);
+      operand.shifts = input.item(2).leaves;
+      addOperand(std::move(operand), *input.item(1).type, true);
     } else if (tag == "table") {
       const Value table = input.item(1);
       const bool isWritten = table.type->access == Access::Writable;

@@ -19,7 +19,7 @@ void forEachValue(Sweep& sweep, const auto& visit, const auto& beforeOperand) {
       visit(operand.owner);
       visit(operand.data);
     }
-    for (Values* values : {&operand.shape, &operand.strides, &operand.start}) {
+    for (Values* values : {&operand.shape, &operand.strides, &operand.shifts, &operand.start}) {
       std::ranges::for_each(*values, visit);
     }
   }
@@ -60,15 +60,23 @@ Type SweepOperand::partType() const {
 
 bool SweepOperand::isSameView(const SweepOperand& other) const {
   return !isTotal() && owner == other.owner && data == other.data && shape == other.shape &&
-         strides == other.strides && element == other.element;
+         strides == other.strides && shifts == other.shifts && element == other.element;
 }
 
 bool Sweep::has(Role role) const {
   return std::ranges::count(operands, role, &SweepOperand::role) > 0;
 }
 
+bool Sweep::hasRolls() const {
+  return std::ranges::any_of(operands, [](const SweepOperand& o) { return !o.shifts.empty(); });
+}
+
 bool Sweep::fitsRuntime() const {
   const auto packed = std::ranges::count(operands, true, &SweepOperand::isPacked);
+  // Rolls have the positions visited piece by piece.
+  if (hasRolls() && (isOrdered || packed > 0 || has(Role::ReadTable) || has(Role::WriteTable))) {
+    return false;
+  }
   const auto count = std::ssize(operands) + 1;
   return count <= runtime::kMostSweepOperands && count * rank() <= runtime::kMostSweepStrides &&
          std::ssize(captures) + (3 * packed) <= runtime::kMostSweepCaptures &&

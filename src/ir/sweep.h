@@ -34,6 +34,9 @@ struct SweepOperand {
   /// For each of the sweep's axes, its extent or 1. A table has only its size in bytes.
   Values shape;
   Values strides;
+  /// If an input is *rolled*, it has for each axis a number below its extent. That is added to the
+  /// position, which then wraps around.
+  Values shifts;
   /// A *total* is a fold or an update that has no memory. Its parts start as these values, and end
   /// as results of the instruction.
   Values start;
@@ -68,7 +71,8 @@ struct Sweep {
 
   [[nodiscard]] int rank() const { return static_cast<int>(extents.size()); }
   [[nodiscard]] bool has(Role role) const;
-  /// Whether the runtime's tables can hold it, also once its packed operands are spelled out.
+  [[nodiscard]] bool hasRolls() const;
+  /// Whether the runtime can run it, also once its packed operands are spelled out.
   [[nodiscard]] bool fitsRuntime() const;
 };
 

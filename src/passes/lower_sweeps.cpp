@@ -128,6 +128,8 @@ private:
     }
   }
 
+  [[nodiscard]] bool needsRuntime() const { return sweep_.has(Role::Search) || sweep_.hasRolls(); }
+
   [[nodiscard]] bool canUnroll() const {
     std::int64_t elements = 1;
     for (const ValueId extent : sweep_.extents) {
@@ -140,8 +142,7 @@ private:
       return sweep_.operands[pair.first].role != Role::Write;
     };
     return elements <= kMostUnrolledElements && elements * work <= kMostUnrolledWork &&
-           !sweep_.mask && !sweep_.has(Role::Search) &&
-           std::ranges::none_of(overlaps_, isStoredEarly);
+           !sweep_.mask && !needsRuntime() && std::ranges::none_of(overlaps_, isStoredEarly);
   }
 
   /// A loop treats an accumulator that stays along a row quite differently from one that moves. If
@@ -174,11 +175,11 @@ private:
 
   [[nodiscard]] bool isHotRowCopy() const {
     return place_.isHot && sweep_.rank() == 1 && isPlainCopy(sweep_) && !sweep_.isParallel &&
-           !sweep_.has(Role::Search);
+           !needsRuntime();
   }
 
   [[nodiscard]] bool wantsPlainLoops() const {
-    if (sweep_.has(Role::Search)) {
+    if (needsRuntime()) {
       return false;
     }
     const bool isFill = isHotRowCopy() && sweep_.operands.size() == 1;

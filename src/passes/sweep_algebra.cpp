@@ -95,9 +95,10 @@ std::optional<std::vector<int>> matchAxes(const Function& fn, const SweepOperand
 std::optional<std::vector<SweepOperand>> alignInputs(Function& fn, const Sweep& producer,
                                                      const SweepOperand& written,
                                                      const SweepOperand& read) {
-  const auto axes = read.data == written.data && read.element == written.element
-                        ? matchAxes(fn, written, read)
-                        : std::nullopt;
+  const auto axes =
+      read.data == written.data && read.element == written.element && read.shifts.empty()
+          ? matchAxes(fn, written, read)
+          : std::nullopt;
   if (!axes) {
     return std::nullopt;
   }
@@ -106,14 +107,17 @@ std::optional<std::vector<SweepOperand>> alignInputs(Function& fn, const Sweep& 
     if (isTable(input.role)) {
       continue;
     }
-    Values shape;
-    Values strides;
-    for (const int axis : *axes) {
-      shape.push_back(axis != kAbsent ? input.shape[axis] : fn.constant(Type::I64, 1));
-      strides.push_back(axis != kAbsent ? input.strides[axis] : fn.constant(Type::I64, 0));
+    const auto rearrange = [&](Values& list, std::int64_t ifAbsent) {
+      const Values own = std::exchange(list, {});
+      for (const int axis : *axes) {
+        list.push_back(axis != kAbsent ? own[axis] : fn.constant(Type::I64, ifAbsent));
+      }
+    };
+    rearrange(input.shape, 1);
+    rearrange(input.strides, 0);
+    if (!input.shifts.empty()) {
+      rearrange(input.shifts, 0);
     }
-    input.shape = std::move(shape);
-    input.strides = std::move(strides);
     input.isPacked = read.isPacked;
   }
   return inputs;

@@ -22,6 +22,9 @@ void forEachAxisList(Sweep& sweep, const auto& visit) {
       visit(operand.shape, false);
       visit(operand.strides, true);
     }
+    if (!operand.shifts.empty()) {
+      visit(operand.shifts, true);
+    }
   }
 }
 
@@ -226,7 +229,7 @@ void simplifyAxes(Builder& b, Sweep& sweep) {
   if (!sweep.isOrdered) {
     chooseRowAxis(b.fn, sweep);
   }
-  for (int axis = sweep.rank() - 2; axis >= 0; --axis) {
+  for (int axis = sweep.rank() - 2; axis >= 0 && !sweep.hasRolls(); --axis) {
     if (continuesIntoNext(b.fn, sweep, axis)) {
       mergeIntoNext(b, sweep, axis);
     }

@@ -12,9 +12,8 @@ namespace {
 
 using namespace ir;
 
-/// Each lane of four 32-byte vectors then adds 32 numbers in a row. NumPy's pairwise sum adds 16,
-/// but goes on rounding where the runtime doesn't.
-constexpr int kBytesOfSum = 4096;
+/// Each lane of four 32-byte vectors then adds 16 numbers in a row, as in NumPy's pairwise sum.
+constexpr int kBytesOfSum = 2048;
 constexpr int kLongestScalarSum = 64;
 constexpr int kLongestFixedStep = 32;
 
@@ -48,6 +47,11 @@ public:
       }
     }
     args.insert(args.end(), sweep_.extents.begin(), sweep_.extents.end());
+    for (int axis = 0; axis <= last_ && sweep_.hasRolls(); ++axis) {
+      for (const SweepOperand& operand : sweep_.operands) {
+        args.push_back(operand.shifts.empty() ? b_.i64(0) : operand.shifts[axis]);
+      }
+    }
     const auto tile = static_cast<std::int64_t>(needsTile_ ? firstTile + tiles.size() : 0);
     b_.emit(Op::Launch, Type::Void, std::move(args), tile, std::move(detail));
     if (needsTile_) {
@@ -149,7 +153,8 @@ private:
         .captureCount = static_cast<std::uint8_t>(passedCaptures().size()),
         .isOrdered = sweep_.isOrdered,
         .isParallel = sweep_.isParallel && (!sweep_.isOrdered || sweep_.has(Role::Search)),
-        .stopsEarly = stopsEarly()};
+        .stopsEarly = stopsEarly(),
+        .hasRolls = sweep_.hasRolls()};
     static_assert(std::has_unique_object_representations_v<runtime::SweepPlan> &&
                   std::has_unique_object_representations_v<runtime::OperandPlan>);
     auto blob = std::make_shared<BlobDetail>();
@@ -176,7 +181,8 @@ private:
              isTable(sweep_.operands[pair.second].role) || isStrided(sweep_.operands[pair.first]) ||
              isStrided(sweep_.operands[pair.second]);
     };
-    if (last_ > 0 || sweep_.has(Role::Search) || std::ranges::any_of(overlaps_, isOpaque)) {
+    if (last_ > 0 || sweep_.has(Role::Search) || sweep_.hasRolls() ||
+        std::ranges::any_of(overlaps_, isOpaque)) {
       return b_.boolean(false);
     }
     // Threads may pay for a few thousand elements.

@@ -16,7 +16,7 @@ Status copyOperand(Context& context, const SweepJob& job, int operand, const Spa
   space.addresses[0] = to.addresses[operand];
   space.addresses[1] = from.addresses[operand];
   for (int axis = 0; axis < to.rank; ++axis) {
-    if (to.strides(axis)[operand] != 0 && to.extents[axis] > 1) {
+    if (to.strides(axis)[operand] != 0) {
       space.extents[space.rank] = to.extents[axis];
       space.strides(space.rank)[0] = to.strides(axis)[operand];
       space.strides(space.rank)[1] = from.strides(axis)[operand];
@@ -48,14 +48,15 @@ Status mulga_sweep(Context* context, const SweepPlan* plan, Entry tile, const Wo
     if (extents[axis] == 0) {
       return kOk;
     }
-    if (extents[axis] > 1) {
-      space.extents[space.rank] = static_cast<std::int64_t>(extents[axis]);
-      for (int i = 0; i < count; ++i) {
-        space.strides(space.rank)[i] =
-            isTable(job.operands[i].role) ? 0 : static_cast<std::int64_t>(strides[i]);
-      }
-      ++space.rank;
+    space.extents[axis] = static_cast<std::int64_t>(extents[axis]);
+    for (int i = 0; i < count; ++i) {
+      space.strides(axis)[i] =
+          isTable(job.operands[i].role) ? 0 : static_cast<std::int64_t>(strides[i]);
     }
+  }
+  space.rank = plan->rank;
+  if (plan->hasRolls) {
+    return sweepAroundRolls(*context, job, space);
   }
   arrangeAxes(job, space);
   return mayOverlap ? sweepAroundOverlaps(*context, job, space)

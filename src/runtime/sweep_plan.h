@@ -4,7 +4,8 @@
 // number of rows and of columns. Along a row, it takes most operands to be either contiguous
 // or *uniform*, that is, one element. The runtime deals with all other axes, strides and overlaps.
 //
-// The words that `mulga_sweep` gets:   pointers, captures, the strides of each axis, the extents
+// The words that `mulga_sweep` gets:   pointers, captures, the strides of each axis, the extents,
+//                                      and if any operand is rolled, the shifts of each axis
 // The words that a tile function gets: pointers, captures, column strides, row strides
 //
 // Each list of pointers or strides has one entry for each operand. The two layouts agree for one
@@ -97,6 +98,9 @@ struct SweepPlan {
   bool isParallel = false;
   /// Its one output is a flag that, once it has changed, never changes back.
   bool stopsEarly = false;
+  bool hasRolls = false;
+  /// Fills the padding, since all the bytes go into the cache's key.
+  std::uint8_t unused = 0;
 
   [[nodiscard]] const OperandPlan* operands() const {
     return reinterpret_cast<const OperandPlan*>(this + 1);

@@ -48,6 +48,16 @@ void sortAxes(const SweepJob& job, Space& space) {
   }
 }
 
+void dropUnitAxes(Space& space) {
+  int kept = 0;
+  for (int axis = 0; axis < space.rank; ++axis) {
+    if (space.extents[axis] > 1 && kept++ != axis) {
+      swapAxes(space, kept - 1, axis);
+    }
+  }
+  space.rank = kept;
+}
+
 bool continuesInto(const Space& space, int outer, int inner) {
   for (int i = 0; i < space.count; ++i) {
     if (space.strides(outer)[i] != space.strides(inner)[i] * space.extents[inner]) {
@@ -164,6 +174,7 @@ void Space::relocate(int operand, void* memory, std::int64_t bytes) {
 }
 
 void arrangeAxes(const SweepJob& job, Space& space) {
+  dropUnitAxes(space);
   if (space.rank > 1) {
     if (!job.plan.isOrdered) {
       sortAxes(job, space);

@@ -66,14 +66,16 @@ private:
   std::array<std::int64_t, kMostSweepStrides + kMostSweepOperands> strides_;
 };
 
-/// Orders and merges the axes for speed, and puts one last that the tile function can run along.
+/// Drops, orders and merges the axes for speed, and puts one last that the tile function can run
+/// along.
 void arrangeAxes(const SweepJob& job, Space& space);
 
 /// Copies the elements of one operand from where `from` has them to where `to` has.
 Status copyOperand(Context& context, const SweepJob& job, int operand, const Space& to,
                    const Space& from);
 
-// The stages, each of which calls the next.
+// The stages. A sweep passes through at most one of the first two, and then the others in turn.
+Status sweepAroundRolls(Context& context, const SweepJob& job, Space& space);
 Status sweepAroundOverlaps(Context& context, const SweepJob& job, Space& space);
 Status sweepOnThreads(Context& context, const SweepJob& job, const Space& space);
 Status sweepInTiles(Context& context, const SweepJob& job, const Space& space);

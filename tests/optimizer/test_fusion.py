@@ -189,6 +189,22 @@ def test_softmax_divides_in_place():
     assert allocations(softmax, A) == 3
 
 
+def test_rolls_are_read_in_place():
+    def laplacian(u):
+        return np.roll(u, 1, 0) + np.roll(u, -1, 0) + np.roll(u, (3, -41), (0, 1)) - 3 * u
+
+    def diffuse(u):
+        u += np.roll(u, 1, 0) + np.roll(u, -1, 1)
+
+    def rolled_twice(u):
+        return np.roll(np.roll(u * 2, 2, 1), 1, 0).sum(axis=0), np.cumsum(np.roll(u, 1))
+
+    assert allocations(laplacian, A) == 1
+    assert allocations(diffuse, A) == 1
+    for function in (laplacian, diffuse, rolled_twice):
+        check(function, (A[:1],), (A[:, :1],), (A[:0],), (A.T,), ulps=ROUNDING)
+
+
 def test_overlap_demands_a_temporary():
     def smooth(x):
         x[1:-1] = 0.5 * (x[:-2] + x[2:])
