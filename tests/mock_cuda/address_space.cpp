@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace mock {
@@ -12,6 +13,8 @@ namespace {
 constexpr uint64_t kReservedBytes = uint64_t{1} << 40;
 constexpr uint64_t kAlignment = 256;
 constexpr uint64_t kGap = 4096;
+// The rest of a huge allocation costs nothing until it is used.
+constexpr uint64_t kMostPoisoned = 4 << 20;
 
 void* mapPages(uint64_t size, int protection) {
   void* start = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -21,7 +24,7 @@ void* mapPages(uint64_t size, int protection) {
 
 std::shared_ptr<std::byte> newStorage(uint64_t size) {
   void* start = mapPages(size, PROT_READ | PROT_WRITE);
-  std::memset(start, kPoison, size);
+  std::memset(start, kPoison, std::min(size, kMostPoisoned));
   return {static_cast<std::byte*>(start), [size](std::byte* bytes) { munmap(bytes, size); }};
 }
 
