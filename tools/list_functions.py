@@ -18,7 +18,8 @@ INTRODUCTION = f"""\
 # Supported functions
 
 What compiled code can call, on {VERSIONS}. `tools/list_functions.py` writes this page
-from the library's registry. [library.md](library.md) has the differences from Python and NumPy.
+from the library's registry. [library.md](library.md) and [arrays.md](arrays.md) have the
+differences from Python and NumPy.
 
 A parameter that ends in `=` is optional. One that is not listed is a `TypingError`.
 """
