@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from mulga import types
-from mulga._lib.intrinsics import address, evaluate, length, refuse, select, type_of
+from mulga._lib.intrinsics import address, evaluate, length, refuse, select, sweep, type_of
 from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar
 from mulga._lib.loops import copy_into, fill
 from mulga._lib.nested import as_array
 from mulga._lib.options import check_cast
+from mulga._lib.reduce_axes import read_where
 from mulga._lib.registry import implements, overload, overload_method
 from mulga._lib.shapes import broadcasts_to
 from mulga.errors import TypingError
@@ -67,12 +68,19 @@ def _fill(a: Any, value: Any) -> None:
 
 
 @implements(np.copyto, each=is_definite)
-def copyto(dst: Any, src: Any, casting: Any = "same_kind") -> None:
+def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     if type_of(dst)._kind != "array":
         refuse("np.copyto() needs an array to write to")
     source = src if evaluate(is_scalar, type_of(src)) else as_array(src)
     check_cast(source, dst, casting)
-    dst[...] = source
+    mask = read_where(dst, where)
+    if mask is None:
+        dst[...] = source
+        return
+    if type_of(source)._kind == "array":
+        check_broadcast(source.shape, dst.shape)
+        source = without_extra_axes(source, dst.ndim)
+    sweep(None, dst.shape, (("write", dst),), source, ("mask", mask))
 
 
 def assign(target: Any, value: Any) -> None:

@@ -6,7 +6,16 @@ import numpy as np
 
 from mulga._lib.axes import copies_of, replaced
 from mulga._lib.broadcasting import map_arrays
-from mulga._lib.intrinsics import allocate, count_true, length, sweep, truth, type_of
+from mulga._lib.intrinsics import (
+    allocate,
+    call_runtime,
+    count_true,
+    length,
+    read_only,
+    sweep,
+    truth,
+    type_of,
+)
 from mulga._lib.kinds import is_definite
 from mulga._lib.nested import as_array
 from mulga._lib.registry import implements, implements_method
@@ -96,6 +105,8 @@ def nonzero(a: Any) -> Any:
     mask = as_mask(as_array(a))
     if mask.ndim == 0:
         raise ValueError("nonzero() needs an array with at least one axis")
+    if mask.ndim == 1:
+        return (flatnonzero(mask),)
     indices = _new_arrays(mask.ndim, count_true(mask))
     _store_positions(mask, indices)
     return indices
@@ -110,8 +121,11 @@ def where(condition: Any, /) -> Any:
 def flatnonzero(a: Any) -> Any:
     mask = as_mask(with_rank(as_array(a), 1))
     result = allocate((count_true(mask),), int64, "C", False)
-    position = ("position", 0, flat_steps(mask.shape))
-    sweep(None, mask.shape, (("packed", result),), position, ("mask", mask))
+    if type_of(mask).layout == "C":
+        call_runtime("mulga_find_marked", None, read_only(mask), mask.size, result, length(result))
+    else:
+        position = ("position", 0, flat_steps(mask.shape))
+        sweep(None, mask.shape, (("packed", result),), position, ("mask", mask))
     return result
 
 

@@ -94,7 +94,7 @@ def reduce_axes(
     `read_where`.
     """
     has_axes = type_of(operand)._kind == "array"
-    inputs = (a, with_unit_axes(operand, axes) if has_axes else operand)
+    inputs: Any = (a, with_unit_axes(operand, axes) if has_axes else operand)
     if mask is not None:
         inputs += (("mask", mask),)
     # NaN must propagate, whatever the caller's `fastmath`.

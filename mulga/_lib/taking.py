@@ -53,8 +53,10 @@ def as_positions(indices: Any) -> Any:
 
 def _wrap(index: Any, size: Any) -> Any:
     i = cast(index, int64)
+    if cast(i, uint64) < cast(size, uint64):
+        return i
     # Dividing is slow, and most indices are within one turn.
-    near = select(i < 0, i + size, select(i >= size, i - size, i))
+    near = select(i < 0, i + size, i - size)
     if (cast(near, uint64) >= cast(size, uint64)) & (size > 0):
         return i % size
     return near

@@ -277,19 +277,20 @@ def _test_start(start: Any, size: Any) -> None:
 _SHORT_PART = 32
 
 
-def _short_sum(part: Any, dtype: Any) -> Any:
-    wide = np.complex128 if dtype._kind == "c" else np.float64
-    total = cast(cast(part[0], dtype), wide)
-    for i in range(1, length(part)):
-        total += cast(part[i], dtype)
-    return cast(total, dtype)
+def _store_short_sums(totals: Any, part: Any, axis: Any) -> None:
+    dtype = type_of(totals).dtype
+    for index in np.ndindex(totals.shape):
+        total = cast(cast(part[index], dtype), np.complex128 if dtype._kind == "c" else np.float64)
+        for i in range(1, part.shape[axis]):
+            total += cast(part[replaced(index, axis, i)], dtype)
+        totals[index] = total
 
 
 def _reduce_part(ufunc: Any, step: Any, totals: Any, part: Any, axis: Any) -> None:
     total = type_of(totals).dtype
     if ufunc is np.add and total._kind in ("f", "c"):  # which must add pairwise, as NumPy does
-        if part.ndim == 1 and length(part) <= _SHORT_PART:
-            totals[0] = _short_sum(part, total)
+        if part.shape[axis] <= _SHORT_PART:
+            _store_short_sums(totals, part, axis)
         else:
             totals[...] = np.sum(part, axis=axis, dtype=total, keepdims=part.ndim > 1)
         return

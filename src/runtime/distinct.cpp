@@ -3,7 +3,9 @@
 #include "runtime/bisection.h"
 #include "runtime/sorters.h"
 
+#include <bit>
 #include <cstring>
+#include <emmintrin.h>
 
 namespace mulga::runtime {
 namespace {
@@ -123,6 +125,19 @@ void mark(const Sorters& sorters, const T* values, int64_t count, std::span<T> t
   }
 }
 
+constexpr int kBlockBits = 64;
+
+/// A bit for each of that many bytes, which is set unless the byte is 0.
+std::uint64_t bitsOfBlock(const char* marks) {
+  std::uint64_t zeros = 0;
+  for (int start = 0; start < kBlockBits; start += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(marks + start));
+    const std::uint64_t bits = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
+    zeros |= bits << start;
+  }
+  return ~zeros;
+}
+
 } // namespace
 
 int64_t findRuns(Context*, Element element, const void* rows, int64_t count, int64_t width,
@@ -196,6 +211,21 @@ void keepMarked(Context*, Element element, const void* values, const bool* marks
     }
     return size;
   });
+}
+
+void findMarked(Context*, const char* marks, int64_t count, int64_t* positions, int64_t room) {
+  // A branch on each mark would often be mispredicted. This has one such branch for each block.
+  const int64_t* end = positions + room;
+  int64_t start = 0;
+  for (; start + kBlockBits <= count; start += kBlockBits) {
+    for (auto bits = bitsOfBlock(marks + start); bits != 0 && positions != end; bits &= bits - 1) {
+      *positions++ = start + std::countr_zero(bits);
+    }
+  }
+  for (; start < count && positions != end; ++start) {
+    *positions = start;
+    positions += static_cast<int>(marks[start] != 0);
+  }
 }
 
 } // namespace mulga::runtime

@@ -104,6 +104,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_count_bins", countBins},
       {"mulga_direction", direction},
       {"mulga_find_extent", findExtent},
+      {"mulga_find_marked", findMarked},
       {"mulga_find_runs", findRuns},
       {"mulga_greatest_bin", greatestBin},
       {"mulga_histogram", histogram},

@@ -137,3 +137,17 @@ def test_take_fuses():
     before = _core.total_buffers()
     compiled(*arguments)
     assert _core.total_buffers() == before
+
+
+def test_copyto_where():
+    masks = GRID > 4, np.array([True, False, False, True]), np.ones(3, bool), False
+    calls = [(GRID, source, mask) for source in (-1, -GRID[0], GRID.T) for mask in masks]
+    check(lambda a, source, mask: np.copyto(a, source, where=mask), *calls)
+    check(lambda a: np.copyto(a, a[::-1], where=a > 2), (GRID,))
+
+
+def test_positions_in_long_masks():
+    rng = np.random.default_rng(0)
+    masks = [rng.random(n) < share for n in (0, 63, 64, 65, 1000) for share in (0, 0.02, 0.5, 1)]
+    masks.append(np.arange(200, dtype=np.uint8)[1:] % 3 * 64)
+    compare(lambda m: (np.flatnonzero(m), m.nonzero(), np.where(m[::2])), [(m,) for m in masks])
