@@ -40,13 +40,22 @@ run_driver_tests() {
   MULGA_CUDA_DEVICE=gpu NUMBA_CUDA_DRIVER=$BUILD/mock/libcuda.so.1 python -m pytest "$@"
 }
 
+# numba-cuda has an environment of its own: it replaces numba.cuda, and fails with NumPy 2.5.
+ensure_numba_cuda() {
+  local venv=$BUILD/numba-cuda
+  export NUMBA_CUDA_PYTHON=$venv/bin/python
+  [[ ! -e $venv/installed ]] || return 0
+  say "Installing numba-cuda, for the benchmark"
+  python -m venv "$venv"
+  "$NUMBA_CUDA_PYTHON" -m pip install --quiet --disable-pip-version-check \
+    'numba-cuda[cu12]' 'numpy<2.5'
+  touch "$venv/installed"
+}
+
 run_gpu_check() {
   build
   python tools/gpu_check.py --find
   exclusively ensure_cuda_tools
-  if ! python -m pip show --quiet numba-cuda 2>/dev/null; then
-    say "Installing numba-cuda, for the benchmark"
-    exclusively pip_install_group gpu
-  fi
+  exclusively ensure_numba_cuda
   python tools/gpu_check.py "$@"
 }

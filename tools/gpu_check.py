@@ -1,6 +1,6 @@
 """Runs the CUDA tests and the GPU benchmark on a real GPU, with whichever Mulga is installed.
 
-It compiles nothing, so a wheel, pytest and Hypothesis are enough.
+It compiles nothing, so a wheel, pytest and Pillow are enough.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Measures Mulga on a GPU, beside numba-cuda and nvcc where they are installed.
 
 Run it as `python bench/gpu`. The exit status is 1 if there is no GPU, or if an engine fails or
-gives a wrong result.
+gives a wrong result. NUMBA_CUDA_PYTHON may name another Python, in which numba-cuda is installed.
 """
 
 import argparse
@@ -19,6 +19,7 @@ os.environ["MULGA_CUDA_DEVICE"] = "gpu"
 from mulga import cuda
 from mulga.errors import MulgaError
 
+NUMBA_CUDA_PYTHON = os.environ.get("NUMBA_CUDA_PYTHON")
 TABLES = {
     "kernel": ("Time on the GPU, microseconds", 1e6),
     "launch": ("One launch on the host, microseconds", 1e6),
@@ -36,7 +37,8 @@ def find_gpu() -> str:
 
 
 def installed_engines() -> list[str]:
-    found = {"mulga": True, "numba-cuda": find_spec("numba_cuda"), "nvcc": shutil.which("nvcc")}
+    numba_cuda = NUMBA_CUDA_PYTHON or find_spec("numba_cuda")
+    found = {"mulga": True, "numba-cuda": numba_cuda, "nvcc": shutil.which("nvcc")}
     for engine in found:
         if not found[engine]:
             print(f"{engine} is not installed, so it is left out.")
@@ -45,7 +47,8 @@ def installed_engines() -> list[str]:
 
 def measure(engine: str, size: str) -> dict[str, dict[str, float]] | None:
     """Each engine has a process of its own, which finds nothing in a cache."""
-    command = [sys.executable, Path(__file__).with_name("measure.py"), engine, size]
+    python = NUMBA_CUDA_PYTHON if NUMBA_CUDA_PYTHON and engine == "numba-cuda" else sys.executable
+    command = [python, Path(__file__).with_name("measure.py"), engine, size]
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "CUDA_CACHE_DISABLE": "1", "MULGA_CACHE_DIR": cache}
         result = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment)
