@@ -30,6 +30,9 @@ constexpr const char* kLoopPasses =
     "loop-vectorize,loop-load-elim,gvn,instcombine<no-verify-fixpoint>,loop-unroll<O2>,"
     "loop-mssa(licm<allowspeculation>),early-cse,simplifycfg)";
 
+/// Lane loops come with their values in the frame, and with flags in place of most branches.
+constexpr const char* kLanePasses = "function(sroa<modify-cfg>,instsimplify,jump-threading)";
+
 /// On AMD, and on Intel since its Downfall microcode, these instructions are slower than single
 /// loads and stores, though LLVM prices them lower.
 constexpr const char* kTuning = "+prefer-no-gather,+prefer-no-scatter";
@@ -93,6 +96,17 @@ bool hasLoops(const ir::Module& module) {
                              [](const ir::Function& fn) { return !ir::Graph(fn).loops().empty(); });
 }
 
+std::string passesFor(const ir::Module& module) {
+  const auto hasLanes = [](const ir::Function& fn) {
+    return std::ranges::any_of(
+        fn.blocks, [](const ir::Block& block) { return (block.hints & ir::LaneLoop) != 0; });
+  };
+  if (std::ranges::any_of(module.functions, hasLanes)) {
+    return std::string(kLanePasses) + "," + kLoopPasses;
+  }
+  return hasLoops(module) ? kLoopPasses : kStraightPasses;
+}
+
 } // namespace
 
 Response compileForHost(llvm::LLVMContext& context, const Request& request) {
@@ -106,10 +120,11 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
 
   VectorMath math(module, vectorUnitOf(*machine));
   lowerModule(*request.module, module,
-              {.math = [&](const MathCall& call) { return math.declare(call); },
+              {.hasMaskRegisters = vectorUnitOf(*machine) == VectorUnit::Avx512,
+               .math = [&](const MathCall& call) { return math.declare(call); },
                .vectorMath = [&](const MathCall& call,
                                  int lanes) { return math.declareVector(call, lanes); }});
-  runPasses(module, *machine, hasLoops(*request.module) ? kLoopPasses : kStraightPasses);
+  runPasses(module, *machine, passesFor(*request.module).c_str());
   math.bind();
 
   Response response;

@@ -9,7 +9,7 @@ using ir::Op;
 
 LaneLowering::LaneLowering(FunctionLowering& scalar, const ir::CountedLoop& loop)
     : scalar_(scalar), fn_(scalar.fn_), graph_(scalar.graph_), b_(scalar.b_), loop_(loop),
-      shapes_(fn_, graph_, loop) {}
+      shapes_(fn_, graph_, loop), maskBits_(chooseMaskBits()) {}
 
 void LaneLowering::run() {
   findLeavingValues();
@@ -72,10 +72,8 @@ void LaneLowering::emitBody(int loop) {
   for (const ir::BlockId block : blocks.blocks) {
     if (graph_.loopOf(block) == loop && block != blocks.header &&
         shapes_.leaderOf(block) == block) {
-      shapes_.isPartial(block)
-          ? b_.CreateStore(llvm::Constant::getNullValue(vectorOf(ir::Type::I1)),
-                           maskVariable(block))
-          : b_.CreateStore(b_.getFalse(), flagVariable(block));
+      b_.CreateStore(llvm::Constant::getNullValue(maskType()), maskVariable(block));
+      b_.CreateStore(b_.getFalse(), flagVariable(block));
     }
   }
   for (const ir::BlockId block : blocks.blocks) {
@@ -111,8 +109,15 @@ llvm::Value* LaneLowering::isReached(ir::BlockId block) {
   if (graph_.isHeader(leader)) {
     return b_.getTrue();
   }
-  return shapes_.isPartial(leader) ? any(maskOf(leader))
-                                   : b_.CreateLoad(b_.getInt1Ty(), flagVariable(leader));
+  return hasFlag(leader) ? b_.CreateLoad(b_.getInt1Ty(), flagVariable(leader))
+                         : any(maskOf(leader));
+}
+
+/// A flag that is set on the way to a block lets LLVM join the two.
+bool LaneLowering::hasFlag(ir::BlockId leader) const {
+  const std::vector<int>& predecessors = graph_.predecessors(leader);
+  return !shapes_.isPartial(leader) ||
+         (predecessors.size() == 1 && graph_.loopOf(predecessors[0]) == graph_.loopOf(leader));
 }
 
 llvm::Value* LaneLowering::maskOf(ir::BlockId block) {
@@ -127,7 +132,7 @@ llvm::Value* LaneLowering::maskOf(ir::BlockId block) {
     }
     keeper = graph_.loops()[loop].header;
   }
-  return b_.CreateLoad(vectorOf(ir::Type::I1), maskVariable(keeper));
+  return b_.CreateLoad(maskType(), maskVariable(keeper));
 }
 
 /// Testing whether any lane needs a few plain operations costs more than they do.
@@ -201,7 +206,7 @@ void LaneLowering::emitJump(const ir::Instr& jump) {
 void LaneLowering::emitBranch(const ir::Instr& branch) {
   const std::vector<ir::BlockId>& targets = fn_.blocks[block_].successors;
   if (shapes_.hasVaryingBranch(block_)) {
-    Value* condition = lanes(branch.args[0]);
+    Value* condition = maskFrom(lanes(branch.args[0]));
     takeEdge(targets[0], both(mask_, condition));
     takeEdge(targets[1], both(mask_, b_.CreateNot(condition)));
     return;
@@ -223,8 +228,12 @@ void LaneLowering::takeEdge(ir::BlockId target, Value* mask) {
     b_.CreateStore(b_.getTrue(), flagVariable(target));
     return;
   }
-  Value* others = b_.CreateLoad(vectorOf(ir::Type::I1), maskVariable(target));
-  b_.CreateStore(b_.CreateOr(others, mask != nullptr ? mask : allLanes()), maskVariable(target));
+  Value* others = b_.CreateLoad(maskType(), maskVariable(target));
+  Value* arriving = mask != nullptr ? mask : allLanes();
+  b_.CreateStore(b_.CreateOr(others, arriving), maskVariable(target));
+  if (hasFlag(target)) {
+    b_.CreateStore(any(arriving), flagVariable(target));
+  }
 }
 
 void LaneLowering::keepLeavingValues(ir::BlockId target, Value* mask) {
@@ -242,7 +251,7 @@ void LaneLowering::keepLeavingValues(ir::BlockId target, Value* mask) {
 
 llvm::AllocaInst* LaneLowering::maskVariable(ir::BlockId block) {
   llvm::AllocaInst*& variable = masks_[block];
-  return variable != nullptr ? variable : variable = addVariable(vectorOf(ir::Type::I1));
+  return variable != nullptr ? variable : variable = addVariable(maskType());
 }
 
 llvm::AllocaInst* LaneLowering::flagVariable(ir::BlockId block) {

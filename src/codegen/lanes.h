@@ -49,6 +49,7 @@ private:
   void findLeavingValues();
   /// Null stands for all lanes.
   Value* maskOf(ir::BlockId block);
+  [[nodiscard]] bool hasFlag(ir::BlockId leader) const;
   Value* isReached(ir::BlockId block);
   llvm::AllocaInst* maskVariable(ir::BlockId block);
   llvm::AllocaInst* flagVariable(ir::BlockId block);
@@ -80,8 +81,12 @@ private:
   llvm::AllocaInst* addVariable(llvm::Type* type);
 
   llvm::Type* vectorOf(ir::Type type);
+  [[nodiscard]] unsigned chooseMaskBits() const;
+  llvm::Type* maskType();
+  Value* maskFrom(Value* condition);
+  Value* conditionOf(Value* mask);
   Value* allLanes();
-  Value* both(Value* mask, Value* condition);
+  Value* both(Value* mask, Value* other);
   Value* blend(Value* mask, Value* selected, Value* other);
   Value* any(Value* mask);
   Value* merge(Value* condition, const std::function<Value*()>& ifTrue,
@@ -93,6 +98,8 @@ private:
   llvm::IRBuilder<>& b_;
   ir::CountedLoop loop_;
   ir::LaneShapes shapes_;
+  /// The width of a mask's lanes, each of which has all its bits set or none.
+  unsigned maskBits_;
 
   ir::BlockId block_ = ir::kNone;
   Value* mask_ = nullptr;

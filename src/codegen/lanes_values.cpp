@@ -77,21 +77,62 @@ llvm::Type* LaneLowering::vectorOf(ir::Type type) {
   return llvm::FixedVectorType::get(scalar_.module_.typeOf(type), kLanes);
 }
 
-llvm::Value* LaneLowering::allLanes() {
-  return llvm::Constant::getAllOnesValue(vectorOf(ir::Type::I1));
+/// Without mask registers, LLVM would keep packing masks into 16-bit lanes and unpacking them. So
+/// they are as wide as most of the values that they select.
+unsigned LaneLowering::chooseMaskBits() const {
+  if (scalar_.module_.rules.hasMaskRegisters) {
+    return 1;
+  }
+  int wideLead = 0;
+  ir::forEachInstr(fn_, graph_.loops()[loop_.loop], [&](ir::ValueId id) {
+    if (const ir::Type type = fn_[id].type; type > ir::Type::I1 && !shapes_.of(id).step) {
+      wideLead += ir::bitWidth(type) == 64 ? 1 : -1;
+    }
+  });
+  return wideLead > 0 ? 64 : 32;
 }
 
-/// What a lane that is off has computed may be poison, which must not reach a mask.
-llvm::Value* LaneLowering::both(Value* mask, Value* condition) {
-  return mask != nullptr ? b_.CreateAnd(mask, b_.CreateFreeze(condition)) : condition;
+llvm::Type* LaneLowering::maskType() {
+  return llvm::FixedVectorType::get(b_.getIntNTy(maskBits_), kLanes);
+}
+
+llvm::Value* LaneLowering::maskFrom(Value* condition) {
+  // What a lane that is off has computed may be poison, which must not reach a mask.
+  Value* mask = b_.CreateFreeze(b_.CreateSExt(condition, maskType()));
+  if (maskBits_ == 1) {
+    return mask;
+  }
+  // The fence costs nothing, and hides that the mask could be narrower.
+  llvm::Type* floats = vectorOf(maskBits_ == 64 ? ir::Type::F64 : ir::Type::F32);
+  Value* hidden = b_.CreateArithmeticFence(b_.CreateBitCast(mask, floats), floats);
+  llvm::cast<llvm::Instruction>(hidden)->copyFastMathFlags(llvm::FastMathFlags());
+  return b_.CreateBitCast(hidden, maskType());
+}
+
+llvm::Value* LaneLowering::conditionOf(Value* mask) {
+  return b_.CreateIsNeg(mask);
+}
+
+llvm::Value* LaneLowering::allLanes() {
+  return llvm::Constant::getAllOnesValue(maskType());
+}
+
+llvm::Value* LaneLowering::both(Value* mask, Value* other) {
+  return mask != nullptr ? b_.CreateAnd(mask, other) : other;
 }
 
 llvm::Value* LaneLowering::blend(Value* mask, Value* selected, Value* other) {
-  return mask != nullptr ? b_.CreateSelect(mask, selected, other) : selected;
+  return mask != nullptr ? b_.CreateSelect(conditionOf(mask), selected, other) : selected;
 }
 
 llvm::Value* LaneLowering::any(Value* mask) {
-  return b_.CreateIsNotNull(b_.CreateBitCast(mask, b_.getIntNTy(kLanes)));
+  if (maskBits_ == 64) {
+    // One vector's worth, whose signs a single instruction collects.
+    Value* low = b_.CreateShuffleVector(mask, {0, 1, 2, 3});
+    mask = b_.CreateOr(low, b_.CreateShuffleVector(mask, {4, 5, 6, 7}));
+  }
+  const unsigned count = llvm::cast<llvm::FixedVectorType>(mask->getType())->getNumElements();
+  return b_.CreateIsNotNull(b_.CreateBitCast(conditionOf(mask), b_.getIntNTy(count)));
 }
 
 // Instructions
@@ -228,8 +269,9 @@ llvm::Value* LaneLowering::emitEachLane(const ir::Instr& instr, bool needsMask) 
       Value* own = withOperands(instr, operands, [&] { return scalar_.lowerInstr(instr); });
       return b_.CreateInsertElement(result, own, number);
     };
-    Value* isOn =
-        needsMask && mask_ != nullptr ? b_.CreateExtractElement(mask_, number) : b_.getTrue();
+    Value* isOn = needsMask && mask_ != nullptr
+                      ? b_.CreateExtractElement(conditionOf(mask_), number)
+                      : b_.getTrue();
     result = merge(isOn, emit, [&] { return result; });
   }
   return result;
@@ -237,7 +279,7 @@ llvm::Value* LaneLowering::emitEachLane(const ir::Instr& instr, bool needsMask) 
 
 void LaneLowering::require(const ir::Instr& check, Value* passes) {
   const bool isUniform = !passes->getType()->isVectorTy();
-  Value* failing = isUniform ? mask_ : both(mask_, b_.CreateNot(passes));
+  Value* failing = isUniform ? mask_ : both(mask_, maskFrom(b_.CreateNot(passes)));
   const bool raises = (fn_.blocks[loop_.header].hints & ir::ThreadLoop) != 0;
   Block* passed = scalar_.addBlock();
   Block* failed = raises ? scalar_.addBlock() : done_;
@@ -246,7 +288,8 @@ void LaneLowering::require(const ir::Instr& check, Value* passes) {
     b_.SetInsertPoint(failed);
     Value* number = b_.getInt64(0);
     if (failing != nullptr) {
-      Value* bits = b_.CreateZExt(b_.CreateBitCast(failing, b_.getIntNTy(kLanes)), b_.getInt64Ty());
+      Value* bits = b_.CreateZExt(b_.CreateBitCast(conditionOf(failing), b_.getIntNTy(kLanes)),
+                                  b_.getInt64Ty());
       number = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, b_.getTrue());
     }
     std::vector<Value*> payload;
@@ -290,8 +333,8 @@ llvm::Value* LaneLowering::emitContiguous(const ir::Instr& instr, Value* stored)
     return scalar_.scopes_.annotate(access, instr.args[0]);
   };
   const auto masked = [&] {
-    return stored != nullptr ? b_.CreateMaskedStore(stored, address, alignment, mask_)
-                             : b_.CreateMaskedLoad(type, address, alignment, mask_);
+    return stored != nullptr ? b_.CreateMaskedStore(stored, address, alignment, conditionOf(mask_))
+                             : b_.CreateMaskedLoad(type, address, alignment, conditionOf(mask_));
   };
   // A masked store is slow on AMD, and before AVX-512 there is neither kind for small elements.
   constexpr unsigned kLeastMaskedBits = 32;

@@ -183,6 +183,11 @@ bool carriesOnlySums(const Function& fn, const Graph& graph, const CountedLoop& 
 
 } // namespace
 
+bool isInLanes(const Function& fn, const Graph& graph, int loop) {
+  return loop >= 0 && ((fn.blocks[graph.loops()[loop].header].hints & LaneLoop) != 0 ||
+                       isInLanes(fn, graph, graph.loops()[loop].parent));
+}
+
 bool mayGainFromLanes(const Function& fn, const Graph& graph, int loop) {
   const Loop& blocks = graph.loops()[loop];
   const std::uint8_t hints = fn.blocks[blocks.header].hints;

@@ -60,6 +60,9 @@ void versionLoops(ir::Function& fn);
 /// threads or can be shown to be independent. Needs: loops versioned.
 void chooseLaneLoops(ir::Function& fn);
 
+/// Gathers per strip the checks on floats in the innermost loops that versioning has left alone.
+void speculateOnChecks(ir::Function& fn);
+
 /// Adds the polls that let Ctrl-C in, cutting long innermost loops into strips so that their bodies
 /// stay free of them. Marks the loops that are not worth vectorising.
 void insertPolls(ir::Function& fn);

@@ -48,6 +48,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"uncheck", onEachFunction<dropBoundsChecks>},
     {"version", onEachFunction<versionLoops>},
     {"lanes", onEachFunction<chooseLaneLoops>},
+    {"speculate", onEachFunction<speculateOnChecks>},
     {"polls", onEachFunction<insertPolls>},
     {"refcounts", onEachFunction<insertRefcounts>},
     {"sites", numberSites},
@@ -122,6 +123,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
       passes.run("narrow");
     }
     passes.run("lanes");
+    passes.run("speculate"); // lanes deal with a failing check by themselves
     passes.run("polls"); // after versioning, which needs whole loops
   }
   passes.run("stack");     // after the passes that tell buffers apart by their owners

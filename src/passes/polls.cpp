@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
+#include "passes/lane_profit.h"
 #include "passes/passes.h"
 #include "passes/profit.h"
 #include "passes/strips.h"
@@ -58,11 +59,6 @@ bool runsOutOfBits(const Function& fn, const Graph& graph, int loop) {
     }
   }
   return false;
-}
-
-bool isInLanes(const Function& fn, const Graph& graph, int loop) {
-  return loop >= 0 && ((fn.blocks[graph.loops()[loop].header].hints & LaneLoop) != 0 ||
-                       isInLanes(fn, graph, graph.loops()[loop].parent));
 }
 
 /// The instructions that one iteration of each loop runs, if the loops inside it are short.

@@ -231,11 +231,14 @@ void versionLoops(Function& fn) {
     simplify(fn);
     hoistInvariants(fn);
   }
+}
 
+void speculateOnChecks(Function& fn) {
   bool changed = false;
   Graph graph(fn);
   for (const Loop& loop : std::vector(graph.loops())) {
-    if (trySpeculating(fn, graph, {.header = loop.header})) {
+    if (!isInLanes(fn, graph, graph.loopOf(loop.header)) &&
+        trySpeculating(fn, graph, {.header = loop.header})) {
       graph = Graph(fn);
       changed = true;
     }
