@@ -33,6 +33,7 @@ def results(names, *columns):
     return out
 
 
+@pytest.mark.cpu_device  # it launches nothing, so once is enough
 def test_every_function_links_and_assembles():
     lines = []
     for row, (name, (_, parameters, *outputs)) in enumerate(SIGNATURES.items()):

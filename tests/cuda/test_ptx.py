@@ -11,6 +11,8 @@ from mulga import cuda, types
 from mulga.cuda import _ptx
 from mulga.errors import MulgaError
 
+pytestmark = pytest.mark.cpu_device  # nothing is launched, so once is enough
+
 AXPY = "void(float32, float32[::1], float32[::1])"
 
 
