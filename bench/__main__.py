@@ -15,7 +15,7 @@ from bench.numpy_programs import NUMPY_PROGRAMS
 from bench.program import Program
 from bench.programs import PROGRAMS
 from bench.report import Report
-from bench.sections import calls, compile_time, cuda, numpy_speed, parallel, run_time, start_up
+from bench.sections import calls, compile_time, cuda, numpy_speed, parallel, ptx, run_time, start_up
 from bench.settings import Settings
 
 SECTIONS = {
@@ -26,6 +26,7 @@ SECTIONS = {
     "parallel": parallel,
     "numpy": numpy_speed,
     "cuda": cuda,
+    "ptx": ptx,
 }
 LOOP_SECTIONS = ["compile", "run", "parallel"]
 NAMES = [*PROGRAMS, *NUMPY_PROGRAMS]

@@ -79,6 +79,11 @@ def _remquo(x: Any, y: Any) -> Any:
     return libm("remainder", x, y), select((x < 0) != (y < 0), -bits, bits)
 
 
+def _precedes(x: Any, y: Any) -> Any:
+    """`x < y`, where -0.0 is less than 0.0."""
+    return (x < y) | ((x == y) & (bitcast(_wide(x), int64) < 0))
+
+
 def _norm(x: Any, y: Any, z: Any = 0.0, w: Any = 0.0) -> Any:
     return libm("hypot", libm("hypot", _wide(x), _wide(y)), libm("hypot", _wide(z), _wide(w)))
 
@@ -130,8 +135,8 @@ _WRITTEN_OUT: dict[str, Function] = {
     "ffs": ffs,
     "float2half_rn": lambda x: bitcast(cast(x, float16), int16),
     "float_as_int": lambda x: bitcast(x, int32),
-    "fmax": lambda x, y: select((x > y) | is_nan(y), x, y),
-    "fmin": lambda x, y: select((x < y) | is_nan(y), x, y),
+    "fmax": lambda x, y: select(_precedes(y, x) | is_nan(y), x, y),
+    "fmin": lambda x, y: select(_precedes(x, y) | is_nan(y), x, y),
     "frexp": frexp,
     "hadd": lambda x, y: (_long(x) + _long(y)) >> 1,
     "half2float": lambda x: bitcast(x, float16),

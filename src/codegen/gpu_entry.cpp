@@ -17,6 +17,18 @@ void addBounds(llvm::Function& kernel, const ir::KernelOptions& options) {
   }
 }
 
+void addAlignments(llvm::Function& kernel, const ir::Function& source,
+                   const ir::KernelOptions& options) {
+  unsigned next = 0;
+  for (std::size_t i = 0; i < source.params().size(); ++i) {
+    if (const auto found = options.alignments.find(i); found != options.alignments.end()) {
+      kernel.addParamAttr(
+          next, llvm::Attribute::getWithAlignment(kernel.getContext(), llvm::Align(found->second)));
+    }
+    next += source[source.params()[i]].type != ir::Type::Ref ? 1 : 0;
+  }
+}
+
 /// What C has for our function's results: nothing, a number, or a struct. A bool is a byte.
 llvm::Type* resultInC(const llvm::Function& inner) {
   llvm::LLVMContext& context = inner.getContext();
@@ -88,6 +100,7 @@ void finishGpuEntry(llvm::Function& entry, const ir::Function& source,
                     const ir::KernelOptions& options) {
   if (options.abi == ir::GpuAbi::Kernel) {
     addBounds(entry, options);
+    addAlignments(entry, source, options);
   } else {
     wrapDeviceFunction(entry, source, options);
   }

@@ -55,6 +55,12 @@ public:
 
   runtime::Status launch(runtime::Context& context, const LaunchShape& shape,
                          std::span<const runtime::Word> arguments) override {
+    for (const auto& [position, alignment] : alignments_) {
+      if (arguments[position] % alignment != 0) {
+        throw std::invalid_argument("on a GPU, this array of records must start at a multiple of " +
+                                    std::to_string(alignment) + " bytes: pass a copy of it");
+      }
+    }
     // A narrow value is in the low bytes of its word, which come first.
     auto** parameters = static_cast<void**>(alloca((arguments.size() + 1) * sizeof(void*)));
     std::ranges::transform(passedWords_, parameters, [&](std::size_t position) {
@@ -100,6 +106,7 @@ private:
   const LoadOptions& options_;
   std::vector<Loaded> loaded_;
   std::vector<std::size_t> passedWords_ = findPassedWords(module_.functions[0]);
+  std::map<std::size_t, int> alignments_ = ir::kernelOptionsOf(module_).alignments;
   bool reportsErrors_ = ir::kernelOptionsOf(module_).debug;
 };
 

@@ -20,6 +20,9 @@ std::string describe(const Module& module, const OptionsDetail& detail) {
     text += " " + std::to_string(limit);
   }
   text += " " + std::to_string(static_cast<int>(o.abi)) + " " + o.symbol;
+  for (const auto& [position, alignment] : o.alignments) {
+    text += " a" + std::to_string(position) + ":" + std::to_string(alignment);
+  }
   std::string file;
   std::map<const Detail*, std::size_t> arrays;
   for (const Function& fn : module.functions) {

@@ -31,6 +31,9 @@ struct KernelOptions {
   GpuAbi abi = GpuAbi::Kernel;
   /// Of a device function.
   std::string symbol;
+  /// By position, the parameters whose addresses the code takes to be multiples of a number. The
+  /// launch checks that they are.
+  std::map<std::size_t, int> alignments;
 };
 
 struct SourceLine {

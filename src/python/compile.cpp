@@ -211,7 +211,7 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   }
   optimizeFor(program.module, target, dispatcher.kernelOptions.debug);
   if (target == Target::GpuKernel) {
-    finishForGpu(program.module, dispatcher.kernelOptions);
+    finishForGpu(program.module, program.arguments, dispatcher.kernelOptions);
   }
   return program;
 }

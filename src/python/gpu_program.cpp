@@ -5,6 +5,7 @@
 #include "infer/sites.h"
 #include "python/api.h"
 
+#include <numeric>
 #include <set>
 
 namespace mulga::python {
@@ -58,12 +59,31 @@ void refuseReadOnlyStores(const ir::Module& module) {
   }
 }
 
+/// NumPy promises nothing about a record's address, and a GPU would have to move its fields byte by
+/// byte. But records that lie side by side from the start of an allocation are aligned to any power
+/// of two that divides their size.
+std::map<std::size_t, int> findRecordAlignments(const infer::Types& arguments) {
+  constexpr int kWidestField = 8;
+  std::map<std::size_t, int> alignments;
+  std::size_t owner = 0;
+  for (const infer::TypeRef& type : arguments) {
+    if (type->is(infer::Kind::Array) && type->record != nullptr && type->rank > 0 &&
+        type->layout != infer::Layout::Any && type->isAligned) {
+      alignments[owner + 1] = std::gcd(type->record->itemSize, kWidestField);
+    }
+    owner += type->leaves.size();
+  }
+  return alignments;
+}
+
 } // namespace
 
-void finishForGpu(ir::Module& module, const ir::KernelOptions& options) {
+void finishForGpu(ir::Module& module, const infer::Types& arguments, ir::KernelOptions options) {
   checkSharedBytes(module);
   refuseReadOnlyStores(module);
-  if (options.abi != ir::GpuAbi::Kernel) {
+  if (options.abi == ir::GpuAbi::Kernel) {
+    options.alignments = findRecordAlignments(arguments);
+  } else {
     module.functions[0].linkage = ir::Linkage::Internal;
   }
   ir::attachKernelOptions(module, options,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from ptx_tools import assemble
 
-from mulga import TypingError, cuda, float32, types
+from mulga import TypingError, cuda, float32, typeof, types
 
 VECTORS = "(float32[::1], int64[::1])"
 
@@ -57,6 +57,31 @@ def test_a_tiled_product_stays_out_of_local_memory():
     assert ptx.count("fma.rn.f32") % 16 == 0
     assert "mul.f32" not in ptx and ".local" not in ptx
     assemble(ptx)
+
+
+def test_fields_of_records_move_whole():
+    def push(particles):
+        particle = particles[cuda.grid(1)]
+        particle.place += particle.speed
+
+    particles = np.zeros(1, [("place", "f8"), ("speed", "f4"), ("kind", "i4")])
+    ptx, _ = cuda.compile_ptx(push, (typeof(particles),))
+    assert sorted(re.findall(r"(ld|st)\.global\.\w(\d+)", ptx)) == [
+        ("ld", "32"),
+        ("ld", "64"),
+        ("st", "64"),
+    ]
+
+
+@pytest.mark.driver_device
+def test_misaligned_records_are_refused():
+    @cuda.jit
+    def kernel(records):
+        records[0].a = 1
+
+    records = cuda.device_array(9, "u1")[1:].view([("a", "f8")])
+    with pytest.raises(ValueError, match="multiple of 8 bytes"):
+        kernel[1, 1](records)
 
 
 def test_a_histogram_uses_native_atomics():
