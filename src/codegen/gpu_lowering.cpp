@@ -65,16 +65,20 @@ void GpuLowering::finish() {
   }
 }
 
-void GpuLowering::reportError(Builder& b, int status, Operands payload) {
+void GpuLowering::reportError(Builder& b, const ir::Instr& instr, Operands payload) {
   using ir::KernelError;
   if (!options_.debug) {
+    if (instr.op == Op::Check && instr.imm == ir::kTrapsOnGpu) {
+      b.CreateIntrinsic(llvm::Intrinsic::trap, {});
+    }
     return;
   }
   Value* error = variable(ir::kKernelErrorSymbol, sizeof(KernelError));
   llvm::BasicBlock* first = addBlock(b);
   llvm::BasicBlock* after = addBlock(b);
-  b.CreateCondBr(b.CreateIsNull(compareAndSwap(b, error, b.getInt64(0), b.getInt64(status))), first,
-                 after);
+  b.CreateCondBr(
+      b.CreateIsNull(compareAndSwap(b, error, b.getInt64(0), b.getInt64(instr.site + 1))), first,
+      after);
   b.SetInsertPoint(first);
   const auto store = [&](std::size_t field, std::size_t index, Value* value) {
     const llvm::Type* type = value->getType();

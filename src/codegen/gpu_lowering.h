@@ -30,7 +30,7 @@ public:
   /// Gives what the builder makes next the instruction's line, if lines are wanted.
   void locate(Builder& b, const ir::Instr& instr);
   /// Under `debug`, records the error unless another thread has recorded one.
-  void reportError(Builder& b, int status, Operands payload);
+  void reportError(Builder& b, const ir::Instr& instr, Operands payload);
   void finish();
 
 private:

@@ -265,7 +265,7 @@ void FunctionLowering::lowerPoll(const ir::Instr& instr) {
 
 void FunctionLowering::raise(const ir::Instr& instr, const std::vector<Value*>& payload) {
   if (isGpu_) {
-    module_.rules.gpu->reportError(b_, instr.site + 1, payload);
+    module_.rules.gpu->reportError(b_, instr, payload);
   } else {
     storeWords(contextField(offsetof(Context, payload)), payload);
   }

@@ -55,6 +55,10 @@ constexpr std::string_view kOnGpu = "on gpu";
 /// The `gpucall` that takes a format for `printf`, and its items.
 constexpr std::string_view kGpuPrint = "print values";
 
+/// The `imm` of a `check` that fails on valid code. A GPU thread must not just return from it, as
+/// if its work were done.
+constexpr std::int64_t kTrapsOnGpu = 1;
+
 /// Under `debug`, the first thread that raises fills in this global of the PTX module.
 constexpr std::string_view kKernelErrorSymbol = "mulga_error";
 struct KernelError {

@@ -5,6 +5,7 @@
 //     loop, or a short fill in a loop
 //   anything else                         one vectorised loop that the runtime drives
 #include "ir/edit.h"
+#include "ir/kernel_options.h"
 #include "passes/buffers.h"
 #include "passes/passes.h"
 #include "passes/sweep_forms.h"
@@ -241,7 +242,33 @@ private:
     const auto [writtenLow, writtenHigh] = bounds(output);
     const auto [readLow, readHigh] = bounds(input);
     const ValueId isBelow = b_.binary(Op::SLe, writtenHigh, readLow);
-    b_.check(b_.binary(Op::Or, isBelow, b_.binary(Op::SLe, readHigh, writtenLow)), sweep_.noCopy);
+    const auto checkClosely = [&] {
+      b_.emit(Op::Check, Type::Void, {emitIsSameOrInterleaved(output, input)}, kTrapsOnGpu,
+              sweep_.noCopy);
+    };
+    branch(
+        b_.binary(Op::Or, isBelow, b_.binary(Op::SLe, readHigh, writtenLow)), [] {}, checkClosely);
+  }
+
+  /// Whether two rows with one step are the same elements, or share none, as two columns do.
+  ValueId emitIsSameOrInterleaved(const SweepOperand& output, const SweepOperand& input) {
+    if (sweep_.rank() != 1 || output.role != Role::Write || input.role != Role::Read ||
+        output.isPacked || input.isPacked || !input.shifts.empty()) {
+      return b_.boolean(false);
+    }
+    const auto magnitude = [&](ValueId x) { return b_.binary(Op::SMax, x, b_.sub(b_.i64(0), x)); };
+    const auto both = [&](ValueId x, ValueId y) { return b_.binary(Op::And, x, y); };
+    const ValueId step = stepAlong(b_, sweep_, output, 0);
+    const ValueId period = magnitude(step);
+    const ValueId size = b_.i64(std::max(output.element.bytes(), input.element.bytes()));
+    const ValueId distance = magnitude(b_.sub(b_.convert(Op::Bitcast, output.data, Type::I64),
+                                              b_.convert(Op::Bitcast, input.data, Type::I64)));
+    const ValueId phase = b_.binary(Op::URem, distance, b_.binary(Op::UMax, period, b_.i64(1)));
+    const ValueId isBetween =
+        both(b_.binary(Op::SLe, size, phase), b_.binary(Op::SLe, b_.add(phase, size), period));
+    const ValueId isInStep = both(b_.binary(Op::Eq, step, stepAlong(b_, sweep_, input, 0)),
+                                  b_.binary(Op::SLe, size, period));
+    return both(isInStep, b_.binary(Op::Or, b_.binary(Op::Eq, distance, b_.i64(0)), isBetween));
   }
 
   void emitPlainLoops() {

@@ -117,6 +117,29 @@ def test_small_array_expressions():
     np.testing.assert_allclose(lengths, np.linalg.norm(2 * points - points[0], axis=1))
 
 
+def test_assignments_between_views_of_one_array():
+    def change(a, same):
+        a[:, 0] += a[:, 2]
+        a[::-1, 1] = a[::-1, 0]
+        a[1] = 2 * same[1]
+
+    a = np.arange(60.0).reshape(20, 3)
+    expected = a.copy()
+    change(expected, expected)
+    cuda.jit(change)[1, 1](a, a)
+    np.testing.assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize("source", [slice(0, 8, 2), slice(8, 0, -2), slice(3, 7)])
+def test_a_real_overlap_is_never_passed_over(source):
+    def assign(a, start, stop, step):
+        a[2::2] = a[start:stop:step]
+
+    with pytest.raises(ValueError, match="overlaps"):
+        cuda.jit(assign, debug=True)[1, 1](np.zeros(10), *source.indices(10))
+    assert "trap;" in cuda.compile_ptx(assign, "(float64[::1], int64, int64, int64)")[0]
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f2", "f4", "i8"])
 def test_loads_and_stores_with_hints(dtype):
     @cuda.jit
