@@ -120,12 +120,14 @@ def where(condition: Any, /) -> Any:
 @implements(np.flatnonzero, each=is_definite)
 def flatnonzero(a: Any) -> Any:
     mask = as_mask(with_rank(as_array(a), 1))
-    result = allocate((count_true(mask),), int64, "C", False)
     if type_of(mask).layout == "C":
-        call_runtime("mulga_find_marked", None, read_only(mask), mask.size, result, length(result))
-    else:
-        position = ("position", 0, flat_steps(mask.shape))
-        sweep(None, mask.shape, (("packed", result),), position, ("mask", mask))
+        marks = read_only(mask), mask.size
+        result = allocate((call_runtime("mulga_count_marked", int64, *marks),), int64, "C", False)
+        call_runtime("mulga_find_marked", None, *marks, result, length(result))
+        return result
+    result = allocate((count_true(mask),), int64, "C", False)
+    position = ("position", 0, flat_steps(mask.shape))
+    sweep(None, mask.shape, (("packed", result),), position, ("mask", mask))
     return result
 
 

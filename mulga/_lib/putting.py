@@ -116,7 +116,7 @@ def _mask_for(a: Any, mask: Any, values: Any) -> Any:
     marks = as_mask(as_array(mask))
     if marks.size != a.size:
         raise ValueError("the mask and the array must have the same size")
-    return marks.reshape(a.shape)
+    return marks if marks.ndim == a.ndim == 1 else marks.reshape(a.shape)
 
 
 @implements(np.putmask, each=is_definite)

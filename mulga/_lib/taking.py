@@ -63,7 +63,10 @@ def _wrap(index: Any, size: Any) -> Any:
 
 
 def _clip(index: Any, size: Any) -> Any:
-    return min(max(cast(index, int64), 0), size - 1)
+    i = cast(index, int64)
+    if cast(i, uint64) < cast(size, uint64):
+        return i
+    return select(i < 0, 0, size - 1)
 
 
 def in_mode(positions: Any, size: Any, mode: Any) -> Any:

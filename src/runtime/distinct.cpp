@@ -3,6 +3,7 @@
 #include "runtime/bisection.h"
 #include "runtime/sorters.h"
 
+#include <array>
 #include <bit>
 #include <cstring>
 #include <emmintrin.h>
@@ -138,6 +139,42 @@ std::uint64_t bitsOfBlock(const char* marks) {
   return ~zeros;
 }
 
+/// For each byte, the positions of the bits that are set.
+constexpr auto kSetBits = [] {
+  std::array<std::array<int64_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    int found = 0;
+    for (unsigned bits = byte; bits != 0; bits &= bits - 1) {
+      table[byte][found++] = std::countr_zero(bits);
+    }
+  }
+  return table;
+}();
+
+/// Has no branch on a single bit, which would often be mispredicted. Returns the next free place.
+int64_t* storePositions(std::uint64_t bits, int64_t start, int64_t* next, const int64_t* end) {
+  constexpr int kFewBits = 12;
+  if (std::popcount(bits) <= kFewBits || end - next < kBlockBits) {
+    for (; bits != 0 && next != end; bits &= bits - 1) {
+      *next++ = start + std::countr_zero(bits);
+    }
+    return next;
+  }
+  for (int first = 0; first < kBlockBits; first += 8) {
+    const auto byte = static_cast<std::uint8_t>(bits >> first);
+    // The next byte's positions overwrite those that are too many.
+    for (int half = 0; half < 8; half += 4) {
+      using Four [[gnu::vector_size(32)]] = int64_t;
+      Four found;
+      std::memcpy(&found, &kSetBits[byte][half], sizeof found);
+      found += start + first;
+      std::memcpy(next + half, &found, sizeof found);
+    }
+    next += std::popcount(byte);
+  }
+  return next;
+}
+
 } // namespace
 
 int64_t findRuns(Context*, Element element, const void* rows, int64_t count, int64_t width,
@@ -213,19 +250,30 @@ void keepMarked(Context*, Element element, const void* values, const bool* marks
   });
 }
 
-void findMarked(Context*, const char* marks, int64_t count, int64_t* positions, int64_t room) {
-  // A branch on each mark would often be mispredicted. This has one such branch for each block.
-  const int64_t* end = positions + room;
-  int64_t start = 0;
-  for (; start + kBlockBits <= count; start += kBlockBits) {
-    for (auto bits = bitsOfBlock(marks + start); bits != 0 && positions != end; bits &= bits - 1) {
-      *positions++ = start + std::countr_zero(bits);
+int64_t countMarked(Context*, const char* marks, int64_t count) {
+  return runWide([=] {
+    int64_t total = 0;
+    int64_t start = 0;
+    for (; start + kBlockBits <= count; start += kBlockBits) {
+      total += std::popcount(bitsOfBlock(marks + start));
     }
-  }
-  for (; start < count && positions != end; ++start) {
-    *positions = start;
-    positions += static_cast<int>(marks[start] != 0);
-  }
+    return total + std::count_if(marks + start, marks + count, [](char mark) { return mark != 0; });
+  });
+}
+
+void findMarked(Context*, const char* marks, int64_t count, int64_t* positions, int64_t room) {
+  runWide([=] {
+    int64_t* next = positions;
+    const int64_t* end = positions + room;
+    int64_t start = 0;
+    for (; start + kBlockBits <= count; start += kBlockBits) {
+      next = storePositions(bitsOfBlock(marks + start), start, next, end);
+    }
+    for (; start < count && next != end; ++start) {
+      *next = start;
+      next += static_cast<int>(marks[start] != 0);
+    }
+  });
 }
 
 } // namespace mulga::runtime

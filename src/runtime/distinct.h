@@ -25,7 +25,9 @@ std::int64_t markMembers(Context* context, Element element, const void* values, 
 void keepMarked(Context* context, Element element, const void* values, const bool* marks,
                 std::int64_t count, void* kept);
 
-/// Stores the positions of the bytes in `marks` that are not 0, but no more than `room` of them.
+/// How many of the bytes are not 0.
+std::int64_t countMarked(Context* context, const char* marks, std::int64_t count);
+/// Stores the positions of those bytes, but no more than `room` of them.
 void findMarked(Context* context, const char* marks, std::int64_t count, std::int64_t* positions,
                 std::int64_t room);
 

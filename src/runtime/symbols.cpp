@@ -102,6 +102,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_generator_up_to", generator::upTo},
       {"mulga_convolve", convolve},
       {"mulga_count_bins", countBins},
+      {"mulga_count_marked", countMarked},
       {"mulga_direction", direction},
       {"mulga_find_extent", findExtent},
       {"mulga_find_marked", findMarked},
