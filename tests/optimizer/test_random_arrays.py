@@ -1,0 +1,9 @@
+"""Random array programs do what NumPy does."""
+
+import pytest
+from array_programs import compare
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_program(seed):
+    compare(seed)
