@@ -41,10 +41,12 @@ bool isInvariant(const Function& fn, const Graph& graph, int loop, ValueId value
 }
 
 /// Whether all iterations of a `prange` loop around it write the same elements of a local array.
-bool isSharedInPrange(const Function& fn, const Graph& graph, ValueId id, const SweepOperand& out) {
+bool isSharedInPrange(const Function& fn, const Buffers& buffers, ValueId id,
+                      const SweepOperand& out) {
+  const Graph& graph = buffers.graph;
   for (int loop = graph.loopOf(fn[id].block); loop >= 0; loop = graph.loops()[loop].parent) {
     if ((fn.blocks[graph.loops()[loop].header].hints & ParallelLoop) != 0 &&
-        out.role == Role::Write && fn[out.owner].op == Op::Allocate &&
+        out.role == Role::Write && buffers.isNew(out.owner) &&
         isInvariant(fn, graph, loop, out.data)) {
       return true;
     }
@@ -54,10 +56,10 @@ bool isSharedInPrange(const Function& fn, const Graph& graph, ValueId id, const 
 
 Surroundings survey(const Function& fn, const Buffers& buffers, ValueId id) {
   const Sweep sweep = decode(fn[id]);
-  Surroundings found{
-      .id = id,
-      .isHot = fn.linkage != Linkage::Entry || buffers.graph.loopOf(fn[id].block) >= 0,
-      .isReductionOfPrange = isSharedInPrange(fn, buffers.graph, id, sweep.operands[0])};
+  Surroundings found{.id = id,
+                     .isHot =
+                         fn.linkage != Linkage::Entry || buffers.graph.loopOf(fn[id].block) >= 0,
+                     .isReductionOfPrange = isSharedInPrange(fn, buffers, id, sweep.operands[0])};
   const auto isParallelLoop = [](const Block& block) { return (block.hints & ParallelLoop) != 0; };
   found.ownsOutput = sweep.operands[0].hasMemory() && buffers.isLocal(sweep.operands[0].owner) &&
                      std::ranges::count(sweep.operands, Role::Write, &SweepOperand::role) == 1 &&
@@ -97,7 +99,7 @@ public:
     }
     const std::vector<SweepOperand> totals = storeTotals(b_, sweep_);
     findOverlaps(isInFrame);
-    if (canUnroll()) {
+    if (canUnroll() && !isReduction()) {
       emitUnrolled(b_, sweep_);
     } else {
       forEachVariant(0, [&] { wantsPlainLoops() ? emitPlainLoops() : launch(tiles, firstTile); });
@@ -179,12 +181,15 @@ private:
            !needsRuntime();
   }
 
+  /// The parallel pass must see each element's store follow its load.
+  [[nodiscard]] bool isReduction() const { return place_.isReductionOfPrange && overlaps_.empty(); }
+
   [[nodiscard]] bool wantsPlainLoops() const {
     if (needsRuntime()) {
       return false;
     }
     const bool isFill = isHotRowCopy() && sweep_.operands.size() == 1;
-    return isKernel_ || isFill || (place_.isReductionOfPrange && overlaps_.empty());
+    return isKernel_ || isFill || isReduction();
   }
 
   ValueId emitIsContiguous(int axis) {

@@ -42,7 +42,8 @@ public:
 
   std::optional<BufferReduction> run() {
     const Instr& allocation = fn_[result_.buffer];
-    if (allocation.op != Op::Allocate || std::ranges::count(region_, allocation.block) > 0) {
+    const bool isNew = allocation.op == Op::Allocate || allocation.op == Op::Reuse;
+    if (!isNew || std::ranges::count(region_, allocation.block) > 0) {
       return std::nullopt;
     }
     const std::set<ValueId> aliases = findAliases();

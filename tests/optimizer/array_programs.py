@@ -99,10 +99,12 @@ def make_arguments(writer, seed, layouts, size):
 
 
 def _outcome(function, arguments):
-    try:
-        return function(*arguments)
-    except (IndexError, ValueError) as error:
-        return error.with_traceback(None)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ParallelWarning)
+        try:
+            return function(*arguments)
+        except (IndexError, ValueError) as error:
+            return error.with_traceback(None)
 
 
 def _agree(got, want):
@@ -125,9 +127,7 @@ def compare(seed, signatures=1, calls=12):
 
     @functools.cache
     def compile_for(types):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ParallelWarning)
-            return njit(types, parallel=writer.is_parallel, cache=False)(function)
+        return njit(types, parallel=writer.is_parallel, cache=False)(function)
 
     choose = writer.random.choice
     for signature in range(signatures):

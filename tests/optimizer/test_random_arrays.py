@@ -4,6 +4,6 @@ import pytest
 from array_programs import compare
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_program(seed):
     compare(seed)

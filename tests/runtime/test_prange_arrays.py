@@ -19,6 +19,20 @@ def column_sums(a):
     return y
 
 
+def into_a_short_vector(a):
+    y = np.zeros(5)
+    for i in prange(len(a)):
+        y += a[i]
+    return y
+
+
+def into_a_reused_buffer(a):
+    y = np.sort(np.ones(a.shape[1])) * 2
+    for i in prange(len(a)):
+        y += a[i]
+    return y
+
+
 def by_elements(a):
     y = np.zeros(a.shape[1], np.int32)
     for i in prange(2, len(a)):
@@ -58,7 +72,16 @@ def inside_another_loop(a):
 
 
 @pytest.mark.parametrize(
-    "function", [column_sums, by_elements, several_at_once, into_a_view, inside_another_loop]
+    "function",
+    [
+        column_sums,
+        into_a_short_vector,
+        into_a_reused_buffer,
+        by_elements,
+        several_at_once,
+        into_a_view,
+        inside_another_loop,
+    ],
 )
 def test_runs_in_parallel(function):
     with warnings.catch_warnings():
