@@ -194,7 +194,9 @@ class Expressions:
     def gather(self, shape, depth):
         length = self.unused_length(shape[1:]) if len(shape) > 1 else self.pick("n", *self.lengths)
         index = self.indices(shape[:1], length, depth - 1)
-        return f"{self.array((length, *shape[1:]), depth)}[{index}]"
+        table = self.array((length, *shape[1:]), depth)
+        mode = self.pick(None, None, "wrap", "clip")
+        return f"np.take({table}, {index}, 0, mode={mode!r})" if mode else f"{table}[{index}]"
 
     def reduction(self, shape, depth):
         length = self.unused_length(shape)
@@ -237,6 +239,7 @@ class Expressions:
             lambda: self.pick("(-{})", "{}.copy()", "{}[::-1]", "same({})").format(x()),
             lambda: self.pick("{}.astype(np.int64).astype(T)", "deep({} + 0, k)").format(x()),
             lambda: f"blend({x()}, {y()})",
+            *[lambda: f"np.roll({x()}, {self.pick(1, -1, 'k')}, {self.pick(0, -1, 'zero')})"] * 2,
             lambda: f"{self.array(shape[::-1], depth)}.T",
             lambda: self.bounded(f"np.cumsum({x()}, {self.pick(0, -1, 'zero')}, T)"),
             *[lambda: self.gather(shape, depth)] * 2,
