@@ -67,6 +67,6 @@ class cg:
     GridGroup = GridGroup
 
     @staticmethod
-    def this_grid() -> GridGroup:
+    def this_grid() -> Any:
         """The group of all the launch's threads."""
         return _THIS_GRID

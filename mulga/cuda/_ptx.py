@@ -76,7 +76,7 @@ def compile_ptx(
         settings["kernel_options"].update(abi=_ABIS[abi], symbol=symbol)
     dispatcher = Dispatcher(function, settings, [sig])
     ptx = _generate(dispatcher, tuple(map(describe, parse_signature(sig)[0])), "ptx", cc)
-    return ptx, dispatcher.nopython_signatures[0].return_type
+    return ptx, dispatcher.nopython_signatures[0].return_type or types.void
 
 
 def compile_for_current_device(
@@ -131,7 +131,10 @@ def _current_capability() -> Capability | None:
     """None on the CPU device."""
     from mulga import cuda
 
-    return tuple(cuda.get_current_device().compute_capability) if cuda.is_available() else None
+    if not cuda.is_available():
+        return None
+    major, minor = cuda.get_current_device().compute_capability
+    return major, minor
 
 
 def is_symbol(name: object) -> bool:

@@ -1,4 +1,4 @@
-"""The code that the options and the language's constructs give, and printing and errors on a GPU."""
+"""The PTX for the options and the language's constructs, and printing and errors on a GPU."""
 
 import math
 import re
