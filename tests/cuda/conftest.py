@@ -71,3 +71,8 @@ def _leaves_the_gpu_usable(request):
         except cuda.CudaAPIError:
             request.session.shouldfail = f"a kernel of {request.node.nodeid} ruined the context"
             raise
+
+
+def pytest_configure(config):
+    # Tests use small grids and NumPy arguments on purpose. test_devices.py checks the warnings.
+    config.addinivalue_line("filterwarnings", "ignore::mulga.errors.PerformanceWarning")
