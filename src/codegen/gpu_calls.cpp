@@ -69,7 +69,8 @@ llvm::Value* GpuLowering::lowerCall(Builder& b, const ir::Instr& instr, llvm::Ty
   if (name.starts_with("ld.") || name.starts_with("st.")) {
     return accessWithHint(b, name, type, operands);
   }
-  return name == ir::kGpuPrint ? print(b, operands) : callExternal(b, ir::symbolOf(name), type, operands);
+  return name == ir::kGpuPrint ? print(b, operands)
+                               : callExternal(b, ir::symbolOf(name), type, operands);
 }
 
 llvm::Value* GpuLowering::callExternal(Builder& b, const std::string& name, llvm::Type* type,

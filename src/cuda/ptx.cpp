@@ -1,11 +1,11 @@
 #include "cuda/ptx.h"
 
+#include "ir/kernel_options.h"
+#include "ir/linked_calls.h"
 #include "ir/text.h"
 #include "jit/build_id.h"
 #include "jit/disk_cache.h"
 #include "jit/generate.h"
-#include "ir/kernel_options.h"
-#include "ir/linked_calls.h"
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
 #include "infer/arrays.h"
 
-#include "infer/read_only.h"
 #include "infer/convert.h"
+#include "infer/read_only.h"
 #include "infer/sites.h"
 
 namespace mulga::infer {
