@@ -64,9 +64,9 @@ _THIS_GRID = GridGroup()
 class cg:
     """Cooperative groups."""
 
-    GridGroup = GridGroup
-
     @staticmethod
     def this_grid() -> Any:
         """The group of all the launch's threads."""
         return _THIS_GRID
+
+    GridGroup = GridGroup
