@@ -129,8 +129,8 @@ PROGRAMS = [
     # The engines draw different numbers. The tolerance is over six standard errors.
     Program(monte_carlo_pi, lambda _, n: (n,), 3_000_000, 3.0, tolerance=3e-3, parallel=True),
     Program(black_scholes, option_inputs, 1_000_000, 2.5, parallel=True),
-    Program(mandelbrot, lambda _, n: (n, n * 3 // 2, 256), 384, parallel=True),
-    Program(n_body, body_inputs, 1500, parallel=True),
+    Program(mandelbrot, lambda _, n: (n, n * 3 // 2, 256), 384, target=3, parallel=True),
+    Program(n_body, body_inputs, 1500, target=1.5, parallel=True),
     Program(pendulum, lambda _, n: (0.01, n), 200_000),
     Program(fourier, lambda rng, n: (rng.random(n) + 1j * rng.random(n),), 3000),
 ]

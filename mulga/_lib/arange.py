@@ -9,7 +9,7 @@ from mulga._lib.intrinsics import allocate, cast, length, libm, make_range, sele
 from mulga._lib.kinds import is_integer, is_none, is_real
 from mulga._lib.options import check_placement, read_dtype
 from mulga._lib.registry import overload
-from mulga._lib.scalars import mark, to_index
+from mulga._lib.scalars import mark, position_as_float, to_index
 from mulga.errors import TypingError
 from mulga.types import boolean, complex64, complex128, float16, float32, float64, int64, uint64
 
@@ -103,5 +103,5 @@ def _integer_term(i: Any, first: Any, second: Any) -> Any:
 
 def _float_term(i: Any, first: Any, second: Any) -> Any:
     origin = first if type_of(first) != float16 else cast(first, float32)
-    term = origin + cast(i, type_of(origin)) * (cast(second, type_of(origin)) - origin)
+    term = origin + cast(position_as_float(i), type_of(origin)) * (cast(second, type_of(origin)) - origin)
     return select(i > 1, cast(term, type_of(first)), select(i == 0, first, second))

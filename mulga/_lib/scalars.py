@@ -104,3 +104,8 @@ def is_finite(x: Any) -> Any:
 
 def _compare_with_inf(op: Any, x: Any) -> Any:
     return op(libm("fabs", x), cast(INF, type_of(x)))
+
+
+def position_as_float(i: Any) -> Any:
+    """An int64 from 0 to 2**52 as a float64, in a way that vectorises before AVX-512."""
+    return bitcast(i | 0x4330000000000000, float64) - 4503599627370496.0

@@ -2,6 +2,7 @@
 #include "codegen/targets.h"
 #include "codegen/vector_math.h"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
@@ -96,6 +97,25 @@ bool hasLoops(const ir::Module& module) {
                              [](const ir::Function& fn) { return !ir::Graph(fn).loops().empty(); });
 }
 
+/// LLVM would turn a load, a blend and a store of one vector into a masked store, which on AMD is
+/// several times slower. It leaves a volatile store alone.
+void keepBlendedStores(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+      const auto* blend =
+          store != nullptr ? llvm::dyn_cast<llvm::SelectInst>(store->getValueOperand()) : nullptr;
+      const auto isOldValue = [&](const llvm::Value* value) {
+        return llvm::getLoadStorePointerOperand(value) == store->getPointerOperand();
+      };
+      if (blend != nullptr && blend->getType()->isVectorTy() &&
+          llvm::any_of(blend->operands(), isOldValue)) {
+        store->setVolatile(true);
+      }
+    }
+  }
+}
+
 std::string passesFor(const ir::Module& module) {
   const auto hasLanes = [](const ir::Function& fn) {
     return std::ranges::any_of(
@@ -126,6 +146,9 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
                                  int lanes) { return math.declareVector(call, lanes); }});
   runPasses(module, *machine, passesFor(*request.module).c_str());
   math.bind();
+  if (vectorUnitOf(*machine) == VectorUnit::Avx2) {
+    keepBlendedStores(module);
+  }
 
   Response response;
 

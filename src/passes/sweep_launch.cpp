@@ -140,6 +140,13 @@ private:
            std::ranges::all_of(flag.shape, [&](ValueId n) { return b_.fn.intValue(n) == 1; });
   }
 
+  [[nodiscard]] std::uint8_t maskNumber() const {
+    const auto mask = std::ranges::find(sweep_.operands, true, &SweepOperand::isMask);
+    return mask != sweep_.operands.end()
+               ? static_cast<std::uint8_t>(mask - sweep_.operands.begin() + 1)
+               : 0;
+  }
+
   [[nodiscard]] DetailPtr makePlan() const {
     constexpr std::int64_t kMost = std::numeric_limits<std::uint16_t>::max();
     const auto narrowed = [&](std::int64_t value) {
@@ -154,7 +161,8 @@ private:
         .isOrdered = sweep_.isOrdered,
         .isParallel = sweep_.isParallel && (!sweep_.isOrdered || sweep_.has(Role::Search)),
         .stopsEarly = stopsEarly(),
-        .hasRolls = sweep_.hasRolls()};
+        .hasRolls = sweep_.hasRolls(),
+        .mask = maskNumber()};
     static_assert(std::has_unique_object_representations_v<runtime::SweepPlan> &&
                   std::has_unique_object_representations_v<runtime::OperandPlan>);
     auto blob = std::make_shared<BlobDetail>();
@@ -257,6 +265,7 @@ private:
       }
     }
     row.length = b.binary(Op::SMax, row.length, b.i64(1));
+    row.isShort = true;
     row.hints = BoundedLoop | (cost_.hasEffects ? 0 : Independent);
     last_ == 0 ? emitRow(b, sweep_, row) : emitRows(b, row, rows, addWords(word));
     b.terminate(Op::Return);

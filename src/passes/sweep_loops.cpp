@@ -174,6 +174,8 @@ private:
       fixed_[i] = {row_.addresses[i]};
     } else if (isFloatExtreme(operand(i))) {
       state_[i] = FloatExtreme(b_, operand(i)).start();
+    } else if (isShortCount(i)) {
+      state_[i] = {b_.zero(Type::I16)};
     } else if (isSum(i)) {
       // Added to the total at the end, a row's own sum loses less.
       state_[i].assign(operand(i).element.parts, b_.fn.floatConstant(operand(i).partType(), -0.0));
@@ -186,7 +188,27 @@ private:
     return operand(i).role == Role::Fold && operand(i).element.number == Number::Float;
   }
 
+  /// A vector holds four times as many counts of 16 bits.
+  [[nodiscard]] bool isShortCount(std::size_t i) const {
+    const Function& kernel = *sweep_.kernel;
+    const Instr& last = kernel.terminator(static_cast<BlockId>(kernel.blocks.size()) - 1);
+    if (!row_.isShort || operand(i).role != Role::Fold || operand(i).combine != Combine::Add ||
+        operand(i).partType() != Type::I64 || kernel.blocks.size() > 1 || last.op != Op::Return) {
+      return false;
+    }
+    const auto isByte = [](const SweepOperand& other) {
+      return other.role != Role::Read || other.element.bytes() == 1;
+    };
+    const Instr& term = kernel[splitResults(sweep_, last.args)[i][0]];
+    return term.op == Op::ZExt && kernel[term.args[0]].type == Type::I1 &&
+           std::ranges::all_of(sweep_.operands, isByte);
+  }
+
   void leave(std::size_t i, Values parts) {
+    if (isShortCount(i)) {
+      const ValueId count = b_.convert(Op::ZExt, parts[0], Type::I64);
+      parts = combineParts(b_, operand(i), load(i, row_.addresses[i]), {count});
+    }
     if (isFloatExtreme(operand(i))) {
       parts = {FloatExtreme(b_, operand(i)).finish(parts)};
     }
@@ -235,6 +257,8 @@ private:
         store(i, addresses[i],
               isFold ? combineParts(b_, operand(i), load(i, addresses[i]), results[i])
                      : results[i]);
+      } else if (isShortCount(i)) {
+        state_[i] = {b_.add(state_[i][0], b_.convert(Op::Trunc, results[i][0], Type::I16))};
       } else if (isFloatExtreme(operand(i))) {
         state_[i] = FloatExtreme(b_, operand(i)).next(state_[i], results[i][0]);
       } else {

@@ -13,6 +13,8 @@ struct Row {
   /// In bytes. `kNone` for an operand that stays at one element, and for a table.
   ir::Values steps;
   ir::Values captures;
+  /// It has at most `runtime::kMostTileElements` positions.
+  bool isShort = false;
   /// For the loop's header.
   std::uint8_t hints = 0;
 };

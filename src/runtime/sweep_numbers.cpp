@@ -88,16 +88,14 @@ public:
         found = start;
       }
     }
-    if (found >= 0) {
-      while (beats(best, load<T>(values, found))) {
-        ++found;
-      }
+    if (found >= 0 && count >= kGroup) {
+      found = locate(values, found, best);
     }
-    for (std::int64_t i = count / kGroup * kGroup; i < count; ++i) {
+    for (std::int64_t i = count / kGroup * kGroup; i < count && best == best; ++i) {
+      // Without branches, which short rows would mispredict.
       const T value = load<T>(values, i);
-      const bool isBetter = beats(value, best);
-      found = isBetter ? i : found;
-      best = isBetter ? value : best;
+      found += (i - found) & -static_cast<std::int64_t>(beats(value, best));
+      best = WantsGreatest ? std::max(value, best) : std::min(value, best);
     }
     search.position = found >= 0 ? search.count + found : search.position;
     search.count += count;
@@ -110,7 +108,7 @@ private:
   static constexpr std::int64_t kLanes = kVectorBytes / kSize;
   static constexpr int kVectors = 4;
   static constexpr std::int64_t kGroup = kVectors * kLanes;
-  static constexpr std::int64_t kBlock = 8 * kGroup;
+  static constexpr std::int64_t kBlock = 16 * kGroup;
   using Vector [[gnu::vector_size(kVectorBytes)]] = T;
 
   [[gnu::always_inline]] static bool beats(T value, T best) {
@@ -119,6 +117,25 @@ private:
 
   [[gnu::always_inline]] static void keepBetter(Vector& best, const Vector& values) {
     best = (WantsGreatest ? values > best : values < best) ? values : best;
+  }
+
+  /// The first position from `start` on that holds the value, which one of the whole vectors does.
+  [[gnu::always_inline]] static std::int64_t locate(const char* values, std::int64_t start,
+                                                    T best) {
+    for (;; start += kLanes) {
+      Vector next;
+      std::memcpy(&next, values + (start * kSize), sizeof next);
+      const auto matches = (next == best) | (next != next);
+      std::array<std::uint64_t, kVectorBytes / 8> words{};
+      std::memcpy(words.data(), &matches, sizeof matches);
+      if ((words[0] | words[1] | words[2] | words[3]) != 0) {
+        break;
+      }
+    }
+    while (beats(best, load<T>(values, start))) {
+      ++start;
+    }
+    return start;
   }
 
   [[gnu::always_inline]] static T bestOf(const char* values, std::int64_t count) {

@@ -13,7 +13,7 @@ namespace mulga::runtime {
 namespace {
 
 /// Two bands and the rows that they read fit in the first-level cache.
-constexpr std::int64_t kBandBytes = 6 << 10;
+constexpr std::int64_t kBandBytes = 8 << 10;
 /// An input is copied if it has at most this share of the output's elements.
 constexpr std::int64_t kSmallShare = 4;
 

@@ -21,8 +21,9 @@ constexpr int kMostSweepOperands = 64;
 constexpr int kMostSweepCaptures = 128;
 constexpr int kMostSweepStrides = 1024;
 constexpr int kMostSweepAxes = 64;
-/// One call of a tile function gets no more elements, so that Ctrl-C is noticed in time.
-constexpr std::int64_t kMostTileElements = 1 << 16;
+/// One call of a tile function gets no more elements, so that Ctrl-C is noticed in time, and so
+/// that it can count them in 16 bits.
+constexpr std::int64_t kMostTileElements = 1 << 15;
 
 enum class Role : std::uint8_t {
   Read,
@@ -99,8 +100,8 @@ struct SweepPlan {
   /// Its one output is a flag that, once it has changed, never changes back.
   bool stopsEarly = false;
   bool hasRolls = false;
-  /// Fills the padding, since all the bytes go into the cache's key.
-  std::uint8_t unused = 0;
+  /// If not 0, one more than the number of a bool operand. Nothing happens where that is false.
+  std::uint8_t mask = 0;
 
   [[nodiscard]] const OperandPlan* operands() const {
     return reinterpret_cast<const OperandPlan*>(this + 1);

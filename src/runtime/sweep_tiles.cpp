@@ -3,6 +3,7 @@
 // An operand that is not contiguous along the rows passes through a buffer on the stack. So one
 // vectorised loop serves every layout, and an element's result cannot depend on the layout.
 #include "runtime/interrupt.h"
+#include "runtime/sparse_masks.h"
 #include "runtime/strided_copy.h"
 #include "runtime/sweep_numbers.h"
 #include "runtime/sweep_space.h"
@@ -23,6 +24,9 @@ constexpr std::int64_t kTransposedRows = 16;
 /// As many additions in a row as NumPy's pairwise sum makes.
 constexpr std::int64_t kRowsOfSum = 16;
 constexpr std::int64_t kElementsBetweenStops = 4096;
+/// In a row this long, the gaps in a mask are skipped. Short ones only pay for a costly kernel.
+constexpr std::int64_t kLeastSparseRow = 256;
+constexpr int kCostOfShortGaps = 40;
 
 /// Adds the sums of tiles to one element, and keeps what each addition rounds away.
 class CarefulSum {
@@ -157,6 +161,11 @@ private:
            std::abs(rowStrides_[operand]) < std::abs(columnStrides_[operand]);
   }
 
+  [[nodiscard]] bool skipsGaps() const {
+    return job_.plan.mask != 0 && columnStrides_[job_.plan.mask - 1] == 1 &&
+           columns_ >= kLeastSparseRow;
+  }
+
   void chooseTile() {
     std::int64_t elements = job_.plan.stopsEarly ? kElementsBetweenStops : kMostTileElements;
     bool transposes = isCopy() && (isTransposed(0) || isTransposed(1));
@@ -172,7 +181,8 @@ private:
         transposes && !job_.plan.isOrdered ? std::min(rows_, kTransposedRows) : 1;
     tileColumns_ = std::min(columns_, leastRows > 1 ? elements / leastRows : elements);
     // A tile function that was compiled for one axis has no loop over rows.
-    const bool takesRows = rows_ > 1 && (job_.plan.rank > 1 || job_.tile == nullptr);
+    const bool takesRows =
+        rows_ > 1 && !skipsGaps() && (job_.plan.rank > 1 || job_.tile == nullptr);
     tileRows_ = takesRows ? elements / tileColumns_ : 1;
 
     for (int i = 0, next = 0; next < sumCount_; ++i) {
@@ -226,21 +236,40 @@ private:
 
   Status walkPlane(const std::int64_t* origin) {
     for (std::int64_t row = 0; row < rows_; row += tileRows_) {
-      for (std::int64_t column = 0; column < columns_; column += tileColumns_) {
+      for (std::int64_t column = 0; column < columns_;) {
+        const std::int64_t end = findColumns(origin, row, column);
         for (int i = 0; i < count_; ++i) {
           words_[i] = origin[i] + (row * rowStrides_[i]) + (column * columnStrides_[i]);
         }
         Status status =
-            runTile(std::min(tileRows_, rows_ - row), std::min(tileColumns_, columns_ - column));
+            end > column ? runTile(std::min(tileRows_, rows_ - row), end - column) : kOk;
         if (status == kOk && context_.attention.load(std::memory_order_relaxed) != 0) {
           status = mulga_poll(&context_);
         }
         if (status != kOk) {
           return status;
         }
+        column = end;
       }
     }
     return kOk;
+  }
+
+  /// Returns where the next tile ends, and may move its start past a gap in the mask.
+  std::int64_t findColumns(const std::int64_t* origin, std::int64_t row,
+                           std::int64_t& start) const {
+    const std::int64_t limit = std::min(start + tileColumns_, columns_);
+    if (!skipsGaps()) {
+      return limit;
+    }
+    const int operand = job_.plan.mask - 1;
+    const char* mask = asPointer(origin[operand] + (row * rowStrides_[operand]));
+    start = nextSet(mask, start, limit);
+    if (start == limit) {
+      return limit;
+    }
+    return job_.plan.cost >= kCostOfShortGaps ? nextGap<8>(mask, start, limit)
+                                              : nextGap<32>(mask, start, limit);
   }
 
   [[nodiscard]] char* pointerOf(int operand) const {

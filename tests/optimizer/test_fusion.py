@@ -205,6 +205,18 @@ def test_rolls_are_read_in_place():
         check(function, (A[:1],), (A[:, :1],), (A[:0],), (A.T,), ulps=ROUNDING)
 
 
+@pytest.mark.parametrize("share", [0.0, 0.003, 0.05, 0.9])
+def test_the_gaps_in_a_mask_are_skipped(share):
+    def masked(x, chosen):
+        picked = x[chosen]
+        x[chosen] = np.exp(x[chosen])
+        x[:, ::2][chosen[:, 1::2]] = 1.0
+        return picked, x[chosen].sum(), np.count_nonzero(chosen), x.max(0, initial=0, where=chosen)
+
+    shapes = [(3, 50_000), (40, 300)]
+    check(masked, *[(RNG.random(s), RNG.random(s) < share) for s in shapes], ulps=ROUNDING)
+
+
 def test_overlap_demands_a_temporary():
     def smooth(x):
         x[1:-1] = 0.5 * (x[:-2] + x[2:])
