@@ -20,6 +20,8 @@ constexpr std::int64_t kMostSharedBytes = 1 << 30;
 /// even out their times.
 constexpr std::int64_t kLongestRow = 4096;
 constexpr std::int64_t kRowsForEachWorker = 16;
+/// There may be no poll among them.
+constexpr std::int64_t kMostJoinedThreads = 1 << 16;
 
 bool isWidened(const Function& fn, ValueId value, Register name) {
   if (fn[value].op != Op::SExt) {
@@ -111,7 +113,9 @@ private:
     const ValueId workers = callRuntime(b_, "mulga_get_num_threads", Type::I64, {});
     const ValueId blocks = b_.mul(b_.mul(gridSize(0), gridSize(1)), gridSize(2));
     const ValueId spare = b_.binary(Op::UDiv, blocks, b_.mul(workers, b_.i64(kRowsForEachWorker)));
-    const ValueId most = b_.binary(Op::UDiv, b_.i64(kLongestRow), blockSize(0));
+    const ValueId fitting = b_.binary(Op::UDiv, b_.i64(kLongestRow), blockSize(0));
+    const ValueId most =
+        b_.binary(Op::UMin, fitting, b_.binary(Op::UDiv, b_.i64(kMostJoinedThreads), threads_));
     joined_ = b_.binary(Op::UMax, b_.binary(Op::UMin, spare, most), b_.i64(1));
     rowsAcross_ = b_.binary(Op::UDiv, b_.add(gridSize(0), b_.sub(joined_, b_.i64(1))), joined_);
   }

@@ -68,7 +68,7 @@ std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
     if (const int loop = graph.loopOf(block); loop >= 0) {
       for (const ValueId id : fn.blocks[block].instrs) {
         const Op op = fn[id].op;
-        const bool mayBeSlow = has(op, Effect) && op != Op::Random;
+        const bool mayBeSlow = has(op, Effect) && op != Op::Random && op != Op::Atomic;
         work[loop] = std::min(work[loop] + (mayBeSlow ? kUnbounded : 1), kUnbounded);
       }
     }
@@ -105,7 +105,11 @@ void insertPolls(Function& fn) {
         !(counted && mayGainFromVectors(fn, graph, *counted))) {
       hints |= ScalarLoop;
     }
-    if ((hints & (ShortLoop | BoundedLoop)) != 0) {
+    const bool hasSlowThreads = (hints & ThreadLoop) != 0 && work[loop] > kShortWork;
+    const bool fitsStrip = counted && work[loop] <= kShortWork &&
+                           constantTripCount(fn, *counted).value_or(kUnbounded) <= kStripLength;
+    if (((hints & (ShortLoop | BoundedLoop)) != 0 && !hasSlowThreads) ||
+        (fitsStrip && isInLanes(fn, graph, loop))) {
       continue;
     }
     // A lane loop may stop short of the end of a strip, and strips inside it would need masks.

@@ -188,7 +188,7 @@ private:
     std::uint8_t hints = BoundedLoop | ThreadLoop | Independent;
     forEachIn(region, [&](ValueId id) {
       if (const Op op = kernel_[id].op; has(op, Effect)) {
-        hints &= op == Op::Atomic || op == Op::Fence ? BoundedLoop | ThreadLoop : BoundedLoop;
+        hints &= op == Op::Atomic || op == Op::Fence ? BoundedLoop | ThreadLoop : 0;
       }
     });
     return hints;
