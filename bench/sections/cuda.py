@@ -4,6 +4,7 @@ Both sides run on the same number of threads, and write into arrays that exist a
 """
 
 import importlib
+import os
 import time
 from collections.abc import Callable
 
@@ -47,6 +48,7 @@ def race(job: KernelJob, rounds: range) -> list[float]:
 def measure(settings: Settings, report: Report) -> None:
     if settings.subject == REFERENCE:
         return
+    os.environ["MULGA_CUDA_DEVICE"] = "cpu"
     report.table("CUDA kernels on the CPU", "numba prange", settings.subject)
     for job in KERNEL_JOBS:
         with report.attempt(job.name):

@@ -57,7 +57,9 @@ class Writer:
         rng = self.rng
         own = rng.choice("abc")
         kinds = ["own", "store"] + ["if", "if", "for", "return"] * (depth < 3)
-        kinds += ["shared", "exchange", "exchange", "count"] * together + ["leave"] * bool(may_leave)
+        kinds += ["shared", "exchange", "exchange", "count"] * together + ["leave"] * bool(
+            may_leave
+        )
         is_shared = together and rng.random() < 0.7
         match rng.choice(kinds):
             case "own":
@@ -68,7 +70,12 @@ class Writer:
                 return [f"out[block, t] = (out[block, t] * 3 + {self.value(False)}) % 1009"]
             case "exchange":
                 read = f"{own} = buffer[(t + {self.value(False)}) % buffer_size]"
-                return [f"buffer[t] = {self.value(False)}", "cuda.syncthreads()", read, "cuda.syncthreads()"]
+                return [
+                    f"buffer[t] = {self.value(False)}",
+                    "cuda.syncthreads()",
+                    read,
+                    "cuda.syncthreads()",
+                ]
             case "count":
                 return [f"{own} = 0 + cuda.syncthreads_count({self.test(False)})"]
             case "return":
@@ -78,9 +85,15 @@ class Writer:
                 return [f"if {test}:", "    " + rng.choice(["break", "continue"])]
             case "for":
                 body = self.suite(depth + 1, is_shared, "all" if is_shared else "any")
-                return [f"for {'v' if is_shared else own} in range({self.value(is_shared)} % 4):", *body]
+                return [
+                    f"for {'v' if is_shared else own} in range({self.value(is_shared)} % 4):",
+                    *body,
+                ]
             case _ if depth < 3:
-                lines = [f"if {self.test(is_shared)}:", *self.suite(depth + 1, is_shared, may_leave)]
+                lines = [
+                    f"if {self.test(is_shared)}:",
+                    *self.suite(depth + 1, is_shared, may_leave),
+                ]
                 if rng.random() < 0.5:
                     lines += ["else:", *self.suite(depth + 1, is_shared, may_leave)]
                 return lines
