@@ -95,6 +95,7 @@ bool mayBeShared(const Function& fn, ValueId address) {
 void watchSharedAccesses(Function& fn) {
   const auto fault = std::make_shared<KernelFault>("race");
   rewriteInstrs(fn, [&](Builder& b, ValueId id) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): emitting moves the original.
     const Instr instr = fn[id];
     const bool isWrite = instr.op == Op::Store;
     const auto call = [&](const char* name, Type result, const Values& operands) {

@@ -77,6 +77,12 @@ public:
       if (Plan own = planFor(loop); isWorthwhile(own, loop, inner)) {
         boundInnerLoops(own, loop);
         inner = {std::move(own)};
+      } else if (inner.empty() && (fn_.blocks[own.header].hints & ThreadLoop) != 0) {
+        // A poll in a loop inside lanes halves its speed, so that alone is worth a test.
+        boundInnerLoops(own, loop);
+        if (!own.relaxations.empty()) {
+          inner = {std::move(own)};
+        }
       }
       std::ranges::move(inner, std::back_inserter(chosen[loops[loop].parent + 1]));
     }

@@ -56,7 +56,7 @@ private:
   [[nodiscard]] int findApartFrom(int thread) const;
 
   /// Whether what the thread waited for has happened.
-  BlockFrame::PerThread<bool> isReleased_;
+  BlockFrame::PerThread<bool> isReleased_{};
   int spinners_ = 0;
   int turns_ = 0;
 };
@@ -130,7 +130,7 @@ private:
 static_assert(sizeof(Grid) <= kGridBytes);
 
 Scheduler::Scheduler(Grid& grid, BlockFrame& frame)
-    : grid(grid), frame(frame), threads(grid.threads), isReleased_{} {
+    : grid(grid), frame(frame), threads(grid.threads) {
   frame.scheduler = this;
   if (grid.watchedBytes > 0) {
     races.emplace(grid.watchedBytes, threads);
