@@ -103,5 +103,7 @@ def _integer_term(i: Any, first: Any, second: Any) -> Any:
 
 def _float_term(i: Any, first: Any, second: Any) -> Any:
     origin = first if type_of(first) != float16 else cast(first, float32)
-    term = origin + cast(position_as_float(i), type_of(origin)) * (cast(second, type_of(origin)) - origin)
+    term = origin + cast(position_as_float(i), type_of(origin)) * (
+        cast(second, type_of(origin)) - origin
+    )
     return select(i > 1, cast(term, type_of(first)), select(i == 0, first, second))

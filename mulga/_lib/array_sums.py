@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mulga._lib.intrinsics import cast, evaluate, refuse, truth, type_of
+from mulga._lib.intrinsics import cast, evaluate, length, refuse, sweep, truth, type_of
 from mulga._lib.kinds import is_definite, is_scalar
 from mulga._lib.nested import as_array
 from mulga._lib.reduce_axes import deliver, read_axes, read_where, reduce_axes
@@ -18,7 +18,7 @@ from mulga._lib.reduction_support import (
 )
 from mulga._lib.registry import implements
 from mulga._lib.ufuncs import convert
-from mulga.types import boolean, int64
+from mulga.types import boolean, float32, float64, int64
 
 
 def read_initial(initial: Any, dtype: Any) -> Any:
@@ -58,6 +58,15 @@ _register_arithmetic(reduction(np.sum), np.add, converted)
 _register_arithmetic(reduction(np.prod), np.multiply, converted)
 _register_arithmetic(implements(np.nansum, each=is_definite), np.add, unless_nan)
 _register_arithmetic(implements(np.nanprod, each=is_definite), np.multiply, unless_nan)
+
+
+def loose_sum(products: Any, axis: Any) -> Any:
+    """`np.sum` in the array's own dtype. One real sum is only as accurate as BLAS would make it."""
+    dtype = type_of(products).dtype
+    axes = read_axes(products, axis)
+    if length(axes) < products.ndim or (dtype != float32 and dtype != float64):
+        return np.sum(products, axis=axis, dtype=dtype)
+    return sweep(None, products.shape, (("add_loosely", cast(0, dtype)),), products)[0]
 
 
 def _is_true(x: Any, operand: Any) -> Any:

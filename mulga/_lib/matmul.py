@@ -11,6 +11,7 @@ import numpy as np
 
 from mulga import types
 from mulga._lib.array_operators import is_operand
+from mulga._lib.array_sums import loose_sum
 from mulga._lib.assignment import may_overlap
 from mulga._lib.axes import as_axis
 from mulga._lib.intrinsics import (
@@ -74,7 +75,7 @@ def sum_of_products(a: Any, b: Any, dtype: Any) -> Any:
         return np.any(a & other, axis=axis)
     if dtype == types.float16:
         return np.sum(np.multiply(a, other, dtype=np.float32), axis=axis).astype(dtype)
-    return np.sum(np.multiply(a, other, dtype=dtype), axis=axis, dtype=dtype)
+    return loose_sum(np.multiply(a, other, dtype=dtype), axis)
 
 
 def multiply_into(result: Any, a: Any, b: Any) -> None:

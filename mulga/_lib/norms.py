@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
+from mulga._lib.array_sums import loose_sum
 from mulga._lib.axes import as_axes, as_axis, as_integers, copies_of
 from mulga._lib.intrinsics import cast, evaluate, length, refuse, type_of
 from mulga._lib.kinds import is_definite, is_real
@@ -34,8 +35,8 @@ def _magnitudes(x: Any) -> Any:
 
 def _euclidean(x: Any, axes: Any) -> Any:
     if type_of(x).dtype._kind == "c":
-        return np.sqrt(np.sum(np.square(x.real) + np.square(x.imag), axis=axes))
-    return np.sqrt(np.sum(np.square(x, dtype=_norm_dtype(x)), axis=axes))
+        return np.sqrt(loose_sum(np.square(x.real) + np.square(x.imag), axes))
+    return np.sqrt(loose_sum(np.square(x, dtype=_norm_dtype(x)), axes))
 
 
 def _is_named(order: Any) -> Any:

@@ -79,6 +79,7 @@ constexpr auto kOutputRoles = std::to_array<OutputRole>({
     {"packed", Role::Write},
     {"update", Role::Update},
     {"add", Role::Fold, Combine::Add},
+    {"add_loosely", Role::Fold, Combine::Add},
     {"multiply", Role::Fold, Combine::Multiply},
     {"minimum", Role::Fold, Combine::Min},
     {"maximum", Role::Fold, Combine::Max},
@@ -126,6 +127,7 @@ public:
     operand.role = role.role;
     operand.combine = role.combine;
     operand.element = elementOf(*valueType);
+    operand.isLoose = name == "add_loosely";
     operand.isFlag = valueType->scalar == Scalar::Bool;
     sweep_.isOrdered = sweep_.isOrdered || role.role == Role::Update || role.role == Role::Search;
     outputTypes_.push_back(valueType);

@@ -27,6 +27,8 @@ struct SweepOperand {
   bool isMask = false;
   /// Its elements are bools.
   bool isFlag = false;
+  /// A float sum that need only be as accurate as BLAS makes it.
+  bool isLoose = false;
 
   ValueId owner = kNone;
   /// For a position, the first integer.

@@ -94,6 +94,7 @@ public:
     replaceMaskBySelection(fn_, sweep_, place_.ownsOutput);
     simplifyAxes(b_, sweep_);
     std::vector<bool> isInFrame;
+    isInFrame.reserve(sweep_.operands.size());
     for (const SweepOperand& operand : sweep_.operands) {
       isInFrame.push_back(!operand.hasMemory());
     }

@@ -124,7 +124,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     }
     passes.run("lanes");
     passes.run("speculate"); // lanes deal with a failing check by themselves
-    passes.run("polls"); // after versioning, which needs whole loops
+    passes.run("polls");     // after versioning, which needs whole loops
   }
   passes.run("stack");     // after the passes that tell buffers apart by their owners
   passes.run("refcounts"); // last: nothing above sees counts

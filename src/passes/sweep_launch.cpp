@@ -123,7 +123,8 @@ private:
     std::int64_t longest = runtime::kMostTileElements;
     for (const SweepOperand& operand : sweep_.operands) {
       if (operand.role == Role::Fold && operand.combine == Combine::Add &&
-          operand.element.number == runtime::Number::Float) {
+          operand.element.number == runtime::Number::Float &&
+          (!operand.isLoose || cost_.mayRaise)) {
         longest = std::min<std::int64_t>(
             longest, cost_.mayRaise ? kLongestScalarSum : kBytesOfSum / operand.element.partBytes);
       }

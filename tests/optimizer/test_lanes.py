@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from oracle import check
 
 from mulga import _core, prange, typeof
 from mulga._descriptions import describe
-from oracle import check
 
 RNG = np.random.default_rng(0)
 
