@@ -114,6 +114,20 @@ def configure_kernel(
     find_linked: Callable[[str, int], list[tuple[int, str, bytes]]],
     /,
 ) -> None: ...
+
+# These three are for `target="cuda"`, and take one value for each parameter.
+def configure_offload(dispatcher: Dispatcher, arguments_are_apart: bool, /) -> None: ...
+
+# For each value: whether kernels use its memory, whether host code does, and whether it is written.
+def memory_uses(
+    dispatcher: Dispatcher, given: tuple[object, ...], /
+) -> list[tuple[bool, bool, bool]]: ...
+def call_with_device(
+    dispatcher: Dispatcher, given: tuple[object, ...], placed: tuple[object, ...], /
+) -> Any: ...
+
+# The address and size of the device memory that the base of a result holds, if any.
+def device_span(base: object, /) -> tuple[int, int] | None: ...
 def launch(dispatcher: Dispatcher, shape: LaunchShape, /, *args: object) -> None: ...
 
 # For arguments that are all on the device. Returns those that the kernel may have written to.

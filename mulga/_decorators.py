@@ -35,6 +35,16 @@ def require_function(target: object) -> Function:
     return target
 
 
+def _dispatcher_class(target: object) -> type[Dispatcher]:
+    if target is None or target == "cpu":
+        return Dispatcher
+    if target not in ("cuda", "gpu"):
+        raise ValueError(f"the option target must be 'cpu', 'cuda' or 'gpu', not {target!r}")
+    from mulga.cuda._functions import DeviceFunction
+
+    return DeviceFunction
+
+
 @overload
 def jit(
     signature_or_function: Signatures = None, **options: Any
@@ -48,6 +58,7 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
 
     Options:
         parallel: run `prange` loops on several threads.
+        target: "cuda" or "gpu" to run `prange` loops and array expressions on a GPU.
         fastmath: True, or a set of LLVM's flags, to relax floating-point rules.
         nogil: let other Python threads run during a call.
         cache: False to keep the machine code out of the disk cache.
@@ -57,12 +68,15 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
         locals: a dict that declares the types of variables.
         nopython: has no effect, since there is no other mode.
     """
+    kind = _dispatcher_class(options.pop("target", None))
+    if kind is not Dispatcher:
+        options["parallel"] = True
     settings = settings_for(options)
     function, signatures = split_target(signature_or_function)
 
     def decorate(function: Function) -> Any:
         require_function(function)
-        return function if _environment.DISABLE_JIT else Dispatcher(function, settings, signatures)
+        return function if _environment.DISABLE_JIT else kind(function, settings, signatures)
 
     return decorate if function is None else decorate(function)
 

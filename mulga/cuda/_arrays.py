@@ -11,11 +11,12 @@ from numpy.typing import DTypeLike
 from mulga import _core
 from mulga.cuda import _copies, _exporting, _views
 from mulga.cuda._device import require_gpu
+from mulga.cuda._operators import ArrayOperators
 from mulga.cuda._streams import StreamLike, handle_of
 from mulga.cuda._views import Array, Shape, View
 
 
-class DeviceArray:
+class DeviceArray(ArrayOperators):
     """An array that kernels use without a copy.
 
     `stream` is the one that its copies go to unless they are given another.

@@ -173,7 +173,8 @@ void FunctionLowering::lowerLaunch(const ir::Instr& instr) {
   Value* null = llvm::ConstantPointerNull::get(b_.getPtrTy());
   Value* tile = instr.imm != 0 ? module_.functions[instr.imm] : null;
   const auto callDriver = [&] {
-    return callRuntime("mulga_sweep", b_.getInt32Ty(),
+    const std::string& other = instr.detail->name;
+    return callRuntime(other.empty() ? "mulga_sweep" : other, b_.getInt32Ty(),
                        {context_, operand(instr, 1), tile, words, b_.getInt32(instr.site + 1)});
   };
   if (fn_.intValue(instr.args[0]) == 0) {

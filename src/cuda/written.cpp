@@ -38,6 +38,7 @@ private:
     case Op::Atomic:
     case Op::KeepAlive: return true;
     case Op::GpuCall: return instr.imm != 0;
+    case Op::Runtime:
     case Op::Sweep: return std::ranges::count(writtenOwners(instr), position) > 0;
     case Op::Jump:
       return isWritten_[index][fn.blocks[fn.blocks[instr.block].successors[0]].params[position]];

@@ -7,6 +7,8 @@
 #include "ir/edit.h"
 #include "ir/kernel_options.h"
 #include "passes/buffers.h"
+#include "passes/offload.h"
+#include "passes/outline.h"
 #include "passes/passes.h"
 #include "passes/sweep_forms.h"
 #include "passes/sweep_launch.h"
@@ -32,6 +34,14 @@ struct Surroundings {
   bool isReductionOfPrange = false;
   /// The function made the first output, and no other thread can have it.
   bool ownsOutput = false;
+  /// It is in a `prange` loop that may go to a GPU, where there is no runtime.
+  bool isInDeviceLoop = false;
+};
+
+struct Setting {
+  bool isKernel = false;
+  bool hasDeviceLoops = false;
+  bool argumentsAreApart = false;
 };
 
 bool isInvariant(const Function& fn, const Graph& graph, int loop, ValueId value) {
@@ -73,6 +83,16 @@ Surroundings survey(const Function& fn, const Buffers& buffers, ValueId id) {
     }
   }
   return found;
+}
+
+void noteDeviceLoop(const Function& fn, const Graph& graph, bool argumentsAreApart,
+                    Surroundings& place) {
+  const auto isArgument = [&](ValueId owner) { return std::ranges::count(fn.params(), owner) > 0; };
+  place.isInDeviceLoop = isInParallelLoop(fn, graph, fn[place.id].block);
+  std::erase_if(place.aliases, [&](const auto& pair) {
+    return place.isInDeviceLoop && argumentsAreApart && pair.first != pair.second &&
+           isArgument(pair.first) && isArgument(pair.second);
+  });
 }
 
 class SweepLowering {
@@ -190,7 +210,7 @@ private:
       return false;
     }
     const bool isFill = isHotRowCopy() && sweep_.operands.size() == 1;
-    return isKernel_ || isFill || isReduction();
+    return isKernel_ || isFill || isReduction() || (place_.isInDeviceLoop && overlaps_.empty());
   }
 
   ValueId emitIsContiguous(int axis) {
@@ -297,8 +317,8 @@ private:
         requireApart(sweep_.operands[output], sweep_.operands[input]);
       }
       branch(
-          isKernel_ ? b_.boolean(false) : emitIsContiguous(last), [&] { emitNest(true); },
-          [&] { emitNest(false); });
+          isKernel_ || place_.isInDeviceLoop ? b_.boolean(false) : emitIsContiguous(last),
+          [&] { emitNest(true); }, [&] { emitNest(false); });
     };
     branch(b_.binary(Op::SLt, b_.i64(0), sweep_.extents[last]), emitUnlessEmpty, [] {});
   }
@@ -352,20 +372,23 @@ bool lowerBroadcasts(Function& fn) {
   return changed;
 }
 
-std::vector<Function> lowerFunction(Function& fn, std::size_t firstTile, bool isKernel) {
+std::vector<Function> lowerFunction(Function& fn, std::size_t firstTile, const Setting& setting) {
   std::vector<Surroundings> places;
   if (std::ranges::count(fn.values, Op::Sweep, &Instr::op) > 0) {
     const Buffers buffers(fn);
     forEachInstr(fn, [&](ValueId id) {
       if (fn[id].op == Op::Sweep) {
         places.push_back(survey(fn, buffers, id));
+        if (setting.hasDeviceLoops && fn.linkage == Linkage::Entry) {
+          noteDeviceLoop(fn, buffers.graph, setting.argumentsAreApart, places.back());
+        }
       }
     });
   }
   std::vector<Function> tiles;
   std::unordered_map<ValueId, Values> totals;
   for (const Surroundings& place : places) {
-    totals[place.id] = SweepLowering(fn, place, isKernel).run(tiles, firstTile);
+    totals[place.id] = SweepLowering(fn, place, setting.isKernel).run(tiles, firstTile);
   }
   ValueMap replacements;
   for (Block& block : fn.blocks) {
@@ -384,17 +407,25 @@ std::vector<Function> lowerFunction(Function& fn, std::size_t firstTile, bool is
   return tiles;
 }
 
-} // namespace
-
-void lowerSweeps(Module& module, bool isKernel) {
+void lowerModule(Module& module, const Setting& setting) {
   for (std::size_t index = 0; index < module.functions.size(); ++index) {
     std::vector<Function> tiles =
-        lowerFunction(module.functions[index], module.functions.size(), isKernel);
+        lowerFunction(module.functions[index], module.functions.size(), setting);
     for (Function& tile : tiles) {
       simplify(tile);
       module.functions.push_back(std::move(tile));
     }
   }
+}
+
+} // namespace
+
+void lowerSweeps(Module& module, bool isKernel) {
+  lowerModule(module, {.isKernel = isKernel});
+}
+
+void lowerSweepsBesideDevice(Module& module, bool argumentsAreApart) {
+  lowerModule(module, {.hasDeviceLoops = true, .argumentsAreApart = argumentsAreApart});
 }
 
 } // namespace mulga::passes

@@ -98,7 +98,9 @@ public:
     Values operands = {loop_.begin, loop_.end, b.i64(costOfIteration(fn_, graph_, loop_.loop)),
                        b.i64(streams)};
     operands.insert(operands.end(), captures_.begin(), captures_.end());
-    const ValueId chunks = b.emit(Op::Parallel, Type::I64, std::move(operands), bodyIndex);
+    auto detail = std::make_shared<ParallelDetail>();
+    detail->reductions = reductions_;
+    const ValueId chunks = b.emit(Op::Parallel, Type::I64, std::move(operands), bodyIndex, detail);
     const ValueId zero = b.i64(0);
     fn_.terminator(loop_.preheader).args[loop_.position] = zero;
     fn_[fn_.blocks[loop_.header].instrs[0]].args[1] = reductions_.empty() ? loop_.index : chunks;
@@ -203,6 +205,14 @@ private:
 };
 
 } // namespace
+
+bool isInParallelLoop(const Function& fn, const Graph& graph, BlockId block) {
+  // Paths that raise are outside the loop, but go with its body.
+  return std::ranges::any_of(graph.loops(), [&](const Loop& loop) {
+    const Block& header = fn.blocks[loop.header];
+    return (header.hints & ParallelLoop) != 0 && graph.dominates(header.successors[0], block);
+  });
+}
 
 std::vector<BlockId> regionOf(const Graph& graph, const CountedLoop& loop) {
   std::vector<BlockId> region = {loop.header};

@@ -5,6 +5,14 @@
 
 namespace mulga::passes {
 
+/// The detail of a `parallel`. Only the operations of its reductions are still valid.
+struct ParallelDetail : ir::Detail {
+  std::vector<Reduction> reductions;
+};
+
+/// Whether the block is in a loop that is still marked as parallel.
+bool isInParallelLoop(const ir::Function& fn, const ir::Graph& graph, ir::BlockId block);
+
 /// The loop's header and all that its body dominates, which includes the paths that raise.
 std::vector<ir::BlockId> regionOf(const ir::Graph& graph, const ir::CountedLoop& loop);
 

@@ -3,12 +3,14 @@
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "passes/kernel_passes.h"
+#include "passes/offload.h"
 #include "passes/passes.h"
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 
 namespace mulga::passes {
 namespace {
@@ -60,8 +62,13 @@ public:
   explicit Runner(ir::Module& module) : module_(module) {}
 
   void run(std::string_view name) {
+    run(name, [&] { runPass(module_, name); });
+  }
+
+  /// For a pass that takes more than the module.
+  void run(std::string_view name, const std::function<void()>& pass) {
     try {
-      runPass(module_, name);
+      pass();
       if (dumpAfter_ != nullptr && (name == dumpAfter_ || std::string_view("all") == dumpAfter_)) {
         const std::string text = "; after " + std::string(name) + "\n" + ir::print(module_);
         std::fputs(text.c_str(), stderr);
@@ -130,6 +137,36 @@ void optimize(ir::Module& module, Target target, bool debug) {
   passes.run("refcounts"); // last: nothing above sees counts
   passes.run("sites");
   passes.run("verify");
+}
+
+void optimizeWithOffload(ir::Module& module, Offload& offload) {
+  Runner passes(module);
+  passes.run("simplify");
+  passes.run("inline-all"); // since only the entry point launches kernels
+  passes.run("simplify");
+  passes.run("fuse");
+  passes.run("offload-sweeps", [&] { offloadSweeps(module, offload); });
+  passes.run("sweeps", [&] { lowerSweepsBesideDevice(module, offload.argumentsAreApart); });
+  passes.run("share");
+  passes.run("count");
+  passes.run("unroll");
+  passes.run("prove");
+  passes.run("parallel"); // without "peel", which would leave iterations on the host
+  passes.run("offload-loops", [&] { offloadLoops(module, offload); });
+  passes.run("hoist");
+  passes.run("version");
+  passes.run("lanes");
+  passes.run("speculate");
+  passes.run("polls");
+  passes.run("place", [&] { placeBuffers(module, offload); }); // once loads have stopped moving
+  passes.run("stack");
+  passes.run("refcounts");
+  passes.run("sites");
+  passes.run("verify");
+  for (OffloadedKernel& kernel : offload.kernels) {
+    kernel.firstSite = static_cast<std::int32_t>(module.sites.size());
+    module.sites.insert(module.sites.end(), kernel.module.sites.begin(), kernel.module.sites.end());
+  }
 }
 
 } // namespace mulga::passes

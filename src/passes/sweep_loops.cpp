@@ -382,6 +382,10 @@ ValueId advance(Builder& b, ValueId address, ValueId count, ValueId step) {
                                         : b.add(address, b.mul(count, step));
 }
 
+ValueId combineFolded(Builder& b, const SweepOperand& fold, ValueId total, ValueId value) {
+  return combine(b, fold, total, value);
+}
+
 Values loadParts(Builder& b, const SweepOperand& operand, ValueId owner, ValueId address) {
   Values parts;
   for (int part = 0; part < operand.element.parts; ++part) {

@@ -32,6 +32,10 @@ ir::ValueId stepAlong(ir::Builder& b, const ir::Sweep& sweep, const ir::SweepOpe
 /// Moves an address, or a position's integer.
 ir::ValueId advance(ir::Builder& b, ir::ValueId address, ir::ValueId count, ir::ValueId step);
 
+/// One part of a fold's total, once a value has gone into it. Floats cannot be multiplied.
+ir::ValueId combineFolded(ir::Builder& b, const ir::SweepOperand& fold, ir::ValueId total,
+                          ir::ValueId value);
+
 ir::Values loadParts(ir::Builder& b, const ir::SweepOperand& operand, ir::ValueId owner,
                      ir::ValueId address);
 void storeParts(ir::Builder& b, const ir::SweepOperand& operand, ir::ValueId owner,

@@ -11,6 +11,7 @@
 #include "python/errors.h"
 #include "python/gpu_program.h"
 #include "python/host.h"
+#include "python/offload.h"
 
 #include <algorithm>
 
@@ -206,6 +207,12 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   });
   program.module = passes::link(*program.entry);
   passes::chooseTarget(program.module, target == Target::GpuKernel);
+  if (dispatcher.offloads != Dispatcher::Offloads::Never) {
+    checkForHost(program.module);
+    passes::optimizeWithOffload(
+        program.module, program.offload.emplace(describeForOffload(dispatcher, program.arguments)));
+    return program;
+  }
   if (target == Target::GpuKernel) {
     infer::formatPrintsForGpu(program.module);
   }
@@ -236,6 +243,11 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   overload->releasesGil =
       dispatcher.releasesGil ||
       (module.contains(Op::Parallel) && (module.contains(Op::Print) || runsUfuncLoop(module)));
+  if (program.offload) {
+    overload->writesArgument = findWrittenArguments(*program.entry, program.arguments);
+    overload->devicePart = loadDevicePart(dispatcher, program.arguments, *program.offload);
+    overload->releasesGil = true; // as a device needs
+  }
   if (dispatcher.isKernel) {
     overload->writesArgument = findWrittenArguments(*program.entry, arguments);
     cuda::KernelNeeds needs = cuda::findNeeds(passes::link(*program.entry));

@@ -1,6 +1,7 @@
 // Takes a dispatcher's function from bytecode to machine code.
 #pragma once
 
+#include "passes/offload.h"
 #include "python/dispatcher.h"
 
 namespace mulga::python {
@@ -18,6 +19,8 @@ struct Program {
   /// Those of the entry. A list has room for what the function stores in it.
   infer::Types arguments;
   infer::TypeRef result;
+  /// If the dispatcher hands work to a GPU.
+  std::optional<passes::Offload> offload;
 };
 
 /// Types and optimises the function. Throws TypeError if its signatures are closed and none fits.

@@ -117,16 +117,7 @@ PyObject* runOnLists(const Dispatcher& dispatcher, const Overload& overload,
     setPythonError(dispatcher.function);
     return nullptr;
   }
-  auto* words = static_cast<Word*>(alloca(2 * dispatcher.wordCount * sizeof(Word)));
-  if (!overload->loadedArguments.empty()) {
-    return runOnLists(dispatcher, *overload, bound.data(), words);
-  }
-  if (!unboxArguments(*overload, bound.data(), words)) {
-    PyErr_SetString(PyExc_RuntimeError,
-                    "an argument changed its type while the function was being compiled");
-    return nullptr;
-  }
-  return run(*overload, words, words + dispatcher.wordCount);
+  return runOverload(dispatcher, *overload, bound.data());
 }
 
 /// Binds without allocating. Gives up on anything unusual, which the slow path then handles or
@@ -311,6 +302,20 @@ const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> a
     }
   }
   return compileOverload(dispatcher, types);
+}
+
+PyObject* runOverload(const Dispatcher& dispatcher, const Overload& overload,
+                      PyObject* const* arguments) {
+  auto* words = static_cast<Word*>(alloca(2 * dispatcher.wordCount * sizeof(Word)));
+  if (!overload.loadedArguments.empty()) {
+    return runOnLists(dispatcher, overload, arguments, words);
+  }
+  if (!unboxArguments(overload, arguments, words)) {
+    PyErr_SetString(PyExc_RuntimeError,
+                    "an argument changed its type while the function was being compiled");
+    return nullptr;
+  }
+  return run(overload, words, words + dispatcher.wordCount);
 }
 
 bool unboxArguments(const Overload& overload, PyObject* const* arguments, Word* words) {

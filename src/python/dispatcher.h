@@ -9,6 +9,8 @@
 
 namespace mulga::python {
 
+struct DevicePart;
+
 /// Machine code for one list of argument types, as they arrive from Python.
 struct Overload {
   // What a call reads comes first.
@@ -28,7 +30,9 @@ struct Overload {
 
   // For a kernel, in place of `entry` and `code`.
   std::unique_ptr<cuda::Kernel> kernel;
+  /// For a kernel, or with a `devicePart`.
   std::vector<bool> writesArgument;
+  std::shared_ptr<const DevicePart> devicePart;
 };
 
 struct Dispatcher {
@@ -41,6 +45,8 @@ struct Dispatcher {
   bool releasesGil = false;
   bool usesCache = true;
   bool isKernel = false;
+  /// Whether it hands work to a GPU, and if so, what its array arguments are promised to be.
+  enum class Offloads : std::uint8_t { Never, Apart, Overlapping } offloads = Offloads::Never;
   cuda::LoadOptions loadOptions;
   ir::KernelOptions kernelOptions;
 
@@ -63,6 +69,10 @@ nb::object bindArguments(Dispatcher& dispatcher, PyObject* const* args, Py_ssize
 
 /// Finds the overload that takes these arguments, or compiles one.
 const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> arguments);
+
+/// Calls an overload with one argument for each parameter. Returns null with an exception set.
+PyObject* runOverload(const Dispatcher& dispatcher, const Overload& overload,
+                      PyObject* const* arguments);
 
 /// Returns false if an argument doesn't have the overload's type.
 bool unboxArguments(const Overload& overload, PyObject* const* arguments, runtime::Word* words);

@@ -6,6 +6,7 @@
 #include "python/errors.h"
 #include "python/generators.h"
 #include "python/numpy_sorters.h"
+#include "python/offload.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 
@@ -72,6 +73,7 @@ NB_MODULE(_core, module) {
   bindCudaFunctions(module);
   bindCudaArrayFunctions(module);
   bindCudaLaunchFunctions(module);
+  bindOffloadFunctions(module);
   bindLoopFunctions(module);
   bindRuntimeFunctions(module);
   bindGeneratorFunctions(module);

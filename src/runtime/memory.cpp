@@ -302,6 +302,10 @@ void setSpanOfHostObject(Span (*spanOf)(void*)) {
   spanOfHostObject = spanOf;
 }
 
+auto destructorOf(void* owner) -> void (*)(void*) {
+  return headerOf(owner)->destroy;
+}
+
 std::int64_t liveBuffers() {
   const std::int64_t freed = sumOverHeaps(&Heap::freed) + strayFrees.load();
   return totalBuffers() - freed;

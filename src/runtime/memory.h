@@ -25,6 +25,7 @@ void* ownerOfHostSpace(void* space);
 
 /// Has `destroy` called with the owner of a counted buffer, when its last count goes.
 void setDestructor(void* owner, void (*destroy)(void*));
+auto destructorOf(void* owner) -> void (*)(void*);
 
 /// The addresses that a host object's data spans, from the first to just after the last.
 using Span = std::array<std::uintptr_t, 2>;

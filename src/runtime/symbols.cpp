@@ -4,6 +4,7 @@
 #include "runtime/cold_calls.h"
 #include "runtime/context.h"
 #include "runtime/convolution.h"
+#include "runtime/device_steps.h"
 #include "runtime/distinct.h"
 #include "runtime/foreign_loops.h"
 #include "runtime/half.h"
@@ -55,6 +56,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_cold_random_refill", mulga_cold_random_refill},
       {"mulga_copy_bytes", mulga_copy_bytes},
       {"mulga_copy_strided", mulga_copy_strided},
+      {"mulga_device_step", mulga_device_step},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_matmul", mulga_matmul},
       {"mulga_list_move_tail", mulga_list_move_tail},

@@ -61,6 +61,7 @@ CUresult driverCall(const char* name, const std::function<void()>& body) {
             "cuInit has not succeeded in this process");
     require(!inCallback(), CUDA_ERROR_NOT_PERMITTED, "a host callback may not call the driver");
     const std::scoped_lock lock(driver().mutex);
+    ++driver().callCounts[name];
     body();
     return CUDA_SUCCESS;
   } catch (const Error& error) {
@@ -70,3 +71,9 @@ CUresult driverCall(const char* name, const std::function<void()>& body) {
 }
 
 } // namespace mock
+
+/// The mock's own, for tests: how often the function of that name has been called.
+extern "C" [[gnu::visibility("default")]] int cuMockCallCount(const char* name) {
+  const std::scoped_lock lock(mock::driver().mutex);
+  return mock::driver().callCounts[name];
+}

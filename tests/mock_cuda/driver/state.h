@@ -116,6 +116,7 @@ struct Driver {
   Handles<CUmodule, Module> modules;
   Handles<CUfunction, Kernel> kernels;
   Handles<CUlinkState, Link> links;
+  std::map<std::string, int> callCounts;
 };
 
 Driver& driver();
