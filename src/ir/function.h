@@ -38,9 +38,12 @@ struct BlobDetail : Detail {
   /// are bound when the code is loaded, which keeps them out of LLVM and the cache.
   static constexpr std::size_t kEmbeddedBytes = 8192;
 
-  [[nodiscard]] bool isEmbedded() const { return bytes.size() <= kEmbeddedBytes; }
+  [[nodiscard]] bool isEmbedded() const { return !holdsAddress && bytes.size() <= kEmbeddedBytes; }
 
   std::string bytes;
+  /// The bytes only mean something in this process, so they are bound too. `name` says what they
+  /// point to, for messages.
+  bool holdsAddress = false;
 };
 
 /// A place in the user's program.
@@ -106,6 +109,8 @@ enum class Linkage : std::uint8_t {
   Entry,
   /// A `runtime::Entry` whose first two parameters are a chunk's bounds.
   ParallelBody,
+  /// Exported under its name, with C's calling convention. It has no context, so it cannot raise.
+  Native,
 };
 
 /// Block 0 is the entry, and its parameters are the function's. Parameters that are references are

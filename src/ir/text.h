@@ -19,7 +19,7 @@ namespace mulga::ir {
 
 constexpr std::array<std::string_view, kHintCount> kHintNames = {
     "parallel", "cold", "short", "scalar", "bounded", "independent", "threads", "lanes"};
-constexpr std::array<std::string_view, 3> kLinkageNames = {"internal", "entry", "body"};
+constexpr std::array<std::string_view, 4> kLinkageNames = {"internal", "entry", "body", "native"};
 
 /// Shows everything that decides the machine code, except the bytes of blobs.
 std::string print(const Function& fn);
