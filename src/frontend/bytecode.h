@@ -71,6 +71,16 @@ enum class Opcode : std::uint8_t {
   CheckContext,
   /// Pops a code object, and if `arg` is 1 a tuple of its free variables.
   MakeFunction,
+  /// Pops a function and, below it, the `FunctionPart` that `arg` names. Pushes the function.
+  SetFunctionPart,
+  /// Makes a new binding of a variable that inner functions capture.
+  MakeCell,
+  /// Starts the code of a generator, and pushes None.
+  StartGenerator,
+  /// Replaces the value that it yields by None.
+  Yield,
+  /// Replaces what `yield from` has exhausted by its return value.
+  DelegateResult,
 
   GetIterator,
   /// Pushes the next item, or pops the iterator and jumps.
@@ -83,6 +93,17 @@ enum class Opcode : std::uint8_t {
   Raise,
   /// `text` says which construct, and `hint` what to write instead.
   Unsupported,
+};
+
+/// Each is a tuple.
+enum class FunctionPart : std::uint8_t {
+  Defaults,
+  /// Each name, then its value.
+  KeywordPairs,
+  /// The values, then a tuple of their names.
+  KeywordValues,
+  Annotations,
+  Captures,
 };
 
 enum class Operator : std::uint8_t {

@@ -119,6 +119,8 @@ enum class Access : std::uint8_t {
 /// A Python object that is known at compile time. `name` is for messages.
 struct HostObject : ir::Detail {
   const void* identity = nullptr;
+  /// It can be called, and is no class.
+  bool isFunction = false;
 };
 using Object = std::shared_ptr<const HostObject>;
 
@@ -149,6 +151,16 @@ enum class Kind : std::uint8_t {
   Range,
   /// Three items, each an int64 or None.
   Slice,
+  /// An inner function whose code is `object`. Items: see closures.h.
+  Closure,
+  /// Among a closure's captures, the closure around it that has the code `object`.
+  Enclosing,
+  /// The owner of a captured variable that lives in memory: see captures.h.
+  Shared,
+  /// Which of several functions it is, then all of them as items.
+  Choice,
+  /// The owner of a generator's state, and no more: see coroutines.h.
+  Coroutine,
   /// One item, whose method `text` is to be called.
   Method,
   /// An instance of the class `object`. The items are its arguments.
