@@ -64,7 +64,8 @@ enum class Opcode : std::uint8_t {
   /// extra first argument. `CallKeywords` has a tuple of names on top.
   Call,
   CallKeywords,
-  /// Calls with the items of a sequence.
+  /// Calls with the items of a sequence. If `arg` is 1, keywords lie above it: a dict, or a tuple
+  /// that has the values and then the tuple of their names.
   CallStar,
   /// Refuses a `with` statement unless the top item is a context that does nothing. Such a one is
   /// its own `__enter__` and `__exit__`.
@@ -81,16 +82,34 @@ enum class Opcode : std::uint8_t {
   Yield,
   /// Replaces what `yield from` has exhausted by its return value.
   DelegateResult,
+  /// Pushes the method `text` of the top item, a context manager, in its place.
+  LoadSpecial,
+  /// Calls the `__exit__` that is `arg` deep, for the exception on top, and pushes the result.
+  ExitContext,
+  /// Pops a level and a list of names, and pushes what `__import__` gives for the name `arg`.
+  Import,
+  /// These push the answer, and leave the subject of the `match` statement.
+  MatchSequence,
+  MatchMapping,
+  GetLength,
+  /// Replaces a subject, a class and the names of keywords by the tuple of the attributes that a
+  /// pattern with `arg` positions tests, or by None.
+  MatchClass,
 
   GetIterator,
   /// Pushes the next item, or pops the iterator and jumps.
   ForIterator,
   Jump,
+  /// Pops a class, and jumps unless the exception on top is an instance.
+  JumpUnlessCaught,
   /// These pop what they test.
   JumpIfTrue,
   JumpIfFalse,
   Return,
+  /// Pops `arg` items: none, an exception, or one and its cause.
   Raise,
+  /// Pops an exception, which goes on as if it had not been caught.
+  Reraise,
   /// `text` says which construct, and `hint` what to write instead.
   Unsupported,
 };
@@ -143,6 +162,18 @@ std::string_view symbolOf(Operator op);
 /// Its function in Python's `operator` module.
 std::string_view functionOf(Operator op);
 
+/// Where an instruction's errors go.
+struct Handler {
+  /// The index of an instruction, or -1 if they leave the function.
+  int target = -1;
+  /// How many items of the stack are kept. The exception is pushed on them.
+  int depth = 0;
+  /// CPython has an offset below the exception.
+  bool hasOffset = false;
+
+  bool operator==(const Handler&) const = default;
+};
+
 struct Instruction {
   Opcode opcode = Opcode::Nop;
   /// For a jump, the index of the instruction that it goes to.
@@ -151,6 +182,7 @@ struct Instruction {
   int offset = 0;
   std::string_view text;
   std::string_view hint;
+  Handler handler;
 };
 
 constexpr bool isJump(Opcode opcode) {

@@ -38,6 +38,11 @@ public:
   [[nodiscard]] const Instruction& instruction(int index) const { return instructions_[index]; }
   [[nodiscard]] const BasicBlock& block(int index) const { return blocks_[index]; }
   [[nodiscard]] int blockOf(int instruction) const { return blockOf_[instruction]; }
+  /// All the instructions of a block have one handler, which is among its successors.
+  [[nodiscard]] const Handler& handlerOf(int block) const {
+    return instructions_[blocks_[block].begin].handler;
+  }
+  [[nodiscard]] const std::vector<int>& successors(int block) const { return successors_[block]; }
   [[nodiscard]] const ir::Graph& graph() const { return graph_; }
   [[nodiscard]] const VariableSet& assignedInLoop(int loop) const { return assignedInLoop_[loop]; }
 

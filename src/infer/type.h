@@ -165,6 +165,9 @@ enum class Kind : std::uint8_t {
   Method,
   /// An instance of the class `object`. The items are its arguments.
   Exception,
+  /// The owner of an exception whose class is only known at run time. If `object` is set, it is an
+  /// instance of that class, or of one in that tuple.
+  Caught,
   /// An f-string that is only formatted if it is printed or raised. `text` is a pattern for
   /// `str.format`, and the items are its arguments.
   Format,

@@ -51,6 +51,8 @@ struct Context {
   /// The sites of the calls that the pending error has passed through, innermost first.
   std::array<std::int32_t, kTraceDepth> trace{};
   ThreadState* state = nullptr;
+  /// That of the pending error, on its way to a handler.
+  Status status = kOk;
 };
 
 /// The signature of a program's entry point and of a parallel loop's body. A body runs the
@@ -61,6 +63,23 @@ using Entry = Status (*)(Context* context, const Word* arguments, Word* results,
 /// The calling thread's context, made on first use and freed when the thread ends.
 Context& currentContext();
 
+/// What compiled code asks of the host about exceptions. A *caught* one is a counted buffer.
+enum class ErrorTask : std::uint8_t {
+  /// Gives the pending error as a caught one, or null with an error still pending.
+  Catch,
+  /// Gives a caught exception for the one that the site describes, or null if there is no memory.
+  Make,
+  /// Whether a caught exception is an instance of the site's class, or of one in its tuple.
+  IsInstance,
+  /// Whether its class is just that one.
+  HasClass,
+  /// The address of its leaves, if it was raised as a value of the site's type. Else null.
+  Leaves,
+  /// Its `str` or its `repr`, as a counted buffer of code points after their number, or null.
+  Str,
+  Repr,
+};
+
 /// What the runtime needs from the program that embeds it. Any thread may call these.
 struct HostHooks {
   /// Runs pending signal handlers. Only called on the main thread.
@@ -70,6 +89,8 @@ struct HostHooks {
   /// Frees what the payload owns of an error that lost to another thread's.
   /// Called on the thread that started the parallel loop.
   void (*discardError)(const void* program, Status status, const Word* payload) = nullptr;
+  Word (*errorTask)(Context* context, ErrorTask task, std::int32_t site,
+                    const Word* operands) = nullptr;
 };
 
 void setHostHooks(const HostHooks& hooks);
@@ -80,6 +101,8 @@ const HostHooks& hostHooks();
 extern "C" {
 /// Adds a call's site to the pending error's trace, if there is room.
 void mulga_trace(mulga::runtime::Context* context, std::int32_t site);
+mulga::runtime::Word mulga_error_task(mulga::runtime::Context* context, std::int32_t task,
+                                      std::int32_t site, const mulga::runtime::Word* operands);
 mulga::runtime::Status mulga_print(mulga::runtime::Context* context, std::int32_t site,
                                    const mulga::runtime::Word* operands);
 }
