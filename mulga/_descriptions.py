@@ -7,6 +7,7 @@
 ("slice", (start, stop, step))        ("range",)        ("str", text)
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
 ("buffer", readonly)        ("generator",)
+("struct", cls, (field, ...))        ("cell",)        ("cursor", name)
 
 A record has its `np.dtype` in place of a name.
 """
@@ -80,6 +81,9 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "dtype": lambda name, swapped: types.DType(types._scalar(name), swapped),
     "object": _object_type,
     "buffer": types._Buffer,
+    "struct": lambda cls, fields: cls._from_fields(tuple(map(from_description, fields))),
+    "cell": types._Cell,
+    "cursor": types._Cursor,
     "other": types._Other,
 }
 
@@ -99,6 +103,10 @@ def describe(t: Type) -> Description:
         return ("tuple", tuple(map(describe, t.types)))
     if isinstance(t, types.List):
         return ("list", describe(t.dtype))
+    if isinstance(t, types._Struct):
+        return ("struct", type(t), tuple(map(describe, t._fields)))
+    if isinstance(t, types._Cell):
+        return ("cell",)
     if isinstance(t, types.Undefined):
         return ("undefined",)
     if isinstance(t, types.Optional):

@@ -186,3 +186,29 @@ print_values = Intrinsic("print_values")
 new_list = Intrinsic("new_list")
 #: list_append(list, item)
 list_append = Intrinsic("list_append")
+
+# Types that the library defines
+
+#: make_struct(cls, *fields): a value whose type is an instance of `cls`, a subclass of
+#: `types._Struct`. Structs join and convert field by field.
+make_struct = Intrinsic("make_struct")
+#: field(x, i): a struct's field, by its constant position.
+field = Intrinsic("field")
+#: convert(x, type): converts as a signature does, to a constant `mulga.types` object.
+convert = Intrinsic("convert")
+#: new_cell(layout): counted memory, all zeros. `layout` is a constant `types.Tuple` of the types of
+#: its slots. To `call_runtime`, a cell stands for its address: see src/runtime/cells.h.
+new_cell = Intrinsic("new_cell")
+#: load_cell(cell, layout, i), store_cell(cell, layout, i, value): `i` is a constant.
+load_cell = Intrinsic("load_cell")
+store_cell = Intrinsic("store_cell")
+#: make_cursor(name, position, state, advance, take): an iterator of unknown length. A loop carries
+#: the position, which keeps its type, and in each iteration calls two functions:
+#:   advance(state, position) -> (whether there is an item, position)
+#:   take(state, position) -> (item, position)
+#: A struct is iterable if `iter` is overloaded to give a cursor or a sequence for it.
+make_cursor = Intrinsic("make_cursor")
+#: iterable(x): the cursor or the sequence that a loop over `x` would read.
+iterable = Intrinsic("iterable")
+#: item_at(sequence, i): `i` is an int64 that is in range.
+item_at = Intrinsic("item_at")

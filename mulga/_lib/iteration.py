@@ -3,6 +3,7 @@
 from typing import Any
 
 from mulga import types
+from mulga._lib.cursors import as_cursor, enumerate_cursor, zip_cursors
 from mulga._lib.intrinsics import (
     length,
     make_enumerate,
@@ -51,7 +52,17 @@ def len_(obj: Any, /) -> Any:
 
 @overload(enumerate)
 def choose_enumerate(iterable: Any, start: Any = types.int64) -> Any:
-    return _enumerate if is_iterable(iterable) and is_integer(start) else None
+    if not is_iterable(iterable) or not is_integer(start):
+        return None
+    return _enumerate_lazily if _needs_cursor(iterable) else _enumerate
+
+
+def _needs_cursor(t: types.Type) -> bool:
+    return isinstance(t, (types._Cursor, types._Struct))
+
+
+def _enumerate_lazily(iterable: Any, start: Any = 0) -> Any:
+    return enumerate_cursor(as_cursor(iterable), weaken(to_index(start)))
 
 
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
@@ -62,7 +73,13 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
 def choose_zip(*iterables: Any, strict: Any = None) -> Any:
     if not iterables or not all(map(is_iterable, iterables)):
         return None
+    if strict is None and any(map(_needs_cursor, iterables)):
+        return _zip_lazily
     return _zip if strict is None or is_integer(strict) else None
+
+
+def _zip_lazily(*iterables: Any) -> Any:
+    return zip_cursors(iterables)
 
 
 def _zip(*iterables: Any, strict: Any = False) -> Any:

@@ -40,7 +40,7 @@ def is_sequence(t: object) -> bool:
 
 
 def is_iterable(t: object) -> bool:
-    return is_sequence(t) or isinstance(t, types._Other)
+    return is_sequence(t) or isinstance(t, (types._Other, types._Struct))
 
 
 def is_definite(t: object) -> bool:

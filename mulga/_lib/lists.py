@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 from mulga import types
+from mulga._lib import intrinsics
 from mulga._lib.intrinsics import (
     call_runtime,
     length,
@@ -36,8 +37,10 @@ def list_(iterable: Any = (), /) -> Any:
     return items
 
 
-def _extend(items: Any, iterable: Any) -> None:
-    reserve(items, length(iterable))
+def _extend(items: Any, source: Any) -> None:
+    iterable = intrinsics.iterable(source)
+    if type_of(iterable)._kind != "cursor":
+        reserve(items, length(iterable))
     if type_of(iterable)._kind == "list":
         # By position, as it may be the list that grows.
         for i in range(length(iterable)):

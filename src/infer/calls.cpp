@@ -219,6 +219,10 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   if (target.is(Kind::Object)) {
     return callObject(e, target, std::move(arguments));
   }
+  if (target.is(Kind::Struct) && e.host.hasMethod(target.type, "__call__")) {
+    const Value method = compose({.kind = Kind::Method, .text = "__call__"}, {target});
+    return callMethod(e, method, std::move(arguments));
+  }
   throw TypingFailure(
       nameOf(*target.type) + " is not callable",
       target.is(Kind::Array)

@@ -64,7 +64,8 @@ void Emitter::raise(const char* className, std::string message) {
 }
 
 void requireBoxable(const Type& type, std::string_view use) {
-  for (const Kind kind : {Kind::Enumerate, Kind::Zip, Kind::Reversed, Kind::Grid, Kind::Method}) {
+  for (const Kind kind :
+       {Kind::Enumerate, Kind::Zip, Kind::Reversed, Kind::Grid, Kind::Method, Kind::Cursor}) {
     if (containsKind(type, kind)) {
       throw TypingFailure(nameOf(type) + " cannot be " + std::string(use),
                           kind == Kind::Method ? "call the method" : "loop over it instead");

@@ -247,7 +247,8 @@ private:
     const std::string& name = code_.names[instruction.arg];
     const bool isVariable = !instruction.text.empty();
     Value owner = unwrap(e_, frame_.pop());
-    const Value value = displaysAsTuples(frame_.pop());
+    const Value value =
+        owner.is(Kind::Struct) ? readableList(e_, frame_.pop()) : displaysAsTuples(frame_.pop());
     const Value setter = e_.materialize(e_.host.builtin("setattr"));
     const Values operands = {owner, {stringType(name), {}}, value};
     const Object assign = e_.host.resolveCall(setter.type->object, {.types = typesOf(operands)});

@@ -94,6 +94,8 @@ public:
   virtual Constant evaluate(const Object& function, const std::vector<Constant>& arguments) = 0;
   /// The `mulga.types` object for a type.
   virtual Constant typeObject(const TypeRef& type) = 0;
+  /// The type that a `mulga.types` object stands for.
+  virtual TypeRef asType(const Object& typeObject) = 0;
   /// The dtype that a compile-time value stands for, or null.
   virtual TypeRef asDType(const TypeRef& value) = 0;
 

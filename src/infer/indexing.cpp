@@ -348,7 +348,9 @@ void setItem(Emitter& e, const Value& container, const Value& subscript, const V
   }
   const Value index = base.is(Kind::Array) ? asArrayIndex(e, subscript) : subscript;
   Value value = assigned;
-  if (!base.is(Kind::List)) {
+  if (base.is(Kind::Struct)) {
+    value = readableList(e, assigned);
+  } else if (!base.is(Kind::List)) {
     value = base.type->record != nullptr ? withListsMarked(e, assigned) : asArrayLike(e, assigned);
   }
   if (base.is(Kind::List)) {

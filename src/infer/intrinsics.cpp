@@ -12,6 +12,7 @@
 #include "infer/promotion.h"
 #include "infer/scalars.h"
 #include "infer/sites.h"
+#include "infer/struct_intrinsics.h"
 #include "infer/sweeps.h"
 
 #include <algorithm>
@@ -186,7 +187,7 @@ Value callRuntime(Emitter& e, Args args) {
   ir::Values operands;
   std::uint64_t written = 0;
   for (const Value& argument : std::span(args).subspan(2)) {
-    if (argument.is(Kind::List)) {
+    if (argument.is(Kind::List) || argument.is(Kind::Cell)) {
       written |= std::uint64_t{1} << operands.size();
       operands.insert(operands.end(), {argument.leaf(), listAddress(e, argument)});
       continue;
@@ -406,6 +407,9 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
 
 Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments) {
   if (auto result = callGpuIntrinsic(e, name, arguments)) {
+    return *result;
+  }
+  if (auto result = callStructIntrinsic(e, name, arguments)) {
     return *result;
   }
   const auto found = intrinsics().find(name);

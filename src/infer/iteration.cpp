@@ -6,6 +6,7 @@
 #include "infer/grids.h"
 #include "infer/indexing.h"
 #include "infer/lists.h"
+#include "infer/operators.h"
 
 #include <algorithm>
 #include <span>
@@ -92,10 +93,36 @@ ValueId reaches(Emitter& e, const Value& sequence, ValueId position) {
   return all;
 }
 
+enum CursorPart : std::uint8_t { kPosition, kState, kAdvance, kTake };
+
+/// Calls one of the cursor's functions, moves it to the position that comes back, and returns what
+/// comes with that.
+Value moveCursor(Emitter& e, Value& cursor, CursorPart function) {
+  const Value position = cursor.item(kPosition);
+  const Value pair = call(e, cursor.item(function), {.values = {cursor.item(kState), position}});
+  std::ranges::copy(convert(e, pair.item(1), position.type).leaves, cursor.leaves.begin());
+  return pair.item(0);
+}
+
+Value iterateStruct(Emitter& e, const Value& value) {
+  const Object iter = e.host.builtin("iter").type->object;
+  const Object implementation = e.host.resolveCall(iter, {.types = {value.type}});
+  if (!implementation) {
+    throw TypingFailure("cannot iterate over " + nameOf(*value.type));
+  }
+  return asIterable(e, callLibrary(e, implementation, {.values = {value}}));
+}
+
 } // namespace
 
-Value asSequence(Emitter& e, const Value& value) {
+Value asIterable(Emitter& e, const Value& value) {
   Value content = unwrap(e, value);
+  if (content.is(Kind::Cursor)) {
+    return content;
+  }
+  if (content.is(Kind::Struct)) {
+    return iterateStruct(e, content);
+  }
   if (content.is(Kind::Display)) {
     return tupleOf(content.items());
   }
@@ -112,6 +139,14 @@ Value asSequence(Emitter& e, const Value& value) {
                                                    : "use an array, a list, a tuple or a range");
   }
   return content;
+}
+
+Value asSequence(Emitter& e, const Value& value) {
+  Value iterable = asIterable(e, value);
+  if (!iterable.is(Kind::Cursor)) {
+    return iterable;
+  }
+  return call(e, e.materialize(e.host.builtin("list")), {.values = {iterable}});
 }
 
 ValueId lengthOf(Emitter& e, const Value& sequence) {
@@ -174,14 +209,18 @@ bool needsUnrolling(const Type& iterator) {
 
 bool isSinglePass(const Type& type) {
   return containsKind(type, Kind::Enumerate) || containsKind(type, Kind::Zip) ||
-         containsKind(type, Kind::Reversed) || containsKind(type, Kind::Grid);
+         containsKind(type, Kind::Reversed) || containsKind(type, Kind::Grid) ||
+         containsKind(type, Kind::Cursor);
 }
 
 Value makeIterator(Emitter& e, const Value& iterable) {
   if (iterable.is(Kind::Iterator)) {
     return iterable;
   }
-  const Value sequence = asSequence(e, iterable);
+  Value sequence = asIterable(e, iterable);
+  if (sequence.is(Kind::Cursor)) {
+    return sequence;
+  }
   const Type shape{.kind = Kind::Iterator, .isParallel = sequence.type->isParallel};
   if (sequence.is(Kind::Range) && hasUnitStep(e, sequence)) {
     return compose(shape, {}, {sequence.leaves[0], sequence.leaves[1]});
@@ -189,7 +228,14 @@ Value makeIterator(Emitter& e, const Value& iterable) {
   return compose(shape, {sequence}, {e.b.i64(0), lengthOf(e, sequence)});
 }
 
-ValueId hasNext(Emitter& e, const Value& iterator) {
+std::size_t positionLeaves(const Type& iterator) {
+  return iterator.is(Kind::Cursor) ? iterator.items[kPosition]->leaves.size() : 1;
+}
+
+ValueId hasNext(Emitter& e, Value& iterator) {
+  if (iterator.is(Kind::Cursor)) {
+    return truth(e, moveCursor(e, iterator, kAdvance));
+  }
   const auto position = e.b.fn.intValue(iterator.leaves[0]);
   const auto limit = lengthLimit(*iterator.type);
   if (position && limit && *position >= *limit) {
@@ -202,6 +248,9 @@ ValueId hasNext(Emitter& e, const Value& iterator) {
 }
 
 Value takeNext(Emitter& e, Value& iterator) {
+  if (iterator.is(Kind::Cursor)) {
+    return moveCursor(e, iterator, kTake);
+  }
   const ValueId position = iterator.leaves[0];
   iterator.leaves[0] = e.b.increment(position);
   return iterator.type->items.empty() ? pythonInt(position) : itemAt(e, iterator.item(0), position);

@@ -1,13 +1,16 @@
-// Iteration. Every iterable so far has a length and random access, so a loop over any mix of
+// Iteration. A *sequence* has a length and random access, so a loop over any mix of
 // `range`, `enumerate`, `zip` and `reversed` has a single index. It is a counted loop unless it
-// reads a list, whose length is looked at anew each time.
+// reads a list, whose length is looked at anew each time. Any other iterable is a *cursor*, which
+// the library defines.
 #pragma once
 
 #include "infer/emitter.h"
 
 namespace mulga::infer {
 
-/// Unwraps an optional, and refuses what cannot be iterated.
+/// A sequence or a cursor. Unwraps an optional, and refuses what cannot be iterated.
+Value asIterable(Emitter& e, const Value& value);
+/// The same, but reads a cursor into a list.
 Value asSequence(Emitter& e, const Value& value);
 
 ir::ValueId lengthOf(Emitter& e, const Value& sequence);
@@ -22,7 +25,9 @@ bool needsUnrolling(const Type& iterator);
 bool isSinglePass(const Type& type);
 
 Value makeIterator(Emitter& e, const Value& iterable);
-ir::ValueId hasNext(Emitter& e, const Value& iterator);
+/// How many of an iterator's first leaves change as it advances.
+std::size_t positionLeaves(const Type& iterator);
+ir::ValueId hasNext(Emitter& e, Value& iterator);
 /// Returns the next item, and advances the iterator.
 Value takeNext(Emitter& e, Value& iterator);
 

@@ -91,6 +91,10 @@ void prepareForMethod(Emitter& e, const std::string& name, Values& arguments) {
   }
   if (receiver.is(Kind::Display)) {
     arguments[0] = readableList(e, receiver);
+  } else if (receiver.is(Kind::Struct)) {
+    for (Value& value : arguments) {
+      value = readableList(e, value);
+    }
   } else if (!receiver.is(Kind::List) && !receiver.is(Kind::Tuple)) {
     prepareForFunction(e, "numpy." + name, arguments);
   }

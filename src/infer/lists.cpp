@@ -2,6 +2,7 @@
 // reference, by the last pass; storing one is counted here.
 #include "infer/lists.h"
 
+#include "infer/cells.h"
 #include "infer/convert.h"
 #include "infer/promotion.h"
 #include "infer/sites.h"
@@ -46,16 +47,7 @@ ir::Values leafAddresses(Emitter& e, const Value& list, ValueId position) {
 
 /// Overwrites the place, which must own nothing, with an item of the list's item type.
 void storeItem(Emitter& e, const Value& list, ValueId position, const Value& item) {
-  const ir::Values addresses = leafAddresses(e, list, position);
-  for (std::size_t i = 0; i < addresses.size(); ++i) {
-    ValueId leaf = item.leaves[i];
-    if (e.b.typeOf(leaf) == ir::Type::I1) {
-      leaf = e.b.convert(Op::ZExt, leaf, ir::Type::I8);
-    } else if (e.b.typeOf(leaf) == ir::Type::Ref) {
-      e.b.emit(Op::Retain, ir::Type::Void, {leaf});
-    }
-    e.b.emit(Op::Store, ir::Type::Void, {list.leaf(), addresses[i], leaf});
-  }
+  storeValue(e, list.leaf(), leafAddresses(e, list, position), item);
 }
 
 Value asItemOf(Emitter& e, const Value& list, const Value& item) {
@@ -213,25 +205,12 @@ Value listItemAt(Emitter& e, const Value& list, ValueId position) {
   if (!hasItemType(*list.type)) {
     e.raise("IndexError", "list index out of range");
   }
-  Value item{list.type->items[0], {}};
-  for (const ValueId address : leafAddresses(e, list, position)) {
-    const ir::Type type = item.type->leaves[item.leaves.size()];
-    const bool isBool = type == ir::Type::I1;
-    const ValueId leaf = e.b.emit(Op::Load, isBool ? ir::Type::I8 : type, {list.leaf(), address});
-    item.leaves.push_back(isBool ? e.b.binary(Op::Ne, leaf, e.b.zero(ir::Type::I8)) : leaf);
-  }
-  return item;
+  return loadValue(e, list.leaf(), leafAddresses(e, list, position), list.type->items[0]);
 }
 
 void replaceListItem(Emitter& e, const Value& list, ValueId position, const Value& item) {
   const Value stored = asItemOf(e, list, item);
-  const Value old = listItemAt(e, list, position);
-  storeItem(e, list, position, stored);
-  for (const ValueId leaf : old.leaves) {
-    if (e.b.typeOf(leaf) == ir::Type::Ref) {
-      e.b.emit(Op::Release, ir::Type::Void, {leaf});
-    }
-  }
+  replaceValue(e, list.leaf(), leafAddresses(e, list, position), stored);
 }
 
 void appendToList(Emitter& e, const Value& list, const Value& item) {

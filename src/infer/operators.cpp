@@ -117,6 +117,12 @@ Value asOperand(Emitter& e, const Value& value, const Value& other) {
   return value.is(Kind::Display) ? readableList(e, value) : value;
 }
 
+/// Its function in the `operator` module.
+std::string inPlaceName(Operator op) {
+  const std::string_view name = frontend::functionOf(op);
+  return "i" + std::string(name.substr(0, name.find('_')));
+}
+
 bool isEquality(Operator op) {
   return op == Operator::Equal || op == Operator::NotEqual;
 }
@@ -170,7 +176,7 @@ void addSymbolicOperators(std::unordered_map<std::string, OperatorFunction>& tab
     }
     table[name] = {2, [op](Emitter& e, const Values& v) { return binary(e, op, v[0], v[1]); }};
     if (!frontend::isComparison(op)) {
-      table["i" + name.substr(0, name.find('_'))] = {
+      table[inPlaceName(op)] = {
           2, [op](Emitter& e, const Values& v) { return inPlace(e, op, v[0], v[1]); }};
     }
   }
@@ -238,6 +244,10 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
 
 Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
   Value target = unwrap(e, left);
+  if (target.is(Kind::Struct)) {
+    const auto result = tryOperatorOverload(e, inPlaceName(op), {target, readableList(e, right)});
+    return result ? *result : binary(e, op, target, right);
+  }
   // NumPy's operator comes before a list's own, and gives a new array.
   if (!target.is(Kind::Array) && right.is(Kind::Array)) {
     return binary(e, op, target, right);
@@ -249,9 +259,8 @@ Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
     return binary(e, op, target, right);
   }
   if (target.type->rank > 0 || target.is(Kind::List)) {
-    const std::string_view name = frontend::functionOf(op);
-    const std::string function = "i" + std::string(name.substr(0, name.find('_')));
-    const auto result = tryOperatorOverload(e, function, {target, asOperand(e, right, target)});
+    const auto result =
+        tryOperatorOverload(e, inPlaceName(op), {target, asOperand(e, right, target)});
     if (!result) {
       refuseOperands(op, {target, right});
     }
@@ -264,7 +273,8 @@ Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
 Value contains(Emitter& e, const Value& container, const Value& item) {
   const Value sequence =
       container.is(Kind::Display) ? asSequence(e, container) : unwrap(e, container);
-  if (e.isConstant(sequence) && e.isConstant(item) && !sequence.is(Kind::Scalar)) {
+  if (e.isConstant(sequence) && e.isConstant(item) && !sequence.is(Kind::Scalar) &&
+      !sequence.is(Kind::Struct)) {
     return evaluateOperator(e, "contains", {sequence, item});
   }
   if (auto result = tryOperatorOverload(e, "contains", {sequence, item})) {
@@ -297,7 +307,11 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
                                                     : e.b.boolean(false);
   case Kind::Tuple: return haveSameItems(e, left, right);
   case Kind::Array: return isSameArray(e, left, right);
+  case Kind::Cell:
   case Kind::List: return haveSameBits(e, left.leaves, right.leaves);
+  case Kind::Struct:
+    return haveSameShape(*left.type, *right.type) ? haveSameItems(e, left, right)
+                                                  : e.b.boolean(false);
   default:
     throw TypingFailure("`is` cannot compare " + nameOf(*left.type) + " with " +
                             nameOf(*right.type) + ": they have no identity in compiled code",

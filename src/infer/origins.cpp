@@ -29,7 +29,7 @@ std::shared_ptr<Origins> ownerOf(const Type& type) {
 void requireStorable(const Type& item) {
   constexpr std::size_t kMostLeaves = 64;
   for (const Kind kind : {Kind::Format, Kind::Method, Kind::Enumerate, Kind::Zip, Kind::Reversed,
-                          Kind::Grid, Kind::Iterator}) {
+                          Kind::Grid, Kind::Iterator, Kind::Cursor}) {
     if (containsKind(item, kind)) {
       throw TypingFailure("a list cannot hold " + nameOf(item),
                           "it holds numbers, arrays, tuples and lists");
@@ -65,6 +65,20 @@ TypeRef Origins::adopt(const TypeRef& type) {
     adopted.origin = std::make_shared<Origin>(weak_from_this(), list->items[0]);
     return makeType(std::move(adopted));
   });
+}
+
+TypeRef Origins::adoptArgument(const TypeRef& type) {
+  if (!holdsLists(*type)) {
+    return type;
+  }
+  Type adopted = *type;
+  for (TypeRef& item : adopted.items) {
+    item = adoptArgument(item);
+  }
+  if (type->is(Kind::List)) {
+    adopted.origin = std::make_shared<Origin>(weak_from_this(), adopted.items[0]);
+  }
+  return makeType(std::move(adopted));
 }
 
 void Origins::settle(const std::function<void()>& work) {

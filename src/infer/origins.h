@@ -46,6 +46,9 @@ public:
   std::shared_ptr<Origin> at(const Trail& trail);
   /// Gives each list in the type a new origin.
   TypeRef adopt(const TypeRef& type);
+  /// The same, but not inside a struct: the interpreter shares those lists, so their types are
+  /// final.
+  TypeRef adoptArgument(const TypeRef& type);
   /// Calls `work` until it throws no `Retype` for one of these origins.
   void settle(const std::function<void()>& work);
   /// Makes room for such an item. Throws `TypingFailure` if no type holds it and the earlier ones.

@@ -13,6 +13,8 @@ namespace {
 constexpr int kLargestType = 1 << 18;
 constexpr int kDeepestType = 80;
 
+constinit std::string (*structNamer)(const Type&) = nullptr;
+
 struct ScalarInfo {
   std::string_view name;
   int itemSize;
@@ -56,6 +58,7 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   }
   case Kind::Record: return {ir::Type::Ref, ir::Type::Ptr};
   case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
+  case Kind::Cell:
   case Kind::List: return {ir::Type::Ref};
   case Kind::Optional:
   case Kind::MaybeBound: return {ir::Type::I1};
@@ -245,7 +248,11 @@ bool containsKind(const Type& type, Kind kind) {
 }
 
 bool holdsLists(const Type& type) {
-  return containsKind(type, Kind::List) || containsKind(type, Kind::Display);
+  if (type.is(Kind::Struct) || type.is(Kind::Cursor)) {
+    return false;
+  }
+  return type.is(Kind::List) || type.is(Kind::Display) ||
+         std::ranges::any_of(type.items, [](const TypeRef& item) { return holdsLists(*item); });
 }
 
 std::string nameOf(const Type& type) {
@@ -269,6 +276,9 @@ std::string nameOf(const Type& type) {
   case Kind::Display: return "list";
   case Kind::List:
     return type.items[0]->is(Kind::Unbound) ? "list[]" : "list[" + nameOf(type.items) + "]";
+  case Kind::Struct: return structNamer(type);
+  case Kind::Cell: return "cell";
+  case Kind::Cursor:
   case Kind::Grid: return type.text;
   case Kind::Enumerate: return "enumerate";
   case Kind::Zip: return "zip";
@@ -277,6 +287,10 @@ std::string nameOf(const Type& type) {
   case Kind::MaybeBound: return nameOf(type.items);
   default: return "no value";
   }
+}
+
+void setStructNamer(std::string (*namer)(const Type&)) {
+  structNamer = namer;
 }
 
 std::string nameOf(const Types& types) {

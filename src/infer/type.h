@@ -176,6 +176,13 @@ enum class Kind : std::uint8_t {
   /// The owner, and no more: a `runtime::List`. Its one item is the type of all that it holds, or
   /// `Unbound` if it is always empty.
   List,
+  /// A type that the library defines. `object` is its class in `mulga.types`. Items: its fields.
+  Struct,
+  /// The owner of counted memory: see cells.h.
+  Cell,
+  /// An iterator of unknown length, named `text`. Items: its position, its state, and the two
+  /// functions of `make_cursor`.
+  Cursor,
   /// A state, then a first index and a shape as tuples: see grids.h. `text` is its name.
   Grid,
   /// The code `object` of a comprehension, before Python 3.12. The items are its free variables.
@@ -265,11 +272,13 @@ bool haveSameShape(const Type& a, const Type& b);
 /// Replaces each scalar's mark by the more general of it and `least`.
 TypeRef generalize(const TypeRef& type, Mark least);
 bool containsKind(const Type& type, Kind kind);
-/// Whether it contains a list in either form.
+/// Whether it contains a list in either form. What a struct or a cursor holds is its own business.
 bool holdsLists(const Type& type);
 
 /// As a user would write it, where possible.
 std::string nameOf(const Type& type);
 std::string nameOf(const Types& types);
+/// Only the host knows what a struct is called.
+void setStructNamer(std::string (*namer)(const Type&));
 
 } // namespace mulga::infer

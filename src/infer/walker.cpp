@@ -385,8 +385,8 @@ private:
         }
       }
     }
-    if (isForLoop(loop)) {
-      visit(slots.back().leaves[0], std::string());
+    for (std::size_t i = 0; isForLoop(loop) && i < positionLeaves(*slots.back().type); ++i) {
+      visit(slots.back().leaves[i], std::string());
     }
   }
 
@@ -421,7 +421,7 @@ private:
   void openOuterLoops(int loop, Frame& frame) {
     const int block = graph_.loops()[loop].header;
     outerLoops_.erase(block);
-    if (!isForLoop(loop) || frame.top().type->items.empty()) {
+    if (!isForLoop(loop) || frame.top().type->items.empty() || frame.top().is(Kind::Cursor)) {
       return;
     }
     const ir::Values extents = outerExtents(frame.top().item(0));

@@ -3,6 +3,7 @@
 #include "python/elements.h"
 #include "python/generators.h"
 #include "python/lists.h"
+#include "python/structs.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
@@ -153,8 +154,9 @@ PyTypeObject* classOfView(const Type& type, PyObject* argument) {
 }
 
 PyObject* boxArray(const Type& type, const Word* words) {
-  const bool isBorrowed = (words[0] & runtime::kBorrowedOwnerBit) != 0;
-  auto* owner = reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit);
+  PyObject* const hostObject = hostObjectOf(words[0]);
+  const bool isBorrowed = hostObject != nullptr;
+  PyObject* owner = isBorrowed ? hostObject : reinterpret_cast<PyObject*>(words[0]);
   const bool isLocked = type.access == Access::Locked;
   nb::object memory;
   if (isBorrowed && !PyArray_Check(owner)) {
@@ -217,8 +219,8 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
     auto* array = reinterpret_cast<PyArrayObject*>(boxArray(type, words));
     return array != nullptr ? PyArray_Return(array) : nullptr;
   }
-  case Kind::Buffer:
-    return Py_NewRef(reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit));
+  case Kind::Buffer: return Py_NewRef(hostObjectOf(words[0]));
+  case Kind::Struct: return boxStruct(type, words, boxing);
   case Kind::Display:
   case Kind::List: return ListExchange().store(type, words, boxing);
   case Kind::String: return PyUnicode_FromStringAndSize(type.text.data(), std::ssize(type.text));
@@ -279,6 +281,14 @@ nb::object box(const Constant& constant) {
     words.push_back(wordOf(constant.type->leaves[i], constant.bits[i]));
   }
   return checked(box(*constant.type, words.data(), Boxing::Display));
+}
+
+PyObject* hostObjectOf(Word owner) {
+  const auto borrowed =
+      reinterpret_cast<Word>(runtime::borrowedFormOf(reinterpret_cast<void*>(owner)));
+  return (borrowed & runtime::kBorrowedOwnerBit) != 0
+             ? reinterpret_cast<PyObject*>(borrowed & ~runtime::kBorrowedOwnerBit)
+             : nullptr;
 }
 
 void releaseLeaves(const Type& type, const Word* words) {

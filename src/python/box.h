@@ -22,6 +22,9 @@ PyObject* box(const infer::Type& type, const runtime::Word* words, Boxing boxing
 
 nb::object box(const infer::Constant& constant);
 
+/// The object that a borrowed or an adopted owner stands for. Null for any other owner.
+PyObject* hostObjectOf(runtime::Word owner);
+
 /// Gives up the counts that the words hold.
 void releaseLeaves(const infer::Type& type, const runtime::Word* words);
 

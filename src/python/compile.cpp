@@ -129,6 +129,17 @@ bool runsUfuncLoop(const ir::Module& module) {
   return isFound;
 }
 
+/// A struct that the interpreter holds may point into constant data, and outlive the function.
+void keepSharedConstants(const Overload& overload) {
+  static auto* const kept = new std::vector<decltype(overload.program.blobs)>;
+  const infer::TypeRef arguments = infer::makeType(infer::Kind::Tuple, overload.arguments);
+  const bool sharesStructs = containsKind(*arguments, infer::Kind::Struct) ||
+                             containsKind(*overload.result, infer::Kind::Struct);
+  if (sharesStructs && !overload.program.blobs.empty()) {
+    kept->push_back(overload.program.blobs);
+  }
+}
+
 void makeCode(const Dispatcher& dispatcher, Overload& overload) {
   // No guard object: taking the GIL back may end a daemon thread by unwinding.
   PyThreadState* thread = PyEval_SaveThread();
@@ -188,7 +199,8 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   PythonHost host;
   infer::Compilation compilation(host);
   const auto origins = std::make_shared<infer::Origins>();
-  const infer::TypeRef given = origins->adopt(infer::makeType(infer::Kind::Tuple, arguments));
+  const infer::TypeRef given =
+      origins->adoptArgument(infer::makeType(infer::Kind::Tuple, arguments));
   if (target != Target::Host && holdsLists(*given)) {
     throw TypingFailure("a list cannot be passed to a kernel", "pass an array");
   }
@@ -257,6 +269,7 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
     makeCode(dispatcher, *overload);
   }
   overload->program.functions = {};
+  keepSharedConstants(*overload);
 
   const std::size_t argumentWords = infer::makeType(infer::Kind::Tuple, arguments)->leaves.size();
   dispatcher.wordCount =

@@ -67,6 +67,9 @@ nb::tuple describe(const Type& type) {
   case Kind::Buffer: return nb::make_tuple("buffer", type.access != Access::Writable);
   case Kind::Tuple: return nb::make_tuple("tuple", describe(type.items));
   case Kind::List: return nb::make_tuple("list", describe(*type.items[0]));
+  case Kind::Struct: return nb::make_tuple("struct", unwrap(type.object), describe(type.items));
+  case Kind::Cell: return nb::make_tuple("cell");
+  case Kind::Cursor: return nb::make_tuple("cursor", type.text);
   case Kind::Unbound: return nb::make_tuple("undefined");
   case Kind::Slice: return nb::make_tuple("slice", describe(type.items));
   case Kind::Optional: return nb::make_tuple("optional", describe(*type.items[0]));
@@ -102,6 +105,12 @@ TypeRef typeFrom(nb::handle description) {
   }
   if (tag == "list") {
     return makeType(Kind::List, {typeFrom(d[1])});
+  }
+  if (tag == "struct") {
+    return makeType({.kind = Kind::Struct, .object = wrap(d[1]), .items = typesFrom(d[2])});
+  }
+  if (tag == "cell") {
+    return makeType(Kind::Cell);
   }
   if (tag == "undefined") {
     return makeType(Kind::Unbound);

@@ -7,6 +7,7 @@
 #include "python/errors.h"
 #include "python/host.h"
 #include "python/lists.h"
+#include "python/structs.h"
 #include "python/unbox.h"
 #include "runtime/interrupt.h"
 #include "runtime/memory.h"
@@ -55,6 +56,7 @@ Dispatcher& stateOf(PyObject* self) {
   context.program = outerProgram;
   if (status != runtime::kOk) [[unlikely]] {
     raiseFromStatus(overload.program, context, status);
+    settleAdoptions();
     return false;
   }
   return true;
@@ -74,6 +76,7 @@ Dispatcher& stateOf(PyObject* self) {
   if (overload.returnsReferences) {
     releaseLeaves(*overload.result, results);
   }
+  settleAdoptions();
   return result;
 }
 

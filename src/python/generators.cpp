@@ -1,5 +1,6 @@
 #include "python/generators.h"
 
+#include "python/box.h"
 #include "runtime/memory.h"
 #include "runtime/random_bit_generators.h"
 #include "runtime/random_slots.h"
@@ -53,8 +54,8 @@ Word* unboxGenerator(PyObject* object, Word* words) {
 }
 
 PyObject* boxGenerator(const Word* words) {
-  if ((words[0] & runtime::kBorrowedOwnerBit) != 0) {
-    return Py_NewRef(reinterpret_cast<PyObject*>(words[0] & ~runtime::kBorrowedOwnerBit));
+  if (PyObject* generator = hostObjectOf(words[0])) {
+    return Py_NewRef(generator);
   }
   try {
     if (words[0] != 0) {

@@ -183,6 +183,10 @@ Constant PythonHost::typeObject(const TypeRef& type) {
   return freezeOnce(packageAttribute("mulga._descriptions", "from_description")(describe(*type)));
 }
 
+TypeRef PythonHost::asType(const Object& typeObject) {
+  return typeFrom(packageAttribute("mulga._descriptions", "describe")(unwrap(typeObject)));
+}
+
 TypeRef PythonHost::asDType(const TypeRef& value) {
   if (!value->is(Kind::Object) && !value->is(Kind::String)) {
     return value->is(Kind::DType) ? value : nullptr;

@@ -27,6 +27,7 @@ public:
   infer::Constant evaluate(const infer::Object& function,
                            const std::vector<infer::Constant>& arguments) override;
   infer::Constant typeObject(const infer::TypeRef& type) override;
+  infer::TypeRef asType(const infer::Object& typeObject) override;
   infer::TypeRef asDType(const infer::TypeRef& value) override;
   infer::Callee classify(const infer::Object& object) override;
   infer::Object operatorFunction(std::string_view name) override;

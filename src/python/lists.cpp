@@ -2,6 +2,7 @@
 
 #include "infer/lists.h"
 #include "infer/promotion.h"
+#include "python/structs.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
@@ -58,6 +59,7 @@ ListExchange::~ListExchange() {
   for (const Loaded& loaded : loaded_) {
     mulga_release(loaded.list);
   }
+  settleAdoptions();
 }
 
 Word* ListExchange::load(const Type& type, PyObject* object, Word* words) {
@@ -108,7 +110,11 @@ List* ListExchange::loadList(const Type& type, PyObject* object) {
     std::copy_n(reinterpret_cast<std::byte*>(words.data()), list->itemBytes,
                 list->at(list->length));
     for (std::uint64_t bits = list->references; bits != 0; bits &= bits - 1) {
-      mulga_retain(reinterpret_cast<void*>(words[std::countr_zero(bits)]));
+      // Compiled code may put this list in something that outlives the call.
+      Word& owner = reinterpret_cast<Word*>(list->at(list->length))[std::countr_zero(bits)];
+      if (!keepOwner(owner)) {
+        throw std::bad_alloc();
+      }
     }
   }
   loaded_[position].bytes.assign(list->items, list->at(list->length));

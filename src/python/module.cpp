@@ -7,6 +7,7 @@
 #include "python/generators.h"
 #include "python/numpy_sorters.h"
 #include "python/offload.h"
+#include "python/structs.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 
@@ -77,5 +78,6 @@ NB_MODULE(_core, module) {
   bindLoopFunctions(module);
   bindRuntimeFunctions(module);
   bindGeneratorFunctions(module);
+  bindStructs(module);
   module.def("run_passes", runPasses);
 }

@@ -6,6 +6,7 @@
 #include "python/devices.h"
 #include "python/elements.h"
 #include "python/generators.h"
+#include "python/structs.h"
 #include "runtime/memory.h"
 
 #include <numpy/arrayscalars.h>
@@ -291,6 +292,14 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
   if (isGenerator(object.ptr())) {
     return makeType(Kind::Generator);
   }
+  if (const Held* held = asHandle(object.ptr()); held != nullptr && held->type) {
+    return held->type;
+  }
+  if (const nb::object parts = takeApart(object); !parts.is_none()) {
+    return makeType({.kind = Kind::Struct,
+                     .object = wrap(parts[0]),
+                     .items = typeOfArgument(parts[1], depth + 1)->items});
+  }
   // Other objects' attributes would be frozen at the first call, and later changes missed.
   if (nb::cast<bool>(packageAttribute("mulga._host", "is_static")(object))) {
     return objectType(wrap(object));
@@ -454,6 +463,7 @@ Word* unboxRange(PyObject* object, Word* words) {
     return PyArray_DescrCheck(object) && hasElement(type, reinterpret_cast<PyArray_Descr*>(object))
                ? words
                : nullptr;
+  case Kind::Struct: return unboxStruct(type, object, words);
   case Kind::Record: return unboxRecord(type, object, words);
   case Kind::Buffer: return unboxBuffer(type, object, words);
   default: return nullptr;
@@ -473,6 +483,24 @@ void freezeArray(const Type& original, PyArrayObject* array, Constant& constant)
   constant.blobs.push_back(std::move(blob));
   constant.bits = {0, 0};
   constant.bits.insert(constant.bits.end(), PyArray_DIMS(array), PyArray_DIMS(array) + type.rank);
+}
+
+Constant freezeNested(nb::handle object, int depth);
+
+Constant freezeObject(nb::handle object, int depth) {
+  PyObject* raw = object.ptr();
+  // Nearly every object that the library names is one of these.
+  const bool isCode =
+      PyFunction_Check(raw) || PyCFunction_Check(raw) || PyType_Check(raw) || PyModule_Check(raw);
+  const nb::object parts = isCode ? nb::none() : takeApart(object);
+  if (parts.is_none()) {
+    return {.type = objectType(wrap(object))};
+  }
+  Constant constant = freezeNested(parts[1], depth + 1);
+  constant.type = makeType({.kind = Kind::Struct,
+                            .object = wrap(parts[0]),
+                            .items = generalize(constant.type, Mark::Weak)->items});
+  return constant;
 }
 
 Constant freezeNested(nb::handle object, int depth) {
@@ -498,8 +526,7 @@ Constant freezeNested(nb::handle object, int depth) {
   }
   const TypeRef type = typeOfValue(object.ptr());
   if (!type) {
-    return isGenerator(object.ptr()) ? freezeGenerator(object)
-                                     : Constant{.type = objectType(wrap(object))};
+    return isGenerator(object.ptr()) ? freezeGenerator(object) : freezeObject(object, depth);
   }
   if (type->is(Kind::Array)) {
     freezeArray(*type, reinterpret_cast<PyArrayObject*>(object.ptr()), constant);

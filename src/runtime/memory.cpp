@@ -1,5 +1,6 @@
 #include "runtime/memory.h"
 
+#include "runtime/adoption.h"
 #include "runtime/os.h"
 
 #include <algorithm>
@@ -258,10 +259,6 @@ void freeBlock(Header* header) {
   }
 }
 
-bool isCounted(void* owner) {
-  return owner && (reinterpret_cast<std::uintptr_t>(owner) & kBorrowedOwnerBit) == 0;
-}
-
 Header* headerOf(void* owner) {
   return static_cast<Header*>(owner) - 1;
 }
@@ -269,6 +266,7 @@ Header* headerOf(void* owner) {
 constinit Span (*spanOfHostObject)(void*) = nullptr;
 
 Span spanOf(void* owner) {
+  owner = borrowedFormOf(owner);
   const auto address = reinterpret_cast<std::uintptr_t>(owner);
   if (isCounted(owner)) {
     return {address, address + headerOf(owner)->bytes};

@@ -15,6 +15,10 @@ namespace mulga::runtime {
 
 constexpr std::uintptr_t kBorrowedOwnerBit = 1;
 
+inline bool isCounted(const void* owner) {
+  return owner != nullptr && (reinterpret_cast<std::uintptr_t>(owner) & kBorrowedOwnerBit) == 0;
+}
+
 /// Every buffer has this many spare bytes, 16-byte aligned, for the host. Handing an array to
 /// Python builds its base object there, which saves a second allocation.
 constexpr std::size_t kHostSpaceBytes = 32;

@@ -1,6 +1,8 @@
 #include "runtime/symbols.h"
 
+#include "runtime/adoption.h"
 #include "runtime/binning.h"
+#include "runtime/cells.h"
 #include "runtime/cold_calls.h"
 #include "runtime/context.h"
 #include "runtime/convolution.h"
@@ -59,6 +61,8 @@ const void* findSymbol(std::string_view name) {
       {"mulga_device_step", mulga_device_step},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_matmul", mulga_matmul},
+      {"mulga_adopt", mulga_adopt},
+      {"mulga_cell_start", mulga_cell_start},
       {"mulga_list_move_tail", mulga_list_move_tail},
       {"mulga_list_permute", mulga_list_permute},
       {"mulga_list_remove", mulga_list_remove},

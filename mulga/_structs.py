@@ -1,0 +1,30 @@
+"""Finds the struct that a Python object stands for, as an argument or a global.
+
+A handle needs none of this: it holds its struct.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from mulga.types import _Struct
+
+#: The struct's class and its fields. The object must keep alive any field that is an array.
+Parts = tuple[type[_Struct], tuple[Any, ...]]
+Recognizer = Callable[[Any], Parts | None]
+
+_recognizers: list[Recognizer] = []
+
+
+def recognize(recognizer: Recognizer) -> Recognizer:
+    """Registers a function that takes apart the objects that it knows, and else returns None."""
+    _recognizers.append(recognizer)
+    return recognizer
+
+
+def take_apart(obj: object) -> Parts | None:
+    """The parts of the object, or None if it stands for no struct."""
+    for recognizer in _recognizers:
+        parts = recognizer(obj)
+        if parts is not None:
+            return parts
+    return None

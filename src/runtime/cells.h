@@ -1,0 +1,11 @@
+// Cells: counted buffers of words that change. The first word is the number of counted references,
+// which come next, ahead of all other words.
+#pragma once
+
+#include "runtime/context.h"
+
+extern "C" {
+/// Makes a cell of a new, zeroed buffer.
+void mulga_cell_start(mulga::runtime::Context* context, mulga::runtime::Word* cell,
+                      std::int64_t references);
+}
