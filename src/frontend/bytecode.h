@@ -52,6 +52,15 @@ enum class Opcode : std::uint8_t {
   ListAppend,
   ListExtend,
   ListToTuple,
+  /// Replaces `arg` keys, each followed by its value. `BuildKeyedDict` has the values and then a
+  /// tuple of the keys.
+  BuildDict,
+  BuildKeyedDict,
+  BuildSet,
+  /// These pop a key and a value, a key, or a collection, for the dict or set that is `arg` deep.
+  DictAdd,
+  SetAdd,
+  Update,
   /// Unpacks `arg` items. `UnpackStar` has those before the star in its low byte.
   Unpack,
   UnpackStar,
