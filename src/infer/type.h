@@ -134,6 +134,8 @@ enum class Kind : std::uint8_t {
   Record,
   /// Owner, data and length of an argument that is `bytes`, a `bytearray` or a `memoryview`.
   Buffer,
+  /// Owner, data, length and the bytes per character of a run-time `str` or `bytes`.
+  Text,
   /// Items.
   Tuple,
   None,
