@@ -132,8 +132,10 @@ enum class Kind : std::uint8_t {
   Array,
   /// Owner and data: a reference to one element of a structured array.
   Record,
-  /// Owner, data and length of an argument that is `bytes`, a `bytearray` or a `memoryview`.
+  /// Owner, data and size in bytes of an argument such as a `bytearray`. `text` is its class.
   Buffer,
+  /// A `runtime::Text`, made at run time: bytes if `scalar` is `UInt8`, and else a `str`.
+  Text,
   /// Owner, data, length and the bytes per character of a run-time `str` or `bytes`.
   Text,
   /// Items.
@@ -170,7 +172,7 @@ enum class Kind : std::uint8_t {
   /// The owner of an exception whose class is only known at run time. If `object` is set, it is an
   /// instance of that class, or of one in that tuple.
   Caught,
-  /// An f-string that is only formatted if it is printed or raised. `text` is a pattern for
+  /// An f-string that has not been formatted yet: see texts.h. `text` is a pattern for
   /// `str.format`, and the items are its arguments.
   Format,
   /// A list display that never changes or escapes, or with `Access::Frozen` a global list. Items.
