@@ -13,17 +13,27 @@ A record has its `np.dtype` in place of a name.
 """
 
 from collections.abc import Callable
+from types import BuiltinFunctionType, EllipsisType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from mulga import types
+from mulga import _core, types
 from mulga.types import Type
 
 Description = tuple[Any, ...]
 
 # `dtype.name` is computed in Python, and takes microseconds.
 _NAMES = {(scalar._kind, scalar.bitwidth // 8): scalar.name for scalar in types._SCALARS.values()}
+
+_CONSTANT_KINDS: tuple[tuple[type, type[types.Opaque]], ...] = (
+    (FunctionType, types.Function),
+    (BuiltinFunctionType, types.Function),
+    (np.ufunc, types.Function),
+    (_core.Dispatcher, types.Dispatcher),
+    (ModuleType, types.Module),
+    (EllipsisType, types.EllipsisType),
+)
 
 
 def element_of(obj: object) -> tuple[Any, bool] | None:
@@ -59,10 +69,18 @@ def _is_concrete_numpy_class(cls: type) -> bool:
     return cls in np.sctypeDict.values()
 
 
+def _class_of_constant(obj: object) -> type[types.Opaque]:
+    if isinstance(obj, Type) or (isinstance(obj, type) and issubclass(obj, Type)):
+        return types.TypeRef
+    if isinstance(obj, type) and issubclass(obj, tuple) and hasattr(obj, "_fields"):
+        return types.NamedTupleClass
+    return next((kind for cls, kind in _CONSTANT_KINDS if isinstance(obj, cls)), types.Opaque)
+
+
 def _object_type(obj: object) -> Type:
     element = element_of(obj) if isinstance(obj, (type, Type)) else None
     if element is None:
-        return types.Opaque(obj)
+        return _class_of_constant(obj)(obj)
     return types.NumberClass(types._scalar(element[0]), obj)
 
 
