@@ -134,8 +134,6 @@ enum class Kind : std::uint8_t {
   Record,
   /// Owner, data and size in bytes of an argument such as a `bytearray`. `text` is its class.
   Buffer,
-  /// A `runtime::Text`, made at run time: bytes if `scalar` is `UInt8`, and else a `str`.
-  Text,
   /// Owner, data, length and the bytes per character of a run-time `str` or `bytes`.
   Text,
   /// Items.
