@@ -13,7 +13,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(MULGA_CCACHE ccache)
 if(MULGA_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${MULGA_CCACHE}")
+  # Without these settings it caches nothing that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${MULGA_CCACHE}")
 endif()
 
 add_library(mulga_options INTERFACE)
@@ -24,6 +25,16 @@ target_compile_options(mulga_options INTERFACE
   -fvisibility=hidden -fvisibility-inlines-hidden
   -ffunction-sections -fdata-sections)
 target_link_options(mulga_options INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+
+# Parsing these takes a third of a build. Only for Clang, since clang-tidy must read the result.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  target_precompile_headers(mulga_options INTERFACE
+    <algorithm> <array> <atomic> <bit> <cmath> <cstring> <functional> <map> <memory> <optional>
+    <ranges> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_compile_options(mulga_options INTERFACE "SHELL:-Xclang -fno-pch-timestamp")
+  endif()
+endif()
 
 # Adds linker flags if a program linked with them runs. Linking alone proves too little: a linker
 # will write packed relocations that the C library is too old to read.

@@ -35,7 +35,7 @@ run_driver_tests() {
   exclusively set_up
   exclusively ensure_cuda_tools
   build all mock_cuda
-  (($#)) || set -- tests/cuda
+  (($#)) || set -- -n "$JOBS" tests/cuda
   say "The driver device, over the mock libcuda"
   MULGA_CUDA_DEVICE=gpu NUMBA_CUDA_DRIVER=$BUILD/mock/libcuda.so.1 python -m pytest "$@"
 }

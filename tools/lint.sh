@@ -23,6 +23,14 @@ tidy() {
       --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 
+# clang-tidy reads them, with the commands in compile_commands.json.
+build_precompiled_headers() {
+  build --quiet build.ninja
+  local headers
+  mapfile -t headers < <(ninja -C "$BUILD" -t targets all | sed -n 's/\(.*\.pch\): .*/\1/p')
+  ((${#headers[@]} == 0)) || build --quiet "${headers[@]}"
+}
+
 # Runs every check even if one fails, so that one run shows all that is wrong.
 check() {
   say "$1"
@@ -31,9 +39,10 @@ check() {
 
 run_lint() {
   find_sources "$@"
-  build --quiet build.ninja # brings compile_commands.json up to date
+  exclusively set_up
   exclusively ensure_lint_tools
   exclusively ensure_cuda_tools # the mock driver includes cuda.h
+  build_precompiled_headers
   FAILED_CHECKS=()
   check clang-format on_cpp "$CLANG_FORMAT" --dry-run --Werror
   check "ruff check" on_python ruff check --quiet

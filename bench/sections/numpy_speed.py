@@ -62,8 +62,6 @@ def numpy_peak_bytes(program: Program) -> int:
 
 def mulga_peak_bytes(program: Program, function: Callable[..., Any]) -> float:
     core = importlib.import_module("mulga._core")
-    if not hasattr(core, "peak_bytes"):
-        return math.nan
     arguments = program.arguments()
     core.reset_peak_bytes()
     function(*arguments)

@@ -60,8 +60,9 @@ _register_arithmetic(implements(np.nansum, each=is_definite), np.add, unless_nan
 _register_arithmetic(implements(np.nanprod, each=is_definite), np.multiply, unless_nan)
 
 
-def loose_sum(products: Any, axis: Any) -> Any:
+def loose_sum(terms: Any, axis: Any) -> Any:
     """`np.sum` in the array's own dtype. One real sum is only as accurate as BLAS would make it."""
+    products = np.asarray(terms)
     dtype = type_of(products).dtype
     axes = read_axes(products, axis)
     if length(axes) < products.ndim or (dtype != float32 and dtype != float64):

@@ -59,6 +59,7 @@ def test_array_of_arrays():
 def test_linspace():
     calls = "np.linspace(a, b, n, closed, True); np.linspace(a, b, dtype=np.float32)"
     agree("a, b, n, closed", calls, [0.0, -1.3], [0.0, 5e-324, 7.1, INF], [-1, 0, 1, 7], [1, 0])
+    agree("a, b", "np.linspace(a, b, 5)", [np.array([0.0, 2.0])], [1])
     agree("a, b", "np.linspace(a, b, 12, dtype=int)", [-7], [4, -20])
     bounds = [np.float32(0.1), np.float16(0.3), np.int8(-100), 1 + 2j]
     agree("a, b", "np.linspace(a, b, 23)", bounds, [2.7, np.int8(100)])
@@ -206,7 +207,6 @@ def test_pad_with_values():
         ("np.array(a, ndmin=n)", "ndmin"),
         ("np.array(a, copy=n > 0)", "copy must be a constant"),
         ("np.array(a, like=1)", "like"),
-        ("np.linspace(a, 1)", "start and stop"),
         ("np.linspace(0, 1, 2.5)", "num"),
         ("np.eye(2, dtype='U3')", "dtype"),
         ("np.concatenate(3)", "tuple"),
