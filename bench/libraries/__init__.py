@@ -1,0 +1,1 @@
+"""Runs libraries that are built on Numba, unedited, on Numba and on Mulga."""
