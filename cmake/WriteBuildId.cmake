@@ -16,4 +16,8 @@ file(CONFIGURE OUTPUT "${output}" CONTENT [[
 const char* mulga::jit::buildId() {
   return "@id@";
 }
+
+const char* mulga::jit::libraryVersions() {
+  return "@versions@";
+}
 ]] @ONLY)

@@ -1,5 +1,6 @@
 """jit and njit."""
 
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, overload
@@ -83,3 +84,12 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
 
 njit = jit
 autojit = jit
+
+
+def jit_module(**options: Any) -> None:
+    """Applies `jit` to each plain function that the calling module has defined so far."""
+    namespace = sys._getframe(1).f_globals
+    decorate = jit(**options)
+    for name, value in list(namespace.items()):
+        if isinstance(value, FunctionType) and value.__module__ == namespace.get("__name__"):
+            namespace[name] = decorate(value)

@@ -3,12 +3,16 @@
 import functools
 from collections.abc import Callable
 from types import CodeType
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from mulga import _core, types
 from mulga._descriptions import Description, describe, from_description
-from mulga._options import check_declared_variables
+from mulga._function_state import snapshot
+from mulga._options import check_declared_variables, settings_for
 from mulga.types import Signature, Type
+
+if TYPE_CHECKING:
+    from mulga._dispatcher_records import CacheStatistics, Overload, TargetOptions
 
 _PYTHON_NUMBERS = (types.boolean, types.int64, types.float64, types.complex128)
 
@@ -29,7 +33,11 @@ class Dispatcher(_core.Dispatcher):
         #: The undecorated function.
         self.py_func = function
         check_declared_variables(function, settings)
-        _core.configure(self, settings)
+        self._configure(settings)
+        self._declared: list[Signature] = []
+        self._can_compile = not signatures
+        #: The function as a pickle has it. Signatures freeze its globals, for workers too.
+        self._frozen_func = snapshot(function) if signatures else function
         if signatures:
             for signature in signatures:
                 self._declare(signature, is_being_decorated=True)
@@ -38,9 +46,16 @@ class Dispatcher(_core.Dispatcher):
     def __repr__(self) -> str:
         return f"<compiled function {self.__qualname__}>"
 
-    def __reduce__(self) -> str:
-        # By name, as a plain function is.
-        return self.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from mulga._pickling import reduce
+
+        return reduce(self)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     @property
     def __code__(self) -> CodeType:
@@ -69,6 +84,64 @@ class Dispatcher(_core.Dispatcher):
         _core.precompile(self, tuple(map(_usual_argument, arguments)))
         return self
 
+    def recompile(self) -> None:
+        """Compiles again what has been compiled, with the present globals and `targetoptions`.
+
+        Compiled callers keep the old code until they are recompiled too.
+        """
+        called = [arguments for arguments, _ in _core.compiled_overloads(self)]
+        # Another thread may still be running the old code.
+        vars(self).setdefault("_retired", []).append(_core.forget_code(self))
+        if self._frozen_func is not self.py_func:
+            self._frozen_func = snapshot(self.py_func)
+        for arguments in called:
+            _core.precompile(self, arguments)
+
+    def disable_compile(self, val: bool = True) -> None:
+        """Closes the list of signatures, so that arguments are converted to fit. False opens it."""
+        if not val:
+            _core.reopen_signatures(self)
+        elif not self.signatures:
+            raise ValueError(f"{self.__name__} has not been compiled yet, so no call could succeed")
+        else:
+            declared = [signature.args for signature in self._declared]
+            for arguments in self.signatures:
+                if arguments not in declared:
+                    self._declare(arguments, is_being_decorated=False)
+            _core.close_signatures(self)
+        self._can_compile = not val
+
+    def enable_caching(self) -> None:
+        """Uses the disk cache from now on, as is the default."""
+        self.targetoptions["cache"] = True
+
+    @functools.cached_property
+    def targetoptions(self) -> "TargetOptions":
+        """The decorator's options. A change applies to what is compiled afterwards."""
+        from mulga._dispatcher_records import TargetOptions
+
+        options = {"nopython": True, "boundscheck": None, **self._settings["options"]}
+        return TargetOptions(options, self._change_options)
+
+    @property
+    def locals(self) -> dict[str, object]:
+        """The declared types of variables."""
+        return dict(self._settings["options"].get("locals") or {})
+
+    @property
+    def overloads(self) -> dict[tuple[Type, ...], "Overload"]:
+        """What the function has been declared or compiled for, by the argument types."""
+        from mulga._dispatcher_records import Overload
+
+        return {signature.args: Overload(signature, self) for signature in self.nopython_signatures}
+
+    @property
+    def stats(self) -> "CacheStatistics":
+        """How often the disk cache had the machine code."""
+        from mulga._dispatcher_records import cache_statistics
+
+        return cache_statistics(self, self._settings["cache"])
+
     def inspect_types(self, file: IO[str] | None = None, signature: object = None) -> None:
         """Prints the source with the type of each variable, for each signature or for one."""
         from mulga._diagnostics import annotate
@@ -87,12 +160,24 @@ class Dispatcher(_core.Dispatcher):
         """The assembly for a signature, or a dict of it for each."""
         return self._inspect("asm", signature)
 
+    def _configure(self, settings: dict[str, Any]) -> None:
+        _core.configure(self, settings)
+        self._settings = settings
+
+    def _change_options(self, options: dict[str, Any]) -> None:
+        self._configure(self._settings | settings_for(options, kernel=self._settings["kernel"]))
+
+    def _pickle_recipe(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        state = self._frozen_func, self._settings, self._declared, self._can_compile
+        return _restore, (type(self), *state)
+
     def _declare(self, signature: object, *, is_being_decorated: bool) -> tuple[Type, ...]:
         from mulga._signatures import parse_signature
 
         arguments, result = parse_signature(signature)
         described_result = None if result is None else describe(result)
         _core.declare(self, tuple(map(describe, arguments)), described_result, is_being_decorated)
+        self._declared.append(Signature(result, arguments))
         return arguments
 
     def _specializations(self) -> dict[tuple[Type, ...], "_core.Specialization"]:
@@ -119,6 +204,19 @@ class Dispatcher(_core.Dispatcher):
         if signature is not None:
             return text_for(self._known_arguments(signature))
         return {arguments: text_for(arguments) for arguments in known}
+
+
+def _restore(
+    cls: type[Dispatcher],
+    function: Callable[..., Any],
+    settings: dict[str, Any],
+    signatures: list[object],
+    can_compile: bool,
+) -> Dispatcher:
+    dispatcher = cls(function, settings, signatures)
+    dispatcher._frozen_func = function
+    dispatcher.disable_compile(not can_compile)
+    return dispatcher
 
 
 def _usual_argument(declared: Type) -> Description:

@@ -1,11 +1,15 @@
-"""The environment variables that are read on import."""
+"""The environment variables that are read on import. `mulga.config` changes them afterwards."""
 
 import os
 
 from mulga import _core
 
+# Far more than any machine has; a slip of the finger should not start a million threads.
+MOST_THREADS = 4096
 
-def _integer(name: str, least: int) -> int | None:
+
+def integer(name: str, least: int) -> int | None:
+    """The value of a variable, or None if it is not set."""
     text = os.environ.get(name, "").strip()
     if not text:
         return None
@@ -14,12 +18,17 @@ def _integer(name: str, least: int) -> int | None:
     return int(text)
 
 
-# Far more than any machine has; a slip of the finger should not start a million threads.
-_MOST_THREADS = 4096
+def thread_count(name: str) -> int:
+    """The value of a variable that gives the pool's size, or 0 if it is not set."""
+    count = integer(name, least=1) or 0
+    if count > MOST_THREADS:
+        raise ValueError(f"{name} must be at most {MOST_THREADS}, not {count}")
+    return count
 
-DISABLE_JIT = bool(_integer("MULGA_DISABLE_JIT", least=0))
 
-if (_threads := _integer("MULGA_NUM_THREADS", least=1)) is not None:
-    if _threads > _MOST_THREADS:
-        raise ValueError(f"MULGA_NUM_THREADS must be at most {_MOST_THREADS}, not {_threads}")
+DISABLE_JIT = bool(integer("MULGA_DISABLE_JIT", least=0))
+#: If not None, it overrides the option `boundscheck`.
+BOUNDSCHECK = integer("MULGA_BOUNDSCHECK", least=0)
+
+if _threads := thread_count("MULGA_NUM_THREADS"):
     _core.set_thread_limit(_threads)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mulga import _environment
 from mulga._descriptions import describe
 
 _DEFAULTS: dict[str, Any] = {
@@ -15,19 +16,38 @@ _DEFAULTS: dict[str, Any] = {
     "error_model": "python",
     "inline": "never",
     "locals": {},
+    "forceinline": False,
+    "debug": False,
 }
+# These steer parts of Numba that Mulga lacks, and change no result.
+_WITHOUT_EFFECT = frozenset(
+    {"looplift", "no_rewrites", "no_cpython_wrapper", "no_cfunc_wrapper", "_nrt"}
+    | {"_dbg_extend_lifetimes", "_dbg_optnone", "_target", "target_backend"}
+)
 _FAST_MATH_FLAGS = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"})
 
 
 def settings_for(options: Mapping[str, Any], *, kernel: bool = False) -> dict[str, Any]:
     """Raises TypeError or ValueError for an option that is unknown or has a bad value."""
     for name in options:
-        if name not in _DEFAULTS:
+        if name == "pipeline_class":
+            raise TypeError("Mulga does not offer pipeline_class: Numba's passes cannot run here")
+        if name not in _DEFAULTS and name not in _WITHOUT_EFFECT:
             raise TypeError(unknown_option(name, _DEFAULTS))
     given = {name: value for name, value in options.items() if value is not None}
     values = {**_DEFAULTS, **given}
     _flag(values, "nopython")
+    _flag(values, "debug")
+    if isinstance(values["parallel"], Mapping):
+        values["parallel"] = values["parallel"].get("prange", True)
+    if callable(values["inline"]):  # a cost model, which would read Numba's IR
+        values["inline"] = "never"
+    if _flag(values, "forceinline"):
+        values["inline"] = "always"
+    if _environment.BOUNDSCHECK is not None:
+        values["boundscheck"] = bool(_environment.BOUNDSCHECK)
     return {
+        "options": dict(options),
         "kernel": kernel,
         "parallel": _flag(values, "parallel"),
         "nogil": _flag(values, "nogil"),

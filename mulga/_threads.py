@@ -32,6 +32,39 @@ def set_num_threads(n: int) -> None:
     _core.set_num_threads(index(n))
 
 
+def get_parallel_chunksize() -> int:
+    """The iterations in each chunk of this thread's `prange` loops, or 0 if Mulga chooses."""
+    return _core.get_chunk_size()
+
+
+def set_parallel_chunksize(n: int) -> int:
+    """Sets the iterations in each chunk of this thread's `prange` loops. Returns the old number.
+
+    A loop never has more than 256 chunks, so those of a long one are larger.
+    """
+    if not 0 <= index(n) < 2**63:
+        raise ValueError(f"the chunk size must be a non-negative int64, not {n}")
+    return _core.set_chunk_size(index(n))
+
+
+class parallel_chunksize:
+    """Sets the chunk size for the length of a `with` block."""
+
+    def __init__(self, n: int) -> None:
+        self._size = n
+
+    def __enter__(self) -> None:
+        self._outer_size = set_parallel_chunksize(self._size)
+
+    def __exit__(self, *exception: object) -> None:
+        set_parallel_chunksize(self._outer_size)
+
+
+def threading_layer() -> str:
+    """The name of the thread pool. There is only Mulga's own."""
+    return "mulga"
+
+
 def get_thread_id() -> int:
     """The running thread's number in a parallel loop, from 0. Outside of one it is 0."""
     return 0

@@ -26,6 +26,18 @@ def set_num_threads(n: Any) -> None:
         raise ValueError(f"the number of threads must be from 1 to the pool's size, not {n}")
 
 
+@implements(_threads.get_parallel_chunksize)
+def get_parallel_chunksize() -> Any:
+    return weaken(call_runtime("mulga_get_chunk_size", int64))
+
+
+@implements(_threads.set_parallel_chunksize, each=is_integer)
+def set_parallel_chunksize(n: Any) -> Any:
+    if cast(n, int64) < 0:
+        raise ValueError(f"the chunk size must be a non-negative int64, not {n}")
+    return weaken(call_runtime("mulga_set_chunk_size", int64, cast(n, int64)))
+
+
 @implements(_threads.get_thread_id)
 def get_thread_id() -> Any:
     return weaken(thread_id())

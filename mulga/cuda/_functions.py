@@ -22,7 +22,7 @@ class DeviceFunction(Dispatcher):
         signatures: list[object] | None = None,
     ) -> None:
         super().__init__(function, settings, signatures)
-        self._recipe = settings, signatures
+        self._signatures = signatures
         self._parameters = inspect.signature(function, follow_wrapped=False)
         # By whether the array arguments are known not to overlap.
         self._for_gpu: dict[bool, Dispatcher] = {}
@@ -33,6 +33,10 @@ class DeviceFunction(Dispatcher):
     def compile(self, sig: object) -> "DeviceFunction":
         (self._offloading(True).compile if is_gpu() else super().compile)(sig)
         return self
+
+    def recompile(self) -> None:
+        super().recompile()
+        self._for_gpu = {}
 
     def _specializations(self) -> dict[Any, Any]:
         known = super()._specializations()
@@ -53,7 +57,7 @@ class DeviceFunction(Dispatcher):
 
     def _offloading(self, arguments_are_apart: bool) -> Dispatcher:
         if arguments_are_apart not in self._for_gpu:
-            dispatcher = Dispatcher(self.py_func, *self._recipe)
+            dispatcher = Dispatcher(self.py_func, self._settings, self._signatures)
             _core.configure_kernel(dispatcher, 0, -1, _ptx.find_libdevice, lambda *_: [])
             _core.configure_offload(dispatcher, arguments_are_apart)
             self._for_gpu.setdefault(arguments_are_apart, dispatcher)

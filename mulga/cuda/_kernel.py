@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, Self
 
 from mulga import _core
 from mulga._decorators import Function, require_function, split_target
@@ -105,9 +105,22 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<kernel {self.__name__}>"
 
-    def __reduce__(self) -> str:
-        # By name, as a plain function is.
-        return self.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from mulga._pickling import reduce
+
+        return reduce(self)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def _pickle_recipe(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        settings, link, carveout = self._recipe
+        dispatcher = self._dispatcher
+        arguments = dispatcher._frozen_func, settings, dispatcher._declared, link, carveout
+        return _restore, (arguments, dispatcher._can_compile, self.specialized)
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         raise ValueError(f"a kernel needs a launch shape: {self.__name__}[blocks, threads](...)")
@@ -208,6 +221,13 @@ class Kernel:
     def inspect_llvm(self, signature: object = None) -> Any:
         """The LLVM IR that becomes that PTX."""
         return _ptx.inspect_llvm(self._dispatcher, signature)
+
+
+def _restore(arguments: tuple[Any, ...], can_compile: bool, is_specialized: bool) -> Kernel:
+    kernel = Kernel(*arguments)
+    kernel.specialized = is_specialized
+    kernel._dispatcher.disable_compile(not can_compile)
+    return kernel
 
 
 def _carveout(value: object) -> int:

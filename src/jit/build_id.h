@@ -7,4 +7,7 @@ namespace mulga::jit {
 /// The build generates the definition: see `cmake/BuildId.cmake`.
 const char* buildId();
 
+/// Those versions, as text.
+const char* libraryVersions();
+
 } // namespace mulga::jit

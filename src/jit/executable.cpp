@@ -39,11 +39,7 @@ Executable::Executable(const ir::Module& module, bool usesCache) {
     cameFromCache_ = true;
     return;
   }
-  const std::string object = generate({.module = &module}).text;
-  load(module, object);
-  if (usesCache) {
-    storeInCache(key, object);
-  }
+  load(module, usesCache ? generateIntoCache(module, key) : generate({.module = &module}).text);
 }
 
 void Executable::load(const ir::Module& module, std::string_view object) {

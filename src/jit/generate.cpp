@@ -1,5 +1,7 @@
 #include "jit/generate.h"
 
+#include "jit/disk_cache.h"
+
 #include <cpuid.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -57,10 +59,7 @@ std::string describeProcessor() {
 const int kForkHandlers = pthread_atfork([] { compileLock.lock(); }, [] { compileLock.unlock(); },
                                          [] { compileLock.unlock(); });
 
-} // namespace
-
-codegen::Response generate(codegen::Request request) {
-  const std::scoped_lock lock(compileLock);
+codegen::Response generateUnderLock(codegen::Request request) {
   static auto* const backend = reinterpret_cast<decltype(&mulga_backend)>(
       dlsym(openBesideThis("_backend.so"), "mulga_backend"));
   request.cpu = chosenProcessor();
@@ -70,6 +69,23 @@ codegen::Response generate(codegen::Request request) {
     throw std::runtime_error("in code generation: " + response.text);
   }
   return response;
+}
+
+} // namespace
+
+codegen::Response generate(codegen::Request request) {
+  const std::scoped_lock lock(compileLock);
+  return generateUnderLock(std::move(request));
+}
+
+std::string generateIntoCache(const ir::Module& module, std::string_view key) {
+  const std::scoped_lock lock(compileLock);
+  if (std::optional<std::string> stored = loadFromCache(key)) {
+    return *std::move(stored);
+  }
+  std::string object = generateUnderLock({.module = &module}).text;
+  storeInCache(key, object);
+  return object;
 }
 
 const std::string& processorId() {

@@ -50,6 +50,7 @@ void configure(nb::handle object, const nb::dict& settings) {
   options.isParallel = flag("parallel");
   options.fastMath = fastMathFlags(nb::borrow<nb::iterable>(settings["fastmath"]));
   options.isAlwaysInlined = flag("always_inline");
+  options.locals.clear();
   for (const auto [name, description] : nb::cast<nb::dict>(settings["locals"])) {
     options.locals[nb::cast<std::string>(name)] = typeFrom(description);
   }

@@ -1,6 +1,7 @@
 #define MULGA_IMPORTS_NUMPY
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "python/bind_maintenance.h"
 #include "python/bindings.h"
 #include "python/box.h"
 #include "python/errors.h"
@@ -71,6 +72,7 @@ NB_MODULE(_core, module) {
   prepareBoxing();
   installHostHooks();
   bindDispatcherFunctions(module);
+  bindMaintenanceFunctions(module);
   bindCudaFunctions(module);
   bindCudaArrayFunctions(module);
   bindCudaLaunchFunctions(module);

@@ -10,18 +10,20 @@ constexpr std::uint64_t kAlignedGrain = 64;
 /// Aligning shorter chunks would make them more than an eighth unequal.
 constexpr std::uint64_t kMinAlignedChunk = 8 * kAlignedGrain;
 
-std::uint64_t countChunks(std::uint64_t trips, std::int64_t cost) {
-  const std::uint64_t minTrips =
+std::uint64_t countChunks(std::uint64_t trips, std::int64_t cost, std::int64_t chunkSize) {
+  const std::uint64_t tripsByCost =
       cost <= kUnknownCost ? 1 : (kMinChunkInstructions - 1) / static_cast<std::uint64_t>(cost) + 1;
+  const std::uint64_t minTrips = chunkSize > 0 ? chunkSize : tripsByCost;
   return std::clamp<std::uint64_t>(trips / minTrips, 1, kMaxChunks);
 }
 
 } // namespace
 
-Partition::Partition(std::int64_t begin, std::int64_t end, std::int64_t cost)
+Partition::Partition(std::int64_t begin, std::int64_t end, std::int64_t cost,
+                     std::int64_t chunkSize)
     : begin_(static_cast<std::uint64_t>(begin)), end_(end) {
   const std::uint64_t trips = static_cast<std::uint64_t>(end) - begin_;
-  const std::uint64_t count = countChunks(trips, cost);
+  const std::uint64_t count = countChunks(trips, cost, chunkSize);
   const bool aligned = trips >= count * kMinAlignedChunk;
   const std::uint64_t grains = aligned ? trips / kAlignedGrain : trips;
   count_ = static_cast<std::int64_t>(count);

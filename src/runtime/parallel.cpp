@@ -37,10 +37,12 @@ public:
   ChunkRunner(Context& context, const Plan& plan)
       : context_(context), plan_(plan), random_(context, plan.loop.streams, plan.keys),
         generators_(context, *plan.generatorKeys), outerNumThreads_(context.state->numThreads),
+        outerChunkSize_(context.state->chunkSize),
         wasInLoop_(std::exchange(context.state->inParallelLoop, true)) {}
 
   ~ChunkRunner() {
     context_.state->numThreads = outerNumThreads_;
+    context_.state->chunkSize = outerChunkSize_;
     context_.state->inParallelLoop = wasInLoop_;
   }
 
@@ -49,6 +51,7 @@ public:
       return status;
     }
     context_.state->numThreads = plan_.numThreads;
+    context_.state->chunkSize = 0;
     random_.startChunk(chunk);
     generators_.startChunk(chunk);
     const ParallelLoop& loop = plan_.loop;
@@ -63,6 +66,7 @@ private:
   RecyclingScope recycling_;
   ChunkGenerators generators_;
   std::int64_t outerNumThreads_;
+  std::int64_t outerChunkSize_;
   bool wasInLoop_;
 };
 
@@ -196,25 +200,37 @@ void setThreadLimit(std::int64_t count) {
   configuredLimit.store(std::max<std::int64_t>(count, 1));
 }
 
+Status runParallel(Context& context, ParallelLoop& loop, std::int64_t chunkSize) {
+  if (loop.end <= loop.begin) {
+    loop.chunks = 0;
+    return kOk;
+  }
+  const Partition partition(loop.begin, loop.end, loop.cost, chunkSize);
+  loop.chunks = partition.count();
+  GeneratorKeys generatorKeys(context);
+  return runPlan(context, {loop, partition, drawStreamKeys(context, loop.streams), &generatorKeys,
+                           mulga_get_num_threads(&context)});
+}
+
 } // namespace mulga::runtime
 
 using namespace mulga::runtime;
 
 Status mulga_parallel(Context* context, ParallelLoop* loop) {
-  if (loop->end <= loop->begin) {
-    loop->chunks = 0;
-    return kOk;
-  }
-  const Partition partition(loop->begin, loop->end, loop->cost);
-  loop->chunks = partition.count();
-  GeneratorKeys generatorKeys(*context);
-  return runPlan(*context, {*loop, partition, drawStreamKeys(*context, loop->streams),
-                            &generatorKeys, mulga_get_num_threads(context)});
+  return runParallel(*context, *loop, context->state->chunkSize);
+}
+
+std::int64_t mulga_get_chunk_size(Context* context) {
+  return context->state->chunkSize;
+}
+
+std::int64_t mulga_set_chunk_size(Context* context, std::int64_t size) {
+  return std::exchange(context->state->chunkSize, size);
 }
 
 std::int64_t mulga_get_num_threads(Context* context) {
   const std::int64_t count = context->state->numThreads;
-  return count != 0 ? count : threadLimit();
+  return count != 0 ? std::min(count, threadLimit()) : threadLimit();
 }
 
 std::int64_t mulga_set_num_threads(Context* context, std::int64_t count) {

@@ -24,14 +24,17 @@ struct ParallelLoop {
   Word* results;
   std::int64_t resultWords;
   /// Set by the runtime: the number of chunks, 0 for an empty range. It depends on the trip count
-  /// and `cost` alone, so a reduction is the same for every thread count.
+  /// and `cost` or the chunk size alone, so a reduction is the same for every thread count.
   std::int64_t chunks;
 };
 
 /// The most threads that a loop can use. By default, the CPUs in the affinity mask.
 std::int64_t threadLimit();
-/// Must be called before the first parallel loop, if at all.
+/// Must not be called while a parallel loop runs.
 void setThreadLimit(std::int64_t count);
+
+/// As `mulga_parallel`, but with the given chunk size in place of the thread's.
+Status runParallel(Context& context, ParallelLoop& loop, std::int64_t chunkSize);
 
 } // namespace mulga::runtime
 
@@ -44,4 +47,8 @@ mulga::runtime::Status mulga_parallel(mulga::runtime::Context* context,
 std::int64_t mulga_get_num_threads(mulga::runtime::Context* context);
 /// Returns 0, and changes nothing, unless `count` is in `[1, threadLimit()]`.
 std::int64_t mulga_set_num_threads(mulga::runtime::Context* context, std::int64_t count);
+/// The iterations in each chunk of this thread's loops, or 0 to go by their cost. It is 0 in a loop.
+std::int64_t mulga_get_chunk_size(mulga::runtime::Context* context);
+/// Returns the size that it replaces.
+std::int64_t mulga_set_chunk_size(mulga::runtime::Context* context, std::int64_t size);
 }

@@ -105,7 +105,7 @@ struct Split {
                       .arguments = reinterpret_cast<const Word*>(this),
                       .end = pieces,
                       .cost = cost};
-    return mulga_parallel(&context, &loop);
+    return runParallel(context, loop, 0);
   }
 };
 

@@ -16,6 +16,8 @@ struct ThreadState {
 
   /// 0 stands for `threadLimit()`.
   std::int64_t numThreads = 0;
+  /// The iterations in each chunk of a `prange` loop, or 0 to go by their cost.
+  std::int64_t chunkSize = 0;
   bool inParallelLoop = false;
   /// The failure flag of the loop that this thread shares with others. Nested loops run inline,
   /// so there is at most one.
