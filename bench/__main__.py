@@ -15,7 +15,17 @@ from bench.numpy_programs import NUMPY_PROGRAMS
 from bench.program import Program
 from bench.programs import PROGRAMS
 from bench.report import Report
-from bench.sections import calls, compile_time, cuda, numpy_speed, parallel, ptx, run_time, start_up
+from bench.sections import (
+    calls,
+    compile_time,
+    containers,
+    cuda,
+    numpy_speed,
+    parallel,
+    ptx,
+    run_time,
+    start_up,
+)
 from bench.settings import Settings
 
 SECTIONS = {
@@ -25,6 +35,7 @@ SECTIONS = {
     "run": run_time,
     "parallel": parallel,
     "numpy": numpy_speed,
+    "containers": containers,
     "cuda": cuda,
     "ptx": ptx,
 }

@@ -24,6 +24,7 @@ from mulga.types import *  # noqa: F403
 if TYPE_CHECKING:
     from mulga import config as config
     from mulga import cuda as cuda
+    from mulga import typed as typed
 
 __version__ = "0.1.0"
 
@@ -58,4 +59,6 @@ def __getattr__(name: str) -> Any:
         return __import__("mulga.cuda").cuda
     if name == "config":
         return __import__("mulga.config").config
+    if name == "typed":
+        return __import__("mulga.typed").typed
     raise AttributeError(f"module 'mulga' has no attribute {name!r}")

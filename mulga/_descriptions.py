@@ -3,7 +3,7 @@
 ("scalar", numpy_name, weak)
 ("array", numpy_name, ndim, layout, readonly, aligned, swapped)
 ("tuple", (item, ...))        ("optional", item)        ("none",)
-("list", item)        ("undefined",)
+("list", item, form, frozen)        ("undefined",)
 ("slice", (start, stop, step))        ("range",)        ("str", text)
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
 ("buffer", readonly)        ("generator",)
@@ -89,7 +89,7 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "array": lambda name, *fields: types.Array(types._scalar(name), *fields),
     "tuple": lambda items: types.Tuple(map(from_description, items)),
     "optional": lambda item: types.Optional(from_description(item)),
-    "list": lambda item: types.List(from_description(item)),
+    "list": lambda item, *form: types._list_of(from_description(item), *form),
     "undefined": lambda: types.undefined,
     "none": lambda: types.none,
     "str": types.StringLiteral,
@@ -120,7 +120,9 @@ def describe(t: Type) -> Description:
     if isinstance(t, types.BaseTuple):
         return ("tuple", tuple(map(describe, t.types)))
     if isinstance(t, types.List):
-        return ("list", describe(t.dtype))
+        return ("list", describe(t.dtype), t._form, t._is_frozen)
+    if isinstance(t, types._Table):
+        return ("struct", types._Table, tuple(map(describe, t._fields)))
     if isinstance(t, types._Struct):
         return ("struct", type(t), tuple(map(describe, t._fields)))
     if isinstance(t, types._Cell):

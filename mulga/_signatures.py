@@ -14,7 +14,7 @@ _NAMES: dict[str, Any] = {
     **{name: getattr(types, name) for name in ("Array", "Optional", "Tuple", "UniTuple", "bool")},
     "NPDatetime": types.NPDatetime,
     "NPTimedelta": types.NPTimedelta,
-    "List": types.List,
+    **{name: getattr(types, name) for name in ("List", "Set", "ListType", "DictType", "SetType")},
     "True": True,
     "False": False,
 }

@@ -37,6 +37,9 @@ def assert_same(got, want, ulps=0):
         assert len(got) == len(want), (got, want)
         for got_item, want_item in zip(got, want):
             assert_same(got_item, want_item, ulps)
+    elif isinstance(want, dict):
+        assert type(got) is dict, (got, want)
+        assert_same(list(got.items()), list(want.items()), ulps)
     else:
         _assert_same_scalar(got, want, ulps)
 

@@ -13,6 +13,9 @@ FUNCTIONS = {
         "printing": "print",
         "lists": "list",
         "list_sorting": "sorted",
+        "dicts": "dict",
+        "sets": "set frozenset",
+        "hashing": "hash",
         "array_iterators": "iter setattr",
         "reshaping": "setattr",
         "array_operators": "abs divmod pow",
@@ -36,6 +39,12 @@ FUNCTIONS = {
         "math_parts": "frexp ldexp modf ulp isclose",
         "math_sums": "fsum prod sumprod hypot dist",
         "math_functions": "*",
+    },
+    "heapq": {"heaps": "*"},
+    "bisect": {"heaps": "*"},
+    "mulga.typed": {"typed_containers": "*"},
+    "mulga.types": {
+        "typed_containers": "ListType DictType SetType List Set Tuple UniTuple Optional Array"
     },
     "cmath": {"cmath_functions": "*"},
     "random": {"python_random": "*"},
@@ -137,6 +146,16 @@ FUNCTIONS = {
     },
 }
 
+#: By the `_kind` of an argument, a module with all the functions and methods for its type.
+OPERANDS = {"dict": "dicts", "literal dict": "dicts", "set": "sets", "view": "sets"}
+
+#: These only move their items, or compare them by their own operators.
+CONTAINER_FUNCTIONS = (
+    "dict fromkeys set frozenset List Dict Set _empty_list _empty_dict _empty_set "
+    "heappush heappop heapreplace heappushpop heapify nsmallest nlargest merge "
+    "bisect_left bisect_right insort_left insort_right"
+)
+
 _SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item view astype"}
 
 #: By the `_kind` of the receiver's type.
@@ -144,7 +163,11 @@ METHODS = {
     **dict.fromkeys("biufc", _SCALAR_METHODS),
     **{kind: {"scalar_methods": "astype", "time_functions": "view"} for kind in "mM"},
     "V": {"records": "copy"},
-    "tuple": {"sequences": "index count", "list_conversions": "_as_index"},
+    "tuple": {
+        "sequences": "index count",
+        "list_conversions": "_as_index",
+        "dicts": "_as_literal_dict",
+    },
     "list": {
         "lists": "append extend insert pop remove clear index count reverse copy",
         "list_sorting": "sort",

@@ -186,6 +186,24 @@ print_values = Intrinsic("print_values")
 new_list = Intrinsic("new_list")
 #: list_append(list, item)
 list_append = Intrinsic("list_append")
+#: new_container(type, *models): an empty list, dict or set of a constant `mulga.types` object. If
+#: that has no item type, it is as for `new_list`, and the models are of the same kind.
+new_container = Intrinsic("new_container")
+#: new_alike(container): an empty one of the same form, to hold its items. A declared type stays.
+new_alike = Intrinsic("new_alike")
+
+# Dicts and sets, or *tables*. `field(table, 0)` is the list of entries: see src/runtime/tables.h.
+
+#: table_size(table)
+table_size = Intrinsic("table_size")
+#: find_key(table, key): the position of the key's entry, or -1. The key may have another type.
+find_key = Intrinsic("find_key")
+#: put_key(set, key), put_key(dict, key, value): the position of the entry, which may be new.
+put_key = Intrinsic("put_key")
+#: put_default(dict, key, value): the same, but an entry that exists keeps its value.
+put_default = Intrinsic("put_default")
+#: copy_entries(empty, source): does it if their entries have one type, and says so by a constant.
+copy_entries = Intrinsic("copy_entries")
 
 # Types that the library defines
 

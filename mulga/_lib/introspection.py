@@ -1,5 +1,7 @@
 """isinstance and type, which are decided while typing."""
 
+import builtins
+import importlib
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ _CLASSES_BY_KIND = {
     "array": np.ndarray,
     "tuple": tuple,
     "list": list,
+    "literal dict": dict,
     "none": type(None),
     "str": str,
     "slice": slice,
@@ -38,6 +41,10 @@ def _class_of(t: types.Type) -> type:
         return type(np.dtype(t.dtype._key[0]))
     if isinstance(t, types.NumPyRandomGeneratorType):
         return np.random.Generator
+    if isinstance(t, (types.List, types._Table)) and t._form:
+        home = builtins if t._form.islower() else importlib.import_module("mulga.typed")
+        container: type = getattr(home, t._form)
+        return container
     if t._kind not in _CLASSES_BY_KIND:
         raise TypingError(f"the class of {t} is not known while compiling")
     return _CLASSES_BY_KIND[t._kind]

@@ -7,8 +7,11 @@ from mulga import types
 from mulga._lib import intrinsics
 from mulga._lib.intrinsics import (
     call_runtime,
+    evaluate,
+    is_constant,
     length,
     list_append,
+    new_alike,
     new_list,
     select,
     truth,
@@ -50,6 +53,12 @@ def _extend(items: Any, source: Any) -> None:
             list_append(items, item)
 
 
+def _copy(source: Any) -> Any:
+    items = new_alike(source)
+    _extend(items, source)
+    return items
+
+
 def _append(items: Any, item: Any) -> None:
     list_append(items, item)
 
@@ -62,7 +71,7 @@ def _insert(items: Any, index: Any, item: Any) -> None:
 
 @overload_method(types.List, "copy")
 def choose_copy(items: Any, /) -> Any:
-    return list_
+    return _copy
 
 
 @overload_method(types.List, "append")
@@ -99,8 +108,15 @@ def _pop(items: Any, index: Any = -1) -> Any:
         raise IndexError("pop from empty list")
     position = _position(items, index, "pop index out of range")
     item = items[position]
-    _drop(items, position, 1)
+    if is_constant(index) and index == -1 and evaluate(_is_plain_data, type_of(item)):
+        call_runtime("mulga_list_shorten", None, items)
+    else:
+        _drop(items, position, 1)
     return item
+
+
+def _is_plain_data(t: Any) -> bool:
+    return all(map(_is_plain_data, t)) if is_tuple(t) else is_scalar(t) and t._kind != "V"
 
 
 def _remove(items: Any, value: Any) -> None:
@@ -141,7 +157,7 @@ def choose_reverse(items: Any, /) -> Any:
 # Searching and comparing
 
 
-def _matches(a: Any, b: Any) -> Any:
+def matches(a: Any, b: Any) -> Any:
     """Python tests for identity first, which shows for an array."""
     if type_of(a)._kind == "array" and a is b:
         return True
@@ -150,7 +166,7 @@ def _matches(a: Any, b: Any) -> Any:
 
 def _find(items: Any, value: Any, start: Any, stop: Any) -> Any:
     for i in range(start, stop):
-        if _matches(items[i], value):
+        if matches(items[i], value):
             return i
     return -1
 
@@ -168,7 +184,7 @@ def _index(items: Any, value: Any, start: Any = 0, stop: Any = INT64_MAX) -> Any
 def _count(items: Any, value: Any) -> Any:
     count = 0
     for i in range(length(items)):
-        count += _matches(items[i], value)
+        count += matches(items[i], value)
     return count
 
 
@@ -194,7 +210,7 @@ def choose_contains(items: Any, value: Any, /) -> Any:
 def _first_difference(a: Any, b: Any) -> Any:
     """-1 if one list starts with all of the other."""
     for i in range(min(length(a), length(b))):
-        if not _matches(a[i], b[i]):
+        if not matches(a[i], b[i]):
             return i
     return -1
 
@@ -234,7 +250,7 @@ for _op in (operator.lt, operator.le, operator.gt, operator.ge):
 
 @implements(operator.add, each=is_list)
 def add(a: Any, b: Any, /) -> Any:
-    items = new_list(a, b)
+    items = new_alike(a)
     reserve(items, length(a) + length(b))
     _extend(items, a)
     _extend(items, b)
@@ -257,7 +273,7 @@ def _append_copies(items: Any, source: Any, times: Any) -> None:
 
 
 def _repeat(source: Any, times: Any) -> Any:
-    items = new_list(source)
+    items = new_alike(source)
     _append_copies(items, source, times)
     return items
 
@@ -296,7 +312,7 @@ def choose_repeat_in_place(items: Any, times: Any, /) -> Any:
 
 def _get_slice(source: Any, part: Any) -> Any:
     positions = range(*part.indices(length(source)))
-    items = new_list(source)
+    items = new_alike(source)
     reserve(items, length(positions))
     for i in positions:
         list_append(items, source[i])

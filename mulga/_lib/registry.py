@@ -19,9 +19,11 @@ import numpy as np
 
 from mulga._lib.index import (
     ATTRIBUTES,
+    CONTAINER_FUNCTIONS,
     FUNCTIONS,
     LIST_OPERATIONS,
     METHODS,
+    OPERANDS,
     SPECIAL_MODULES,
     SPECIAL_SAFE,
 )
@@ -131,6 +133,7 @@ def resolve_call(
 ) -> Function | None:
     """The implementation of a call, or None if there is none for these types."""
     name = getattr(target, "__name__", "function")
+    _load_for_operands(args)
     entries = _narrowed(target, name, _entries(target), (*args, *kwargs.values()))
     return _choose(name, entries, args, kwargs)
 
@@ -165,6 +168,8 @@ def _narrowed(
     families = set(map(special_family, operands))
     # What is done to a list only moves its items, or compares them by their own operators.
     is_on_list = any(map(is_list, operands)) and name in LIST_OPERATIONS.split()
+    if name in CONTAINER_FUNCTIONS.split() or any(t._kind in OPERANDS for t in operands[:1]):
+        return entries
     if families <= {None} or (is_on_list and not any(map(is_array, operands))):
         return entries
     family = "record" if "record" in families else "time"
@@ -180,6 +185,13 @@ def _load(modules: dict[str, str], name: str) -> None:
     found = [module for module, names in modules.items() if name in names.split()]
     for module in found or [module for module, names in modules.items() if names == "*"]:
         __import__(f"mulga._lib.{module}")
+
+
+def _load_for_operands(operands: tuple[Type, ...]) -> None:
+    """Most programs have no dict or set, and need not wait for the import of their operators."""
+    for operand in operands:
+        if operand._kind in OPERANDS:
+            __import__(f"mulga._lib.{OPERANDS[operand._kind]}")
 
 
 def _register_if_ufunc(target: Any) -> None:
@@ -204,6 +216,8 @@ def _entries(target: object) -> list[tuple[Function, Function]]:
             if home in sys.modules and vars(sys.modules[home]).get(name) is target:
                 _load(modules, name)
     _register_if_ufunc(target)
+    if isinstance(target, BuiltinMethodType) and target.__self__ is dict:
+        __import__("mulga._lib.dicts")
     try:
         return _calls.get(target, [])
     except TypeError:  # unhashable
@@ -216,6 +230,7 @@ def _members(
     receiver: Type,
     name: str,
 ) -> list[tuple[Function, Function]]:
+    _load_for_operands((receiver,))
     _load(index.get(receiver._kind, {}), name)
     return [(chooser, chooser) for cls, chooser in table.get(name, ()) if isinstance(receiver, cls)]
 

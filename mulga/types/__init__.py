@@ -132,6 +132,7 @@ from mulga.types.scalars import (
     ushort,
 )
 from mulga.types.structs import _Cell, _Struct
+from mulga.types.tables import DictType, ListType, Set, SetType, _list_of, _LiteralDict, _Table
 
 __all__ = [
     "b1", "bool_", "boolean", "byte", "c8", "c16", "char", "complex64", "complex128", "double",

@@ -145,6 +145,10 @@ class List(MutableSequence):
     """A Python list. Its `dtype` is the type of its items, or `undefined` if it is always empty."""
 
     _kind = "list"
+    #: See src/infer/containers.h.
+    _form = ""
+    #: Whether it belongs to a global, and so cannot change. Equality ignores it.
+    _is_frozen = False
 
     def __init__(self, dtype: Type, reflected: bool = True) -> None:
         # Changes to an argument always show in the caller, so `reflected` makes no difference.

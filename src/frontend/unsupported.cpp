@@ -12,8 +12,6 @@ constexpr Explanation kInnerFunction = {
     "a generator expression, or an inner function or lambda that has defaults or uses the outer "
     "function's variables, is not supported yet",
     "write a list comprehension or a `for` loop, or pass the values as arguments"};
-constexpr Explanation kDict = {"dicts are not supported yet",
-                               "use an array indexed by the key, or separate variables"};
 constexpr Explanation kWith = {"a `with` statement is not supported yet",
                                "put it around the call of the compiled function"};
 
@@ -30,9 +28,7 @@ constexpr auto kExplanations = std::to_array<std::pair<std::string_view, Explana
     {"MAKE_FUNCTION", kInnerFunction},
     {"LOAD_CLOSURE", kInnerFunction},
     {"MATCH", {"this pattern of a `match` statement is not supported yet", "use `if` and `elif`"}},
-    {"_SET", {"sets are not supported yet", "use a tuple, or an array of bools"}},
-    {"MAP", kDict},
-    {"DICT", kDict},
+    {"DICT_MERGE", {"`**` in a call is not supported yet", "write out the keywords"}},
     {"WITH", kWith},
     {"LOAD_SPECIAL", kWith},
     {"IMPORT",

@@ -37,6 +37,12 @@ Value Emitter::materialize(const Constant& constant) {
   auto blob = constant.blobs.begin();
   for (std::size_t i = 0; i < constant.bits.size(); ++i) {
     const ir::Type type = constant.type->leaves[i];
+    if (type == ir::Type::Ref && constant.bits[i] != 0) {
+      // A frozen table. Its address stays out of the code, in a blob.
+      const ir::ValueId address = b.emit(ir::Op::Blob, ir::Type::Ptr, {}, 0, *blob++);
+      value.leaves.push_back(b.emit(ir::Op::Load, type, {b.zero(type), address}));
+      continue;
+    }
     value.leaves.push_back(type == ir::Type::Ptr ? b.emit(ir::Op::Blob, type, {}, 0, *blob++)
                                                  : b.fn.constant(type, constant.bits[i]));
   }

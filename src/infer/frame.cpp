@@ -3,6 +3,7 @@
 #include "frontend/unsupported.h"
 #include "infer/attributes.h"
 #include "infer/calls.h"
+#include "infer/containers.h"
 #include "infer/convert.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
@@ -11,6 +12,7 @@
 #include "infer/promotion.h"
 #include "infer/reshape_in_place.h"
 #include "infer/sites.h"
+#include "infer/tables.h"
 #include "infer/walker.h"
 #include "runtime/context.h"
 
@@ -68,6 +70,9 @@ public:
     case Opcode::StoreAttribute: storeAttribute(instruction); return;
     case Opcode::ListAppend: extendList(arg, tupleOf({frame_.pop()})); return;
     case Opcode::ListExtend: extendList(arg, frame_.pop()); return;
+    case Opcode::DictAdd: addToTable(arg, frame_.pop(2)); return;
+    case Opcode::SetAdd: addToTable(arg, frame_.pop(1)); return;
+    case Opcode::Update: update(arg, useUp(frame_.pop())); return;
     case Opcode::Unpack: pushReversed(unpack(e_, useUp(frame_.pop()), arg)); return;
     case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
     case Opcode::CheckContext: checkContext(frame_.top()); return;
@@ -120,6 +125,12 @@ private:
     case Opcode::BuildSlice: return makeSlice(e_, frame_.pop(arg));
     case Opcode::BuildTuple: return tupleOf(frame_.pop(arg));
     case Opcode::BuildList: return makeDisplay(e_, frame_.pop(arg));
+    case Opcode::BuildDict: return buildDict(frame_.pop(2 * arg));
+    case Opcode::BuildKeyedDict: {
+      const Value keys = frame_.pop();
+      return makeDict(e_, keys.items(), frame_.pop(arg));
+    }
+    case Opcode::BuildSet: return makeSet(e_, frame_.pop(arg));
     case Opcode::ListToTuple: return tupleOf(spread(e_, frame_.pop()));
     case Opcode::BuildString: return concatenate(frame_.pop(arg));
     case Opcode::Convert: return format(std::string("{!") + "sra"[arg - 1] + "}", frame_.pop(1));
@@ -224,8 +235,8 @@ private:
 
   /// Lets a later pass say which array it means.
   void nameArray(const std::string& name, const Value& value) {
-    if (value.is(Kind::Array) || value.is(Kind::List)) {
-      const ir::ValueId address = value.is(Kind::List) ? listAddress(e_, value) : value.leaves[1];
+    if (value.is(Kind::Array) || listIn(*value.type) != nullptr) {
+      const ir::ValueId address = value.is(Kind::Array) ? value.leaves[1] : listAddress(e_, value);
       ir::Instr& data = e_.b.fn[address];
       if (!data.detail && data.op != ir::Op::Const) {
         data.detail = std::make_shared<ir::Detail>(name);
@@ -301,6 +312,23 @@ private:
     } else {
       call(e_, getAttribute(e_, list, "extend"), {.values = {useUp(added)}});
     }
+  }
+
+  Value buildDict(const Values& keysAndValues) {
+    Values keys;
+    Values values;
+    for (const Value& value : keysAndValues) {
+      (keys.size() == values.size() ? keys : values).push_back(value);
+    }
+    return makeDict(e_, keys, values);
+  }
+
+  void addToTable(int depth, const Values& parts) {
+    putEntry(e_, frame_.top(depth), parts[0], parts.size() > 1 ? &parts[1] : nullptr);
+  }
+
+  void update(int depth, const Value& added) {
+    call(e_, getAttribute(e_, frame_.top(depth), "update"), {.values = {added}});
   }
 
   void pushReversed(const Values& values) {

@@ -2,6 +2,7 @@
 
 #include "infer/arrays.h"
 #include "infer/calls.h"
+#include "infer/containers.h"
 #include "infer/convert.h"
 #include "infer/gpu_intrinsics.h"
 #include "infer/grids.h"
@@ -14,6 +15,7 @@
 #include "infer/sites.h"
 #include "infer/struct_intrinsics.h"
 #include "infer/sweeps.h"
+#include "infer/tables.h"
 
 #include <algorithm>
 #include <span>
@@ -188,6 +190,7 @@ Value callRuntime(Emitter& e, Args args) {
   std::uint64_t written = 0;
   for (const Value& argument : std::span(args).subspan(2)) {
     if (argument.is(Kind::List) || argument.is(Kind::Cell)) {
+      requireChangeable(*argument.type);
       written |= std::uint64_t{1} << operands.size();
       operands.insert(operands.end(), {argument.leaf(), listAddress(e, argument)});
       continue;
@@ -410,6 +413,9 @@ Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments
     return *result;
   }
   if (auto result = callStructIntrinsic(e, name, arguments)) {
+    return *result;
+  }
+  if (auto result = callTableIntrinsic(e, name, arguments)) {
     return *result;
   }
   const auto found = intrinsics().find(name);

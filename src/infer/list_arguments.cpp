@@ -26,9 +26,14 @@ bool keepsLists(std::string_view name) {
          isAmong(name, {"numpy.trim_zeros", "numpy.apply_along_axis", "numpy.piecewise"});
 }
 
+bool changesFirstList(std::string_view name) {
+  return name.ends_with("shuffle") || name.starts_with("insort") ||
+         (name.starts_with("heap") && !name.starts_with("heapq."));
+}
+
 /// For these a tuple would not do in place of a list.
 bool needsList(std::string_view name, std::size_t count) {
-  return name.ends_with("shuffle") || isAmong(name, {"print", "isinstance", "type"}) ||
+  return changesFirstList(name) || isAmong(name, {"print", "isinstance", "type"}) ||
          (count > 1 && isAmong(name, {"min", "max", "sum"}));
 }
 
@@ -45,7 +50,7 @@ Value mapItems(const Value& tuple, const std::function<Value(const Value&)>& cha
 }
 
 Value prepare(Emitter& e, const std::string& name, std::size_t count, const Value& value) {
-  if (name.ends_with("shuffle") && value.is(Kind::Display)) {
+  if (changesFirstList(name) && value.is(Kind::Display)) {
     requireMemory(*value.type);
   }
   if (needsList(name, count) || (name == "list" && value.type->access == Access::Frozen)) {

@@ -3,10 +3,11 @@
 #include "infer/lists.h"
 
 #include "infer/cells.h"
+#include "infer/containers.h"
 #include "infer/convert.h"
 #include "infer/promotion.h"
 #include "infer/sites.h"
-#include "runtime/lists.h"
+#include "runtime/tables.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -50,11 +51,6 @@ void storeItem(Emitter& e, const Value& list, ValueId position, const Value& ite
   storeValue(e, list.leaf(), leafAddresses(e, list, position), item);
 }
 
-Value asItemOf(Emitter& e, const Value& list, const Value& item) {
-  requireRoom(*list.type, item.type);
-  return convert(e, item, list.type->items[0]);
-}
-
 ValueId callOnList(Emitter& e, const char* name, ir::Type result, const Value& list,
                    const ir::Values& arguments) {
   ir::Values operands = {list.leaf(), listAddress(e, list)};
@@ -65,16 +61,6 @@ ValueId callOnList(Emitter& e, const char* name, ir::Type result, const Value& l
 void reserve(Emitter& e, const Value& list, std::int64_t count) {
   const ValueId done = callOnList(e, "mulga_list_reserve", ir::Type::I64, list, {e.b.i64(count)});
   e.check(e.b.binary(Op::Ne, done, e.b.i64(0)), "MemoryError", "no memory for a longer list");
-}
-
-Value allocateList(Emitter& e, TypeRef type) {
-  const ItemFormat format = formatOf(*type->items[0]);
-  const ValueId owner = e.b.emit(Op::Allocate, ir::Type::Ref, {e.b.i64(sizeof(List))}, 0,
-                                 builtinError("MemoryError", "no memory for a list"));
-  Value list{std::move(type), {owner}};
-  callOnList(e, "mulga_list_start", ir::Type::Void, list,
-             {e.b.i64(format.bytes), e.b.i64(static_cast<std::int64_t>(format.references))});
-  return list;
 }
 
 void appendAll(Emitter& e, const Value& list, const Values& items) {
@@ -134,18 +120,41 @@ Value extendDisplay(Emitter& e, const Value& display, const Values& items) {
   return display;
 }
 
-Value makeList(Emitter& e, const Types& items) {
+Value makeList(Emitter& e, const Types& items, const std::string& form) {
   const std::shared_ptr<Origin> origin = e.origins->at(e.trail);
   for (const TypeRef& item : items) {
     e.origins->widen(*origin, item);
   }
-  return allocateList(e, listTypeOf(origin));
+  Type type = *listTypeOf(origin);
+  type.text = form;
+  return allocateList(e, makeType(std::move(type)));
+}
+
+Value allocateList(Emitter& e, TypeRef type) {
+  const ItemFormat format = formatOf(*type->items[0]);
+  const bool isOfTable = isEntries(*type);
+  const ValueId owner = e.b.emit(Op::Allocate, ir::Type::Ref,
+                                 {e.b.i64(isOfTable ? sizeof(runtime::Table) : sizeof(List))}, 0,
+                                 builtinError("MemoryError", "no memory for a " + nounFor(*type)));
+  Value list{std::move(type), {owner}};
+  callOnList(e, isOfTable ? "mulga_table_start" : "mulga_list_start", ir::Type::Void, list,
+             {e.b.i64(format.bytes), e.b.i64(static_cast<std::int64_t>(format.references))});
+  return list;
+}
+
+Value asItemOf(Emitter& e, const Value& list, const Value& item) {
+  const TypeRef& held = list.type->items[0];
+  requireChangeable(*list.type);
+  if (!isDeclared(*list.type)) {
+    requireRoom(*list.type, item.type);
+  } else if (!isConvertibleItem(item.type, held)) {
+    throw TypingFailure("cannot store " + nameOf(*item.type) + " in a " + nameOf(*list.type),
+                        "convert the value, or declare another type with List.empty_list()");
+  }
+  return convert(e, item, held);
 }
 
 void requireInMemory(const Type& type) {
-  if (type.is(Kind::Display) && type.text == "frozenset") {
-    throw TypingFailure("sets are not supported yet", "use a tuple or a list");
-  }
   if (type.is(Kind::Display) && type.access != Access::Frozen) {
     requireMemory(type);
   }
@@ -167,11 +176,16 @@ Value convertList(const Value& value, const TypeRef& target) {
     requireMemory(*value.type, hasItemType(*target) ? target->items[0] : nullptr);
   }
   requireRoom(*value.type, target->items[0]);
-  if (!haveSameStorage(value.type, target)) {
+  if (target->access != Access::Frozen) {
+    requireChangeable(*value.type);
+  }
+  if (!haveSameStorage(value.type->items[0], target->items[0])) {
     throw TypingFailure("cannot convert " + nameOf(*value.type) + " to " + nameOf(*target),
                         "build a list with items of that type");
   }
-  return {withItems(*value.type, target->items), value.leaves};
+  Type converted = *target;
+  converted.origin = value.type->origin;
+  return {makeType(std::move(converted)), value.leaves};
 }
 
 ItemFormat formatOf(const Type& item) {

@@ -11,7 +11,11 @@ Value makeDisplay(Emitter& e, const Values& items);
 /// Adds to a display that is still being built, in either of its forms.
 Value extendDisplay(Emitter& e, const Value& display, const Values& items);
 /// An empty list in memory, with room for items of these types.
-Value makeList(Emitter& e, const Types& items);
+Value makeList(Emitter& e, const Types& items, const std::string& form = {});
+/// An empty one of just this type.
+Value allocateList(Emitter& e, TypeRef type);
+/// Converts a value that is to be stored in the list, after making room for its type.
+Value asItemOf(Emitter& e, const Value& list, const Value& item);
 
 /// Makes sure that no display in the value is only a compile-time one, unless it is frozen.
 void requireInMemory(const Type& type);

@@ -1,5 +1,6 @@
 #include "infer/origins.h"
 
+#include "infer/containers.h"
 #include "infer/failure.h"
 #include "infer/promotion.h"
 
@@ -20,6 +21,23 @@ TypeRef mapLists(const TypeRef& type, const std::function<TypeRef(const TypeRef&
   }
   const TypeRef rebuilt = withItems(*type, std::move(items));
   return type->is(Kind::List) ? change(rebuilt) : rebuilt;
+}
+
+/// Leaves alone the lists whose types are final, and all that they hold.
+TypeRef withNewOrigins(const TypeRef& type, const std::weak_ptr<Origins>& owner,
+                       bool (*looksInto)(const Type&)) {
+  if (!looksInto(*type) || isDeclared(*type) ||
+      (type->is(Kind::List) && type->access == Access::Frozen)) {
+    return type;
+  }
+  Type adopted = *type;
+  for (TypeRef& item : adopted.items) {
+    item = withNewOrigins(item, owner, looksInto);
+  }
+  if (type->is(Kind::List)) {
+    adopted.origin = std::make_shared<Origin>(owner, adopted.items[0]);
+  }
+  return makeType(std::move(adopted));
 }
 
 std::shared_ptr<Origins> ownerOf(const Type& type) {
@@ -60,25 +78,12 @@ std::shared_ptr<Origin> Origins::at(const Trail& trail) {
 }
 
 TypeRef Origins::adopt(const TypeRef& type) {
-  return mapLists(type, [&](const TypeRef& list) {
-    Type adopted = *list;
-    adopted.origin = std::make_shared<Origin>(weak_from_this(), list->items[0]);
-    return makeType(std::move(adopted));
-  });
+  return withNewOrigins(type, weak_from_this(),
+                        [](const Type& part) { return containsKind(part, Kind::List); });
 }
 
 TypeRef Origins::adoptArgument(const TypeRef& type) {
-  if (!holdsLists(*type)) {
-    return type;
-  }
-  Type adopted = *type;
-  for (TypeRef& item : adopted.items) {
-    item = adoptArgument(item);
-  }
-  if (type->is(Kind::List)) {
-    adopted.origin = std::make_shared<Origin>(weak_from_this(), adopted.items[0]);
-  }
-  return makeType(std::move(adopted));
+  return withNewOrigins(type, weak_from_this(), holdsContainers);
 }
 
 void Origins::settle(const std::function<void()>& work) {
@@ -118,7 +123,7 @@ TypeRef listTypeOf(const std::shared_ptr<Origin>& origin) {
 
 TypeRef refreshed(const TypeRef& type) {
   if (type->is(Kind::List) && type->origin) {
-    return listTypeOf(type->origin);
+    return withItems(*type, {refreshed(type->origin->item)});
   }
   if (!containsKind(*type, Kind::List)) {
     return type;
@@ -131,20 +136,27 @@ TypeRef refreshed(const TypeRef& type) {
 }
 
 TypeRef withoutOrigins(const TypeRef& type) {
-  return mapLists(type, [](const TypeRef& list) { return makeType(Kind::List, list->items); });
+  return mapLists(type, [](const TypeRef& list) {
+    Type closed = *list;
+    closed.origin = nullptr;
+    return makeType(std::move(closed));
+  });
 }
 
 void requireRoom(const Type& list, const TypeRef& item) {
   const TypeRef& held = list.items[0];
   if (const auto owner = ownerOf(list)) {
     owner->widen(*list.origin, item);
-    if (!equal(*listTypeOf(list.origin), list)) {
+    if (!equal(*refreshed(list.origin->item), *held)) {
       throw Retype(owner.get());
     }
   } else if (!haveSameStorage(commonItem(held, displaysAsLists(item)), held)) {
-    throw TypingFailure("cannot store " + nameOf(*item) + " in a " + nameOf(list) +
-                            " that another function made",
-                        "copy it first with list(x), or give it its final type where it is made");
+    const bool isEntry = isEntries(list) && item->is(Kind::Tuple);
+    const Types parts(item->items.begin() + (isEntry ? kEntryKey : 0), item->items.end());
+    throw TypingFailure(
+        "cannot store " + (isEntry ? nameOf(parts) : nameOf(*item)) + " in a " +
+            (isEntry ? nounFor(list) : nameOf(list)) + " that another function made",
+        "copy it first with " + nounFor(list) + "(x), or give it its final type where it is made");
   }
 }
 

@@ -1,5 +1,6 @@
 #include "infer/promotion.h"
 
+#include "infer/containers.h"
 #include "infer/failure.h"
 #include "infer/times.h"
 
@@ -99,7 +100,18 @@ TypeRef joinLists(const Type& a, const Type& b) {
       item = item ? joinListItems(item, displaysAsLists(added)) : nullptr;
     }
   }
-  return item ? makeType({.kind = Kind::List, .origin = a.origin, .items = {item}}) : nullptr;
+  const auto form = joinForms(a, b);
+  if (!item || !form) {
+    return nullptr;
+  }
+  const auto accessOf = [](const Type& list) {
+    return list.is(Kind::List) ? list.access : Access::Writable;
+  };
+  return makeType({.kind = Kind::List,
+                   .access = std::max(accessOf(a), accessOf(b)),
+                   .text = *form,
+                   .origin = a.origin,
+                   .items = {item}});
 }
 
 /// A list can be made to hold more general items, but not others.
@@ -108,7 +120,10 @@ std::optional<std::int64_t> listCost(const Type& actual, const Type& declared) {
   if (!common || !haveSameStorage(common->items[0], declared.items[0])) {
     return std::nullopt;
   }
-  return haveSameStorage(makeType(actual), common) ? 0 : kSafeCost;
+  if (actual.is(Kind::List) && haveSameStorage(actual.items[0], common->items[0])) {
+    return actual.text == declared.text ? 0 : 1;
+  }
+  return isDeclared(actual) ? std::nullopt : std::optional(kSafeCost);
 }
 
 /// Arithmetic turns a 0-d array into a scalar, so a variable may well be first one, then the other.

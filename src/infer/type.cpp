@@ -275,7 +275,8 @@ std::string nameOf(const Type& type) {
   case Kind::Method: return "method '" + type.text + "' of " + nameOf(type.items);
   case Kind::Display: return "list";
   case Kind::List:
-    return type.items[0]->is(Kind::Unbound) ? "list[]" : "list[" + nameOf(type.items) + "]";
+    return (type.text == "List" ? "typed.List[" : "list[") +
+           (type.items[0]->is(Kind::Unbound) ? "" : nameOf(type.items)) + "]";
   case Kind::Struct: return structNamer(type);
   case Kind::Cell: return "cell";
   case Kind::Cursor:

@@ -6,9 +6,9 @@
 
 namespace mulga::passes {
 
-/// Finds the references that are loaded from a list and need no count, as in `rows[i][j]`: they are
-/// only read or written through, before anything can change the list. Keeps each list alive until
-/// then.
+/// Finds the references that are loaded from a container and need no count, as in `rows[i][j]` or
+/// `groups[k].append(x)`: they are not passed on, and nothing can take them out of the container
+/// while they are in use. Keeps each container alive until then.
 std::set<ir::ValueId> borrowLoadedReferences(ir::Function& fn);
 
 } // namespace mulga::passes

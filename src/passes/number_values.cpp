@@ -95,6 +95,10 @@ private:
       replacement = findEqual(id);
     }
     if (replacement != kNone) {
+      // The variable's name, for warnings.
+      if (fn_[id].op == Op::Data && fn_[replacement].op == Op::Data && !fn_[replacement].detail) {
+        fn_[replacement].detail = fn_[id].detail;
+      }
       replacements_.set(id, replacement);
     }
     return replacement == kNone;

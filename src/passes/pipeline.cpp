@@ -3,6 +3,7 @@
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "passes/kernel_passes.h"
+#include "passes/lookups.h"
 #include "passes/offload.h"
 #include "passes/passes.h"
 
@@ -52,6 +53,8 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"lanes", onEachFunction<chooseLaneLoops>},
     {"speculate", onEachFunction<speculateOnChecks>},
     {"polls", onEachFunction<insertPolls>},
+    {"share-lookups", onEachFunction<shareLookups>},
+    {"lookups", onEachFunction<expandLookups>},
     {"refcounts", onEachFunction<insertRefcounts>},
     {"sites", numberSites},
     {"verify", verifyAll},
@@ -123,6 +126,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     if (target == Target::Host) {
       passes.run("peel");
       passes.run("parallel");
+      passes.run("share-lookups");
     }
     passes.run("hoist");
     passes.run("version");
@@ -132,6 +136,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     passes.run("lanes");
     passes.run("speculate"); // lanes deal with a failing check by themselves
     passes.run("polls");     // after versioning, which needs whole loops
+    passes.run("lookups");
   }
   passes.run("stack");     // after the passes that tell buffers apart by their owners
   passes.run("refcounts"); // last: nothing above sees counts
@@ -158,6 +163,7 @@ void optimizeWithOffload(ir::Module& module, Offload& offload) {
   passes.run("lanes");
   passes.run("speculate");
   passes.run("polls");
+  passes.run("lookups");
   passes.run("place", [&] { placeBuffers(module, offload); }); // once loads have stopped moving
   passes.run("stack");
   passes.run("refcounts");

@@ -1,4 +1,5 @@
 #include "passes/races.h"
+#include "ir/table_calls.h"
 #include "passes/random_calls.h"
 
 #include <algorithm>
@@ -98,6 +99,10 @@ private:
     if (instr.op == Op::Runtime && instr.detail->name.starts_with("mulga_list_") &&
         !isPrivate(instr.args[0])) {
       return quotedName(fn_[instr.args[1]], "a list");
+    }
+    if (instr.op == Op::Runtime && instr.detail->name.starts_with("mulga_table_") &&
+        instr.detail->name != kFindKey && !isPrivate(instr.args[0])) {
+      return quotedName(fn_[instr.args[1]], "a dict or a set");
     }
     for (const ValueId address : writtenAddresses(instr)) {
       if (!isPerIteration_[address]) {

@@ -1,5 +1,6 @@
 #include "python/box.h"
 
+#include "infer/containers.h"
 #include "python/elements.h"
 #include "python/generators.h"
 #include "python/lists.h"
@@ -220,7 +221,9 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
     return array != nullptr ? PyArray_Return(array) : nullptr;
   }
   case Kind::Buffer: return Py_NewRef(hostObjectOf(words[0]));
-  case Kind::Struct: return boxStruct(type, words, boxing);
+  case Kind::Struct:
+    return isTable(type) ? ListExchange().store(type, words, boxing)
+                         : boxStruct(type, words, boxing);
   case Kind::Display:
   case Kind::List: return ListExchange().store(type, words, boxing);
   case Kind::String: return PyUnicode_FromStringAndSize(type.text.data(), std::ssize(type.text));

@@ -1,6 +1,7 @@
 #include "python/compile.h"
 
 #include "cuda/written.h"
+#include "infer/containers.h"
 #include "infer/emitter.h"
 #include "infer/gpu_print.h"
 #include "infer/promotion.h"
@@ -133,9 +134,8 @@ bool runsUfuncLoop(const ir::Module& module) {
 void keepSharedConstants(const Overload& overload) {
   static auto* const kept = new std::vector<decltype(overload.program.blobs)>;
   const infer::TypeRef arguments = infer::makeType(infer::Kind::Tuple, overload.arguments);
-  const bool sharesStructs = containsKind(*arguments, infer::Kind::Struct) ||
-                             containsKind(*overload.result, infer::Kind::Struct);
-  if (sharesStructs && !overload.program.blobs.empty()) {
+  const bool sharesMemory = holdsSharedMemory(*arguments) || holdsSharedMemory(*overload.result);
+  if (sharesMemory && !overload.program.blobs.empty()) {
     kept->push_back(overload.program.blobs);
   }
 }
@@ -201,8 +201,8 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   const auto origins = std::make_shared<infer::Origins>();
   const infer::TypeRef given =
       origins->adoptArgument(infer::makeType(infer::Kind::Tuple, arguments));
-  if (target != Target::Host && holdsLists(*given)) {
-    throw TypingFailure("a list cannot be passed to a kernel", "pass an array");
+  if (target != Target::Host && holdsContainers(*given)) {
+    throw TypingFailure("a list, a dict or a set cannot be passed to a kernel", "pass an array");
   }
   Program program;
   origins->settle([&] {
@@ -243,8 +243,8 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   overload->arguments = arguments;
   overload->result = program.result;
   overload->returnsReferences = std::ranges::count(program.result->leaves, ir::Type::Ref) > 0;
-  overload->returnsLists = holdsLists(*program.result);
-  if (holdsLists(*infer::makeType(infer::Kind::Tuple, arguments))) {
+  overload->returnsLists = holdsContainers(*program.result);
+  if (holdsContainers(*infer::makeType(infer::Kind::Tuple, arguments))) {
     overload->loadedArguments = program.arguments;
   }
   overload->program = std::move(program.module);

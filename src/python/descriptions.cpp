@@ -66,7 +66,9 @@ nb::tuple describe(const Type& type) {
                           type.access != Access::Writable, type.isAligned, type.isSwapped);
   case Kind::Buffer: return nb::make_tuple("buffer", type.access != Access::Writable);
   case Kind::Tuple: return nb::make_tuple("tuple", describe(type.items));
-  case Kind::List: return nb::make_tuple("list", describe(*type.items[0]));
+  case Kind::List:
+    return nb::make_tuple("list", describe(*type.items[0]), type.text,
+                          type.access == Access::Frozen);
   case Kind::Struct: return nb::make_tuple("struct", unwrap(type.object), describe(type.items));
   case Kind::Cell: return nb::make_tuple("cell");
   case Kind::Cursor: return nb::make_tuple("cursor", type.text);
@@ -104,7 +106,10 @@ TypeRef typeFrom(nb::handle description) {
     return makeType(tag == "tuple" ? Kind::Tuple : Kind::Slice, typesFrom(d[1]));
   }
   if (tag == "list") {
-    return makeType(Kind::List, {typeFrom(d[1])});
+    return makeType({.kind = Kind::List,
+                     .access = nb::cast<bool>(d[3]) ? Access::Frozen : Access::Writable,
+                     .text = nb::cast<std::string>(d[2]),
+                     .items = {typeFrom(d[1])}});
   }
   if (tag == "struct") {
     return makeType({.kind = Kind::Struct, .object = wrap(d[1]), .items = typesFrom(d[2])});

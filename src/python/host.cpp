@@ -111,8 +111,11 @@ Constant PythonHost::freezeOnce(nb::handle object) {
 }
 
 Constant PythonHost::constantOf(const Code& code, int index) {
-  return freezeOnce(
-      PyTuple_GET_ITEM(reinterpret_cast<PyCodeObject*>(unwrapCode(code).ptr())->co_consts, index));
+  PyObject* constant =
+      PyTuple_GET_ITEM(reinterpret_cast<PyCodeObject*>(unwrapCode(code).ptr())->co_consts, index);
+  // CPython makes one of `{1, 2}` only to search it, loop over it or copy it. A tuple does as well.
+  return freezeOnce(PyFrozenSet_CheckExact(constant) ? checked(PySequence_Tuple(constant))
+                                                     : nb::borrow(constant));
 }
 
 Constant PythonHost::builtin(std::string_view name) {

@@ -8,6 +8,7 @@
 #include "python/generators.h"
 #include "python/numpy_sorters.h"
 #include "python/offload.h"
+#include "python/shared.h"
 #include "python/structs.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
@@ -81,5 +82,6 @@ NB_MODULE(_core, module) {
   bindRuntimeFunctions(module);
   bindGeneratorFunctions(module);
   bindStructs(module);
+  bindSharedContainers(module);
   module.def("run_passes", runPasses);
 }

@@ -1,12 +1,15 @@
 #include "python/unbox.h"
 
+#include "infer/containers.h"
 #include "infer/failure.h"
 #include "infer/promotion.h"
 #include "python/box.h"
 #include "python/devices.h"
 #include "python/elements.h"
 #include "python/generators.h"
+#include "python/shared.h"
 #include "python/structs.h"
+#include "python/tables.h"
 #include "runtime/memory.h"
 
 #include <numpy/arrayscalars.h>
@@ -251,7 +254,8 @@ bool isPlainNumber(const Type& type, PyObject* object) {
   return type.is(Kind::Scalar) && type.isWeak() && unbox(type, object, words.data()) != nullptr;
 }
 
-TypeRef typeOfList(PyObject* list, int depth) {
+/// The type that holds all the items of a list. `holder` is "list", "dict" or "set".
+TypeRef commonTypeOf(PyObject* list, int depth, const std::string& holder) {
   constexpr std::size_t kMostLeaves = 64;
   TypeRef common = makeType(Kind::Unbound);
   for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); ++i) {
@@ -261,19 +265,34 @@ TypeRef typeOfList(PyObject* list, int depth) {
     const TypeRef item = typeOfArgument(nb::borrow(PyList_GET_ITEM(list, i)), depth + 1);
     const TypeRef joined = joinListItems(common, item);
     if (!joined || joined->leaves.size() > kMostLeaves) {
-      throw TypingFailure("a list cannot hold " + (joined ? "" : nameOf(*common) + " and ") +
-                              nameOf(*item),
+      throw TypingFailure("a " + holder + " cannot hold " +
+                              (joined ? "" : nameOf(*common) + " and ") + nameOf(*item),
                           "pass a tuple or an array");
     }
     common = joined;
   }
-  return makeType(Kind::List, {common});
+  return common;
+}
+
+TypeRef typeOfTable(PyObject* table, int depth) {
+  const bool isDict = PyDict_Check(table);
+  const char* noun = isDict ? "dict" : "set";
+  const TypeRef key = commonTypeOf(checked(PySequence_List(table)).ptr(), depth, noun);
+  const TypeRef value =
+      isDict ? commonTypeOf(checked(PyDict_Values(table)).ptr(), depth, noun) : nullptr;
+  return tableType(PyFrozenSet_Check(table) ? "frozenset" : noun, key, value);
 }
 
 TypeRef typeOfArgument(nb::handle object, int depth) {
   checkNesting(depth);
   if (PyList_CheckExact(object.ptr())) {
-    return typeOfList(object.ptr(), depth);
+    return makeType(Kind::List, {commonTypeOf(object.ptr(), depth, "list")});
+  }
+  if (PyDict_CheckExact(object.ptr()) || PyAnySet_CheckExact(object.ptr())) {
+    return typeOfTable(object.ptr(), depth);
+  }
+  if (const Shared* shared = asSharedContainer(object.ptr())) {
+    return isEntries(*shared->type) ? tableOver(shared->type) : shared->type;
   }
   if (PyTuple_Check(object.ptr())) {
     Types items;
@@ -463,7 +482,10 @@ Word* unboxRange(PyObject* object, Word* words) {
     return PyArray_DescrCheck(object) && hasElement(type, reinterpret_cast<PyArray_Descr*>(object))
                ? words
                : nullptr;
-  case Kind::Struct: return unboxStruct(type, object, words);
+  case Kind::List: return unboxShared(type, object, words);
+  case Kind::Struct:
+    return isTable(type) ? unboxShared(*type.items[0], object, words)
+                         : unboxStruct(type, object, words);
   case Kind::Record: return unboxRecord(type, object, words);
   case Kind::Buffer: return unboxBuffer(type, object, words);
   default: return nullptr;
@@ -506,9 +528,10 @@ Constant freezeObject(nb::handle object, int depth) {
 Constant freezeNested(nb::handle object, int depth) {
   checkNesting(depth);
   Constant constant;
-  // CPython turns `x in {1, 2}` into a constant frozenset. Like a global list, it can only be read.
-  if (PyTuple_Check(object.ptr()) || PyList_CheckExact(object.ptr()) ||
-      PyFrozenSet_CheckExact(object.ptr())) {
+  if (auto table = freezeContainer(object)) {
+    return std::move(*table);
+  }
+  if (PyTuple_Check(object.ptr()) || PyList_CheckExact(object.ptr())) {
     Types items;
     for (const nb::handle item : object) {
       const Constant part = freezeNested(item, depth + 1);
@@ -516,12 +539,11 @@ Constant freezeNested(nb::handle object, int depth) {
       constant.bits.insert(constant.bits.end(), part.bits.begin(), part.bits.end());
       constant.blobs.insert(constant.blobs.end(), part.blobs.begin(), part.blobs.end());
     }
-    constant.type = PyTuple_Check(object.ptr())
-                        ? makeType(Kind::Tuple, std::move(items))
-                        : makeType({.kind = Kind::Display,
-                                    .access = Access::Frozen,
-                                    .text = PyList_Check(object.ptr()) ? "" : "frozenset",
-                                    .items = std::move(items)});
+    constant.type =
+        PyTuple_Check(object.ptr())
+            ? makeType(Kind::Tuple, std::move(items))
+            : makeType(
+                  {.kind = Kind::Display, .access = Access::Frozen, .items = std::move(items)});
     return constant;
   }
   const TypeRef type = typeOfValue(object.ptr());

@@ -75,6 +75,10 @@ void mulga_list_remove(Context* /*context*/, List* list, std::int64_t start, std
   list->length -= count;
 }
 
+void mulga_list_shorten(Context* /*context*/, List* list) {
+  --list->length;
+}
+
 void mulga_list_move_tail(Context* /*context*/, List* list, std::int64_t position,
                           std::int64_t count) {
   std::array<std::byte, kMostAsideBytes> aside;

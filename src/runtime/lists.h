@@ -35,6 +35,8 @@ std::int64_t mulga_list_reserve(mulga::runtime::Context* context, mulga::runtime
 /// Removes `count` items, each a positive `step` after the last.
 void mulga_list_remove(mulga::runtime::Context* context, mulga::runtime::List* list,
                        std::int64_t start, std::int64_t step, std::int64_t count);
+/// Drops the last item of a list that holds no references.
+void mulga_list_shorten(mulga::runtime::Context* context, mulga::runtime::List* list);
 /// Moves the last `count` items to `position`, ahead of those that were there.
 void mulga_list_move_tail(mulga::runtime::Context* context, mulga::runtime::List* list,
                           std::int64_t position, std::int64_t count);

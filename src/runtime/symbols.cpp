@@ -26,6 +26,7 @@
 #include "runtime/searching.h"
 #include "runtime/sorting.h"
 #include "runtime/sweep.h"
+#include "runtime/tables.h"
 
 #include <cstring>
 
@@ -69,8 +70,16 @@ const void* findSymbol(std::string_view name) {
       {"mulga_list_remove", mulga_list_remove},
       {"mulga_list_reserve", mulga_list_reserve},
       {"mulga_list_reverse", mulga_list_reverse},
+      {"mulga_list_shorten", mulga_list_shorten},
       {"mulga_list_sort", mulga_list_sort},
       {"mulga_list_start", mulga_list_start},
+      {"mulga_table_add", mulga_table_add},
+      {"mulga_table_add_hashed", mulga_table_add_hashed},
+      {"mulga_table_clear", mulga_table_clear},
+      {"mulga_table_copy", mulga_table_copy},
+      {"mulga_table_find", mulga_table_find},
+      {"mulga_table_remove", mulga_table_remove},
+      {"mulga_table_start", mulga_table_start},
       {"mulga_may_overlap", mulga_may_overlap},
       {"mulga_parallel", mulga_parallel},
 
