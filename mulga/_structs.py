@@ -14,6 +14,9 @@ Recognizer = Callable[[Any], Parts | None]
 
 _recognizers: list[Recognizer] = []
 
+#: By the module of an object's class, the module that registers its recognizer when it is imported.
+_LATE_MODULES = {"numpy.polynomial.polynomial": "mulga._lib.polynomial_class"}
+
 
 def recognize(recognizer: Recognizer) -> Recognizer:
     """Registers a function that takes apart the objects that it knows, and else returns None."""
@@ -23,6 +26,8 @@ def recognize(recognizer: Recognizer) -> Recognizer:
 
 def take_apart(obj: object) -> Parts | None:
     """The parts of the object, or None if it stands for no struct."""
+    if type(obj).__module__ in _LATE_MODULES:
+        __import__(_LATE_MODULES[type(obj).__module__])
     for recognizer in _recognizers:
         parts = recognizer(obj)
         if parts is not None:

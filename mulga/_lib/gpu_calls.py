@@ -43,7 +43,7 @@ def libdevice_function(
     result: Type | None,
     parameters: tuple[Type, ...],
     outputs: tuple[Type, ...],
-    on_cpu: Function | None,
+    on_cpu: Function,
 ) -> Function:
     """What the C function stores through its last parameters, the `outputs`, joins its result."""
     symbol = f"__nv_{name}"
@@ -52,7 +52,7 @@ def libdevice_function(
     def call(*args: Any) -> Any:
         evaluate(_check_arguments, name, parameters, type_of(args))
         values = _converted(args, parameters)
-        if on_cpu is not None and not on_gpu():
+        if not on_gpu():
             answer = on_cpu(*values)
             return _converted(answer, results) if length(outputs) else cast(answer, result)
         cells = _cells(outputs)

@@ -8,7 +8,7 @@ from typing import Any
 
 from mulga._lib import gpu_rounding
 from mulga._lib.gpu_numbers import brev, clz, ffs, popc
-from mulga._lib.intrinsics import bitcast, cast, divide, libm, select, strictly
+from mulga._lib.intrinsics import bitcast, call_runtime, cast, divide, libm, select, strictly
 from mulga._lib.math_parts import frexp, ldexp, modf
 from mulga._lib.registry import Function
 from mulga._lib.scalars import INF, is_finite, is_inf, is_nan
@@ -120,7 +120,28 @@ def _byte_perm(x: Any, y: Any, selectors: Any) -> Any:
     return result
 
 
+def _special(name: str, *order: int) -> Function:
+    """A function of src/runtime/kernel_math.h, with its first argument if that is fixed."""
+    symbol = f"mulga_kernel_math_{name}"
+    return lambda x: call_runtime(symbol, float64, *order, _wide(x))
+
+
+def _of_any_order(name: str) -> Function:
+    symbol = f"mulga_kernel_math_{name}"
+    return lambda n, x: call_runtime(symbol, float64, _long(n), _wide(x))
+
+
+def _normcdfinv(x: Any) -> Any:
+    inverse = call_runtime("mulga_kernel_math_erfcinv", float64, 2.0 * _wide(x))
+    return -math.sqrt(2.0) * inverse
+
+
 _WRITTEN_OUT: dict[str, Function] = {
+    **{name: _special(name) for name in ("erfinv", "erfcinv", "erfcx")},
+    **{f"{kind}{order}": _special(f"{kind}n", order) for kind in "jy" for order in (0, 1)},
+    **{f"cyl_bessel_i{order}": _special("in", order) for order in (0, 1)},
+    **{name: _of_any_order(name) for name in ("jn", "yn")},
+    "normcdfinv": _normcdfinv,
     "abs": lambda x: select(x < 0, -x, x),
     "brev": brev,
     "byte_perm": _byte_perm,
@@ -191,7 +212,20 @@ _ARITHMETIC: dict[str, Function] = {
 }
 
 
-def _rounded(stem: str, way: str, result: Any) -> Function | None:
+def _directed(stem: str, way: str, result: Any) -> Function:
+    """A float64 has no wider type in which to work, so the processor's rounding mode is changed."""
+    fused = "d" if result == float64 else "f"
+    operation = ord({"dmul": "*", "ddiv": "/", "drcp": "/", "dsqrt": "s", "fma": fused}[stem])
+    mode = ord(way)
+
+    def call(x: Any, y: Any = 0.0, z: Any = 0.0) -> Any:
+        operands = (_wide(x), _wide(y), _wide(z))
+        return call_runtime("mulga_kernel_math_directed", float64, operation, mode, *operands)
+
+    return (lambda x: call(1.0, x)) if stem == "drcp" else call
+
+
+def _rounded(stem: str, way: str, result: Any) -> Function:
     if "2" in stem:
         function: Function = (
             gpu_rounding.to_float if result._kind == "f" else gpu_rounding.to_integer
@@ -199,16 +233,16 @@ def _rounded(stem: str, way: str, result: Any) -> Function | None:
     elif way == "n" or stem in ("dadd", "dsub") or (stem[0] == "f" and stem[1:] in _ARITHMETIC):
         function = _ARITHMETIC[stem[1:]]
     else:
-        return None
+        return _directed(stem, way, result)
     return lambda *args: strictly(function, way, result, *args)
 
 
-def equivalent(stem: str, rounding: str, result: Any) -> Function | None:
-    """For a function's name without its precision and its rounding. None if there is none."""
+def equivalent(stem: str, rounding: str, result: Any) -> Function:
+    """For a function's name without its precision and its rounding."""
     stem = _ALIASES.get(stem, stem)
     if rounding and (stem, rounding) != ("fma", "n"):
         return _rounded(stem, rounding, result)
     if stem in _IN_LIBM:
         return lambda *args: libm(stem, *args)
-    function = _WRITTEN_OUT.get(stem)
-    return None if function is None else lambda *args: strictly(function, *args)
+    function = _WRITTEN_OUT[stem]
+    return lambda *args: strictly(function, *args)

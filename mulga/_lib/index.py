@@ -136,7 +136,8 @@ FUNCTIONS = {
         "numpy_random": "*",
     },
     "numpy.polynomial.polynomial": {
-        "power_series": "polyadd polysub polymul polydiv polyval polyder polyint"
+        "power_series": "polyadd polysub polymul polydiv polyval polyder polyint",
+        "polynomial_class": "Polynomial",
     },
     "numpy.polynomial.polyutils": {"power_series": "trimseq as_series"},
     "mulga._threads": {

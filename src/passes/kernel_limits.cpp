@@ -23,8 +23,12 @@ void checkInstr(const Instr& instr, bool runsOnCpu, bool isRecursive) {
     refuse("a kernel cannot run this operation on whole arrays, which may overlap",
            "write a loop over the elements");
     break;
-  case Op::Random:
   case Op::Runtime:
+    if (runsOnCpu && instr.detail->name.starts_with("mulga_kernel_math_")) {
+      break;
+    }
+    [[fallthrough]];
+  case Op::Random:
   case Op::ThreadId: refuse("this function is not available in a kernel", kOnHost); break;
   case Op::GpuCall:
     if (runsOnCpu) {

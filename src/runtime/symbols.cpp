@@ -11,6 +11,7 @@
 #include "runtime/foreign_loops.h"
 #include "runtime/half.h"
 #include "runtime/kernel_blocks.h"
+#include "runtime/kernel_math.h"
 
 #include "runtime/lists.h"
 #include "runtime/memory.h"
@@ -55,6 +56,13 @@ const void* findSymbol(std::string_view name) {
       {"mulga_block_order", mulga_block_order},
       {"mulga_grid_next_round", mulga_grid_next_round},
       {"mulga_grid_start", mulga_grid_start},
+      {"mulga_kernel_math_directed", mulga_kernel_math_directed},
+      {"mulga_kernel_math_erfcinv", mulga_kernel_math_erfcinv},
+      {"mulga_kernel_math_erfcx", mulga_kernel_math_erfcx},
+      {"mulga_kernel_math_erfinv", mulga_kernel_math_erfinv},
+      {"mulga_kernel_math_in", mulga_kernel_math_in},
+      {"mulga_kernel_math_jn", mulga_kernel_math_jn},
+      {"mulga_kernel_math_yn", mulga_kernel_math_yn},
       {"mulga_cold_poll", mulga_cold_poll},
       {"mulga_cold_random_refill", mulga_cold_random_refill},
       {"mulga_copy_bytes", mulga_copy_bytes},

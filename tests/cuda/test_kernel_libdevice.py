@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from ptx_tools import assemble
+from scipy import special
 
 from mulga import TypingError, cuda
 from mulga.cuda import libdevice
@@ -125,6 +126,11 @@ def in_each_rounding(exact, dtype):
         ("dsub", operator.sub),
         ("fmul", operator.mul),
         ("fdiv", operator.truediv),
+        ("dmul", operator.mul),
+        ("ddiv", operator.truediv),
+        ("drcp", lambda x: 1 / x),
+        ("fma", lambda x, y, z: x * y + z),
+        ("fmaf", lambda x, y, z: x * y + z),
         ("double2float", lambda x: x),
     ],
 )
@@ -158,10 +164,35 @@ def test_conversions_to_integers_saturate(stem):
     assert results([f"{stem}_{way}" for way in ROUNDINGS], values).tolist() == expected
 
 
-@pytest.mark.cpu_device
-def test_the_cpu_refuses_by_name_what_it_lacks():
-    with pytest.raises(TypingError, match="__nv_j0f is code for a GPU"):
-        results(["j0f"], [1])
+def test_directed_square_roots():
+    nearest, toward_zero, down, up = results([f"dsqrt_{way}" for way in ROUNDINGS], [2, 3, 4])
+    assert nearest.tolist() == [math.sqrt(2), math.sqrt(3), 2]
+    assert toward_zero.tolist() == down.tolist()
+    assert up.tolist() == [*np.nextafter(down[:2], np.inf), 2]
+    assert all(
+        Fraction(low) ** 2 <= x <= Fraction(high) ** 2 for low, x, high in zip(down, (2, 3), up)
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "xs"),
+    [
+        ("j0 j1 y0 y1 cyl_bessel_i0 cyl_bessel_i1", [0.1, 1.5, 9.5, 80, 700]),
+        ("erfcx", [-20, -1, 0, 3, 24.5, 25, 1e10]),
+        ("erfinv", [-1, -0.75, 1e-20, 0.5, 0.51, 1 - 1e-12, 2]),
+        ("erfcinv normcdfinv", [0, 1e-300, 1e-9, 0.2, 0.49, 0.9, 1, 2, -1]),
+    ],
+)
+def test_special_functions(names, xs):
+    in_scipy = {"cyl_bessel_i0": "i0", "cyl_bessel_i1": "i1", "normcdfinv": "ndtri"}
+    expected = [getattr(special, in_scipy.get(name, name))(xs) for name in names.split()]
+    np.testing.assert_allclose(results(names.split(), xs), expected, rtol=1e-11)
+
+
+def test_bessel_functions_of_any_order():
+    orders, xs = [0, 2, 7], [0.5, 4.5, 12]
+    expected = [special.jv(orders, xs), special.yv(orders, xs)]
+    np.testing.assert_allclose(results(["jn", "yn"], orders, xs), expected, rtol=1e-11)
 
 
 @pytest.mark.parametrize("function", [lambda x: libdevice.sin(x, x), lambda x: libdevice.clz(x)])

@@ -367,3 +367,17 @@ def test_byte_order_of_edited_arrays():
     cases = "delete(a, 1)", "delete(a, [0, 2])", "insert(a, [1, 2], 5)", "resize(a, 6)"
     cases += "ediff1d(a)", "ediff1d(a, 1)"
     compare(function_of("a", *(f"np.{case}" for case in cases)), [(np.arange(4).astype(">f8"),)])
+
+
+def test_polynomial_objects():
+    def rebuild(p, x):
+        plain = np.polynomial.Polynomial([1, 2, 0])
+        return np.polynomial.Polynomial(p.coef * 2, p.domain, p.window), p(x), plain(x), p.degree()
+
+    p = np.polynomial.Polynomial([1, -2, 3], domain=[0, 4])
+    x = np.linspace(0, 4, 5)
+    got, want = njit(rebuild)(p, x), rebuild(p, x)
+    assert got[0] == want[0]
+    assert_same(got[1:], want[1:], ulps=4)
+    with pytest.raises(ValueError, match="Domain has wrong number"):
+        njit(lambda c: np.polynomial.Polynomial(c, c))(x)
