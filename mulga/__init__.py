@@ -18,6 +18,7 @@ from mulga._threads import (
     threading_layer,
 )
 from mulga._typeof import from_dtype, typeof
+from mulga._vectorize import guvectorize, stencil, vectorize
 from mulga.errors import TypingError
 from mulga.types import *  # noqa: F403
 
@@ -36,6 +37,7 @@ __all__ = [
     "get_num_threads",
     "get_parallel_chunksize",
     "get_thread_id",
+    "guvectorize",
     "install_as_numba",
     "jit",
     "jit_module",
@@ -46,9 +48,11 @@ __all__ = [
     "prange",
     "set_num_threads",
     "set_parallel_chunksize",
+    "stencil",
     "threading_layer",
     "typeof",
     "types",
+    "vectorize",
     *types.__all__,
 ]
 

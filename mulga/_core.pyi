@@ -181,6 +181,36 @@ def register_loop(key: int, ufunc: object, index: int, shortcut: str) -> bool:
 def take_loop_error() -> BaseException | None:
     """What a loop last raised on this thread."""
 
+# src/python/ufunc_loop.h describes it. An operand is its item size, whether it is written, and the
+# numbers of its core dimensions.
+class UfuncLoop:
+    def __init__(
+        self,
+        operands: Sequence[tuple[int, bool, Sequence[int]]],
+        is_general: bool,
+        is_parallel: bool,
+        /,
+    ) -> None: ...
+
+def make_ufunc(
+    name: str,
+    doc: str,
+    nin: int,
+    nout: int,
+    signature: str | None,
+    identity: object,
+    writable_inputs: Sequence[int],
+    loops: tuple[UfuncLoop, ...],
+    dtypes: tuple[tuple[np.dtype[Any], ...], ...],
+    /,
+) -> np.ufunc: ...
+
+# A call goes to the ufunc of the route that has its operands' keys, or else to the method `_call`.
+class UfuncRouter:
+    @property
+    def _routes(self) -> list[tuple[object, ...]]: ...
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any: ...
+
 # The table through which compiled code finds NumPy's samplers.
 FOREIGN_SLOTS: int
 

@@ -97,8 +97,11 @@ RENAMED = {
     "numba.np.numpy_support.as_dtype": f"{_STAND_INS}.as_dtype",
     "numba.np.numpy_support.is_nonelike": f"{_STAND_INS}.is_nonelike",
     "numba.np.numpy_support.numpy_version": f"{_STAND_INS}.numpy_version",
+    "numba.np.ufunc.dufunc.DUFunc": "mulga._ufuncs.elementwise.DUFunc",
+    "numba.np.ufunc.gufunc.GUFunc": "mulga._ufuncs.general.GUFunc",
     "numba.np.ufunc.parallel.threading_layer": f"{_STAND_INS}.threading_layer",
     "numba.np.ufunc.threading_layer": f"{_STAND_INS}.threading_layer",
+    "numba.stencils.stencil.StencilFunc": "mulga._ufuncs.stencil.StencilFunc",
 }
 
 # Numba's compiler, and what builds LLVM IR for it. Each name in these is a placeholder.

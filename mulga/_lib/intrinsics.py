@@ -33,6 +33,9 @@ refuse = Intrinsic("refuse")
 is_constant = Intrinsic("is_constant")
 #: type_of(x): the `mulga.types` object of a value. A constant.
 type_of = Intrinsic("type_of")
+#: type_of_call(function, *arguments): the `mulga.types` object of what the call would return. It is
+#: typed, but never run.
+type_of_call = Intrinsic("type_of_call")
 #: evaluate(function, *constants): calls a Python function while typing, and freezes its result.
 evaluate = Intrinsic("evaluate")
 #: strictly(function, *arguments): calls a library function that relies on exact rounding or on NaN,

@@ -12,7 +12,7 @@ import builtins
 import functools
 import sys
 from collections.abc import Callable
-from types import BuiltinMethodType
+from types import BuiltinMethodType, MethodType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -134,7 +134,9 @@ def resolve_call(
     """The implementation of a call, or None if there is none for these types."""
     name = getattr(target, "__name__", "function")
     _load_for_operands(args)
-    entries = _narrowed(target, name, _entries(target), (*args, *kwargs.values()))
+    entries = _own_entries(target)
+    if entries is None:
+        entries = _narrowed(target, name, _entries(target), (*args, *kwargs.values()))
     return _choose(name, entries, args, kwargs)
 
 
@@ -207,7 +209,19 @@ def _register_if_ufunc(target: Any) -> None:
         ufuncs.register_method(ufunc, target.__name__)
 
 
+def _own_entries(target: Any) -> list[tuple[Function, Function]] | None:
+    """Those of a user's ufunc or stencil, or of its method. A table would keep it alive for good."""
+    is_method = isinstance(target, MethodType)
+    owner = target.__self__ if is_method else target
+    if not hasattr(type(owner), "_choose_in_compiled_code"):
+        return None
+    chooser = owner._choose_in_compiled_code(target.__name__ if is_method else "__call__")
+    return [] if chooser is None else [(chooser, chooser)]
+
+
 def _entries(target: object) -> list[tuple[Function, Function]]:
+    if (own := _own_entries(target)) is not None:
+        return own
     # `__module__` is missing or misleading for ufuncs, bound methods and C accelerators, so look
     # for the target itself. A module that was never imported cannot be its home.
     name = getattr(target, "__name__", None)

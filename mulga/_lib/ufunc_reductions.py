@@ -138,7 +138,7 @@ def _is_extreme(ufunc: Any) -> bool:
 
 
 def _is_reorderable(ufunc: Any) -> bool:
-    return ufunc.identity is not None or _is_extreme(ufunc)
+    return ufunc.identity is not None or getattr(ufunc, "reorderable", _is_extreme(ufunc))
 
 
 def _start(ufunc: Any, total: Any, initial: Any) -> Any:

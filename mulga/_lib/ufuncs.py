@@ -86,9 +86,8 @@ def resolve_loop(
     except (TypeError, ValueError):
         listed = [*map(str, operands), *_as_keyword(signature)]
         listed += [] if casting == "same_kind" else [f"casting='{casting}'"]
-        raise TypingError(
-            f"NumPy does not define np.{ufunc.__name__}({', '.join(listed)})"
-        ) from None
+        problem = "NumPy does not define np." if isinstance(ufunc, np.ufunc) else "no loop fits "
+        raise TypingError(f"{problem}{ufunc.__name__}({', '.join(listed)})") from None
     return tuple(map(scalar_type, dtypes))
 
 
@@ -100,11 +99,11 @@ def _as_keyword(signature: Any) -> list[str]:
     return [f"dtype={signature[-1]}" if is_dtype else f"signature={signature}"]
 
 
-def _stored_name(t: Type) -> str:
+def _stored_name(t: Any) -> Any:
     """NumPy's name for a scalar's type. A weak narrow float stands for a Python float."""
     if t._weak and t._kind in "fc":
         return "float64" if t._kind == "f" else "complex128"
-    return t.name
+    return t._code
 
 
 def convert(x: Any, loop_type: Any) -> Any:
@@ -152,6 +151,8 @@ def _own_kernel(ufunc: Any, operand: Type) -> Any:
 
 def element_function(ufunc: Any, operands: tuple[Any, ...], loop: tuple[Type, ...]) -> Any:
     """The function that takes one element of each operand through the loop."""
+    if not isinstance(ufunc, np.ufunc):
+        return ufunc._element_function(loop)
     kernel = _own_kernel(ufunc, loop[0])
     first, last = loop[0], loop[ufunc.nin - 1]
     outputs = loop[ufunc.nin :]
@@ -189,7 +190,7 @@ def converted(operands: Any, loop: Any) -> Any:
 
 def _output_types(ufunc: Any, args: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
     """For each result, the array that it goes to or None."""
-    name = f"np.{ufunc.__name__}()"
+    name = f"{'np.' if isinstance(ufunc, np.ufunc) else ''}{ufunc.__name__}()"
     if not ufunc.nin <= len(args) <= ufunc.nargs:
         raise TypingError(f"{name} takes {ufunc.nin} argument(s), not {len(args)}")
     if is_none(out):
@@ -309,7 +310,7 @@ def _implement(
     if not has_axes(*operands) and all(map(is_none, (*outs, where))):
         return _on_scalars(element_function(ufunc, operands, loop), ufunc.nin)
     layout = _layout_for(order, operands)
-    if _own_kernel(ufunc, loop[0]) is None:
+    if isinstance(ufunc, np.ufunc) and _own_kernel(ufunc, loop[0]) is None:
         from mulga._lib.foreign_ufuncs import on_rows
 
         return _on_arrays(on_rows(ufunc, loop), loop, ufunc.nin, layout)
@@ -320,10 +321,7 @@ def _implement(
     return _on_arrays(run, loop, ufunc.nin, None if is_none(where) and is_none(order) else layout)
 
 
-def register(ufunc: Any) -> None:
-    """Makes an elementwise ufunc callable."""
-
-    @overload(ufunc)
+def _call_of(ufunc: Any) -> Any:
     def choose(
         *args: Type,
         out: Any = None,
@@ -355,12 +353,26 @@ def register(ufunc: Any) -> None:
             return _with_keywords(_on_sequences(plan, ufunc.nin))
         return _with_keywords(plan(args[: ufunc.nin]))
 
+    return choose
+
+
+def chooser_for(ufunc: Any, method: str) -> Any:
+    """That of a call or a method of an elementwise ufunc. None unless NumPy documents the method."""
+    if method not in _METHOD_MODULES:
+        return _call_of(ufunc) if method == "__call__" else None
+    module = importlib.import_module(f"mulga._lib.{_METHOD_MODULES[method]}")
+    return getattr(module, f"{method}_of")(ufunc)
+
+
+def register(ufunc: Any) -> None:
+    """Makes an elementwise ufunc callable."""
+    overload(ufunc)(_call_of(ufunc))
+
 
 def register_method(ufunc: Any, name: str) -> None:
     """Makes a method of an elementwise ufunc callable, if it is one that NumPy documents."""
     if name in _METHOD_MODULES:
-        module = importlib.import_module(f"mulga._lib.{_METHOD_MODULES[name]}")
-        overload(getattr(ufunc, name))(getattr(module, f"{name}_of")(ufunc))
+        overload(getattr(ufunc, name))(chooser_for(ufunc, name))
 
 
 for _ufunc in {value for value in vars(np).values() if type(value) is np.ufunc}:

@@ -102,6 +102,25 @@ Value evaluate(Emitter& e, Args args) {
   return e.materialize(e.host.evaluate(args[0].type->object, constants));
 }
 
+Value typeOfCall(Emitter& e, Args args) {
+  ir::Function discarded;
+  Emitter scratch(e.compilation, e.options, discarded);
+  scratch.libraryDepth = e.libraryDepth;
+  scratch.origins = e.origins;
+  scratch.trail = e.trail;
+  scratch.b.location = e.b.location;
+  Values values;
+  for (const Value& value : args) {
+    values.push_back(addParameter(scratch, 0, value.type));
+  }
+  TypeRef result = makeType(Kind::None);
+  try {
+    result = call(scratch, values[0], {.values = {values.begin() + 1, values.end()}}).type;
+  } catch (const DeadEnd&) { // NOLINT(bugprone-empty-catch): it returns nothing
+  }
+  return e.materialize(e.host.typeObject(result));
+}
+
 /// Calls a function whose algorithm relies on exact rounding, whatever `fastmath` says.
 Value strictly(Emitter& e, Args args) {
   const std::uint16_t fastMath = std::exchange(e.b.fastMath, 0);
@@ -352,6 +371,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"is_constant", {1, [](Emitter& e, Args a) { return e.boolean(e.isConstant(a[0])); }}},
       {"type_of",
        {1, [](Emitter& e, Args a) { return e.materialize(e.host.typeObject(a[0].type)); }}},
+      {"type_of_call", {1, typeOfCall}},
       {"evaluate", {1, evaluate}},
       {"strictly", {1, strictly}},
       {"named", {2, named}},

@@ -2,11 +2,13 @@
 
 #include "ir/edit.h"
 #include "ir/math_functions.h"
+#include "passes/inline.h"
 #include "passes/passes.h"
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
+#include <set>
+#include <span>
 
 namespace mulga::passes {
 namespace {
@@ -16,22 +18,42 @@ using namespace ir;
 // Vector throughput, beside that of an addition.
 constexpr int kCostOfDivision = 8;
 constexpr int kCostOfCall = 50;
-constexpr int kDeepestCalls = 32;
 
-Values spliceAtDepth(Builder& b, const Function& callee, const Values& args, int depth);
+const Function& calleeOf(const Instr& call) {
+  return static_cast<const Function&>(*call.detail);
+}
+
+bool reaches(const Function& from, const Function& target, std::set<const Function*>& seen) {
+  bool isFound = false;
+  forEachInstr(from, [&](ValueId id) {
+    if (from[id].op == Op::Call) {
+      const Function& callee = calleeOf(from[id]);
+      isFound = isFound || &callee == &target ||
+                (seen.insert(&callee).second && reaches(callee, target, seen));
+    }
+  });
+  return isFound;
+}
+
+bool isRecursive(const Function& fn) {
+  std::set<const Function*> seen;
+  return reaches(fn, fn, seen);
+}
 
 /// Replaces a call, which nothing has linked since it was inside a kernel, by its callee.
-void spliceCall(Function& fn, ValueId call, int depth) {
-  if (depth > kDeepestCalls) {
-    throw std::runtime_error("an array operation cannot apply a recursive function");
-  }
+void spliceCall(Function& fn, ValueId call) {
   const Instr site = fn[call];
   const Values& instrs = fn.blocks[site.block].instrs;
   const BlockId after =
       splitBlock(fn, site.block, std::ranges::find(instrs, call) - instrs.begin());
   Builder b(fn, site.block);
-  const Values results =
-      spliceAtDepth(b, static_cast<const Function&>(*site.detail), site.args, depth + 1);
+  const auto firstCopied = static_cast<ValueId>(fn.values.size());
+  const Values results = splice(b, calleeOf(site), site.args);
+  for (Instr& instr : std::span(fn.values).subspan(firstCopied)) {
+    if (has(instr.op, MayRaise)) {
+      instr.location = calledFrom(instr.location, site.location);
+    }
+  }
   Values passed;
   std::erase_if(fn.blocks[after].instrs, [&](ValueId id) {
     if (fn[id].op != Op::Result || fn[id].args[0] != call) {
@@ -43,34 +65,6 @@ void spliceCall(Function& fn, ValueId call, int depth) {
     return true;
   });
   b.jump(after, std::move(passed));
-}
-
-Values spliceAtDepth(Builder& b, const Function& callee, const Values& args, int depth) {
-  Function& fn = b.fn;
-  std::vector<BlockId> blocks(callee.blocks.size());
-  std::iota(blocks.begin(), blocks.end(), 0);
-  const auto firstValue = static_cast<ValueId>(fn.values.size());
-  Copy copy;
-  copyBlocks(callee, blocks, fn, copy);
-  const auto endValue = static_cast<ValueId>(fn.values.size());
-
-  const BlockId after = fn.addBlock();
-  for (const Type type : callee.results) {
-    fn.addParam(after, type);
-  }
-  for (const BlockId original : blocks) {
-    if (const BlockId block = copy.blocks[original]; fn.terminator(block).op == Op::Return) {
-      Builder(fn, block).jump(after, fn.terminator(block).args);
-    }
-  }
-  b.jump(copy.blocks[0], args);
-  b.block = after;
-  for (ValueId id = firstValue; id < endValue; ++id) {
-    if (fn[id].op == Op::Call) {
-      spliceCall(fn, id, depth);
-    }
-  }
-  return fn.blocks[after].params;
 }
 
 void addCost(const Function& kernel, KernelCost& cost) {
@@ -97,7 +91,47 @@ void addCost(const Function& kernel, KernelCost& cost) {
 } // namespace
 
 Values splice(Builder& b, const Function& callee, const Values& args) {
-  return spliceAtDepth(b, callee, args, 0);
+  Function& fn = b.fn;
+  std::vector<BlockId> blocks(callee.blocks.size());
+  std::iota(blocks.begin(), blocks.end(), 0);
+  const auto firstValue = static_cast<ValueId>(fn.values.size());
+  Copy copy;
+  copyBlocks(callee, blocks, fn, copy);
+  const auto endValue = static_cast<ValueId>(fn.values.size());
+
+  const BlockId after = fn.addBlock();
+  for (const Type type : callee.results) {
+    fn.addParam(after, type);
+  }
+  for (const BlockId original : blocks) {
+    if (const BlockId block = copy.blocks[original]; fn.terminator(block).op == Op::Return) {
+      Builder(fn, block).jump(after, fn.terminator(block).args);
+    }
+  }
+  b.jump(copy.blocks[0], args);
+  b.block = after;
+  for (ValueId id = firstValue; id < endValue; ++id) {
+    if (fn[id].op == Op::Call && !isRecursive(calleeOf(fn[id]))) {
+      spliceCall(fn, id);
+    }
+  }
+  return fn.blocks[after].params;
+}
+
+void flattenKernel(const Function& host, Sweep& sweep) {
+  const FunctionPtr original = sweep.kernel;
+  sweep.kernel = buildKernel(host, sweep, [&](Builder& b, const KernelInputs& inputs) {
+    return splice(b, *original, inputs.all());
+  });
+  // A call might have done anything. What is left must keep its order if it has an effect, or reads
+  // memory that the sweep does not name and that is not constant.
+  const Function& kernel = *sweep.kernel;
+  sweep.isOrdered = sweep.has(Role::Update) || sweep.has(Role::Search);
+  forEachInstr(kernel, [&](ValueId id) {
+    const Instr& instr = kernel[id];
+    const bool readsConstant = instr.op == Op::Load && kernel[instr.args[0]].op == Op::Const;
+    sweep.isOrdered |= has(instr.op, Reads | Writes | Effect) && !readsConstant;
+  });
 }
 
 Values KernelInputs::all() const {

@@ -5,8 +5,8 @@
 
 namespace mulga::passes {
 
-/// Appends a copy of the function's body, with all that it calls, and returns its results. The
-/// builder's block must have no terminator.
+/// Appends a copy of the function's body, with all that it calls but recursive functions, and
+/// returns its results. The builder's block must have no terminator.
 ir::Values splice(ir::Builder& b, const ir::Function& callee, const ir::Values& args);
 
 /// The parameters of a kernel that is being built.
@@ -23,6 +23,9 @@ struct KernelInputs {
 ir::FunctionPtr
 buildKernel(const ir::Function& host, const ir::Sweep& sweep,
             const std::function<ir::Values(ir::Builder&, const KernelInputs&)>& emitBody);
+
+/// Replaces the kernel's calls by their callees, and frees it of the order that only they needed.
+void flattenKernel(const ir::Function& host, ir::Sweep& sweep);
 
 /// Splits what the sweep's kernel returns by operand.
 std::vector<ir::Values> splitResults(const ir::Sweep& sweep, const ir::Values& results);

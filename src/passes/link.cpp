@@ -1,27 +1,58 @@
+#include "passes/link.h"
+
+#include "passes/kernels.h"
 #include "passes/passes.h"
 
 #include <algorithm>
 
 namespace mulga::passes {
+namespace {
 
 using namespace ir;
 
+void flattenKernels(Function& fn) {
+  forEachInstr(fn, [&](ValueId id) {
+    if (fn[id].op != Op::Sweep) {
+      return;
+    }
+    Sweep sweep = decode(fn[id]);
+    if (std::ranges::count(sweep.kernel->values, Op::Call, &Instr::op) > 0) {
+      flattenKernel(fn, sweep);
+      fn[id].detail = encode(sweep).detail;
+    }
+  });
+}
+
+} // namespace
+
+std::size_t Linker::add(const Function& source) {
+  const auto [known, isNew] = indices_.try_emplace(&source, module_.functions.size());
+  if (isNew) {
+    flattenKernels(module_.functions.emplace_back(source));
+  }
+  return known->second;
+}
+
+void Linker::linkCallsOf(std::size_t index) {
+  Values calls;
+  const Function& before = module_.functions[index];
+  forEachInstr(before, [&](ValueId id) {
+    if (before[id].op == Op::Call && before[id].detail) {
+      calls.push_back(id);
+    }
+  });
+  for (const ValueId call : calls) {
+    sources_.push_back(std::exchange(module_.functions[index][call].detail, nullptr));
+    const std::size_t callee = add(static_cast<const Function&>(*sources_.back()));
+    module_.functions[index][call].imm = static_cast<std::int64_t>(callee);
+  }
+}
+
 Module link(const Function& entry) {
   Module module;
-  std::vector<const Function*> sources = {&entry};
-  for (std::size_t next = 0; next < sources.size(); ++next) {
-    Function& fn = module.functions.emplace_back(*sources[next]);
-    forEachInstr(fn, [&](ValueId id) {
-      if (fn[id].op != Op::Call) {
-        return;
-      }
-      const auto* callee = static_cast<const Function*>(fn[id].detail.get());
-      fn[id].imm = std::ranges::find(sources, callee) - sources.begin();
-      fn[id].detail = nullptr;
-      if (fn[id].imm == std::ssize(sources)) {
-        sources.push_back(callee);
-      }
-    });
+  Linker linker(module);
+  for (std::size_t next = linker.add(entry); next < module.functions.size(); ++next) {
+    linker.linkCallsOf(next);
   }
   return module;
 }

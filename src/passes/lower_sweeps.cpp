@@ -7,6 +7,7 @@
 #include "ir/edit.h"
 #include "ir/kernel_options.h"
 #include "passes/buffers.h"
+#include "passes/link.h"
 #include "passes/offload.h"
 #include "passes/outline.h"
 #include "passes/passes.h"
@@ -408,12 +409,20 @@ std::vector<Function> lowerFunction(Function& fn, std::size_t firstTile, const S
 }
 
 void lowerModule(Module& module, const Setting& setting) {
+  // The calls of recursive functions that kernels make only come to light here.
+  Linker linker(module);
   for (std::size_t index = 0; index < module.functions.size(); ++index) {
     std::vector<Function> tiles =
         lowerFunction(module.functions[index], module.functions.size(), setting);
     for (Function& tile : tiles) {
       simplify(tile);
       module.functions.push_back(std::move(tile));
+    }
+    const std::size_t firstCallee = module.functions.size();
+    linker.linkCallsOf(index);
+    for (std::size_t callee = firstCallee; callee < module.functions.size(); ++callee) {
+      simplify(module.functions[callee]);
+      fuseSweeps(module.functions[callee]);
     }
   }
 }

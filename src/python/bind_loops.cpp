@@ -1,5 +1,6 @@
 // Hands the inner loops of ufuncs to the runtime.
 #include "python/bindings.h"
+#include "python/ufunc_loop.h"
 #include "runtime/foreign_loops.h"
 #include "runtime/small_products.h"
 #include "runtime/small_systems.h"
@@ -27,15 +28,7 @@ void keepThreadState() {
 
 /// Runs with or without the GIL, and takes it only if there is an exception.
 bool takeLoopError() {
-  const PyThreadState* thread = PyGILState_GetThisThreadState();
-  if (thread == nullptr) {
-    return false;
-  }
-#if PY_VERSION_HEX >= 0x030C0000
-  const bool raised = thread->current_exception != nullptr;
-#else
-  const bool raised = thread->curexc_type != nullptr;
-#endif
+  const bool raised = hasPendingError();
   if (raised) {
     const nb::gil_scoped_acquire gil;
     const nb::python_error error;

@@ -10,6 +10,7 @@ void bindCudaFunctions(nb::module_& module);
 void bindCudaArrayFunctions(nb::module_& module);
 void bindCudaLaunchFunctions(nb::module_& module);
 void bindLoopFunctions(nb::module_& module);
+void bindUfuncFunctions(nb::module_& module);
 
 /// Throws TypeError if the object is no dispatcher.
 Dispatcher& requireDispatcher(nb::handle object);

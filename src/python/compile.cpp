@@ -5,6 +5,7 @@
 #include "infer/emitter.h"
 #include "infer/gpu_print.h"
 #include "infer/promotion.h"
+#include "ir/sweep.h"
 #include "passes/choose_target.h"
 #include "passes/kernel_passes.h"
 #include "passes/passes.h"
@@ -74,14 +75,21 @@ const char* obstacleOnHost(const ir::Instr& instr) {
   throw failure;
 }
 
+void checkForHost(const ir::Function& fn) {
+  ir::forEachInstr(fn, [&](ir::ValueId id) {
+    if (const char* reason = obstacleOnHost(fn[id])) {
+      refuseAt(fn[id].location, reason,
+               "decorate the function with @cuda.jit, and launch it as f[blocks, threads](...)");
+    }
+    if (fn[id].op == Op::Sweep) {
+      checkForHost(*ir::decode(fn[id]).kernel);
+    }
+  });
+}
+
 void checkForHost(const ir::Module& linked) {
   for (const ir::Function& fn : linked.functions) {
-    ir::forEachInstr(fn, [&](ir::ValueId id) {
-      if (const char* reason = obstacleOnHost(fn[id])) {
-        refuseAt(fn[id].location, reason,
-                 "decorate the function with @cuda.jit, and launch it as f[blocks, threads](...)");
-      }
-    });
+    checkForHost(fn);
   }
 }
 
@@ -120,11 +128,11 @@ std::vector<bool> findWrittenArguments(const ir::Function& entry, const infer::T
   return written;
 }
 
-bool runsUfuncLoop(const ir::Module& module) {
+bool callsRuntime(const ir::Module& module, std::string_view prefix) {
   bool isFound = false;
   for (const ir::Function& fn : module.functions) {
     ir::forEachInstr(fn, [&](ir::ValueId id) {
-      isFound |= fn[id].op == Op::Runtime && fn[id].detail->name.starts_with("mulga_run_loop");
+      isFound |= fn[id].op == Op::Runtime && fn[id].detail->name.starts_with(prefix);
     });
   }
   return isFound;
@@ -254,7 +262,8 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   // A worker that prints or warns needs the GIL, while the calling thread waits for it.
   overload->releasesGil =
       dispatcher.releasesGil ||
-      (module.contains(Op::Parallel) && (module.contains(Op::Print) || runsUfuncLoop(module)));
+      (module.contains(Op::Parallel) && (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop")));
+  overload->drawsRandom = module.contains(Op::Random) || callsRuntime(module, "mulga_random_");
   if (program.offload) {
     overload->writesArgument = findWrittenArguments(*program.entry, program.arguments);
     overload->devicePart = loadDevicePart(dispatcher, program.arguments, *program.offload);

@@ -19,6 +19,7 @@ struct Overload {
   infer::TypeRef result;
   bool polls = false;
   bool releasesGil = false;
+  bool drawsRandom = false;
   bool returnsReferences = false;
   bool returnsLists = false;
   /// If an argument holds a list: the types that the code takes, whose lists may be more general.

@@ -79,6 +79,7 @@ NB_MODULE(_core, module) {
   bindCudaLaunchFunctions(module);
   bindOffloadFunctions(module);
   bindLoopFunctions(module);
+  bindUfuncFunctions(module);
   bindRuntimeFunctions(module);
   bindGeneratorFunctions(module);
   bindStructs(module);

@@ -1,0 +1,1 @@
+"""The objects that `vectorize`, `guvectorize` and `stencil` return."""
