@@ -51,6 +51,26 @@ def evaluate(function: Callable[..., Any], arguments: list[Any]) -> Any:
         raise TypingError(str(error)) from None
 
 
+def import_module(function: Any, name: str, members: Any, level: int) -> Any:
+    """What an `import` statement in the function gives."""
+    return __import__(name, function.__globals__, None, members, level)
+
+
+def keeps_arguments(cls: type[BaseException]) -> bool:
+    """Whether an exception's `args` are surely what it was called with."""
+    methods = (getattr(cls, name) for name in ("__init__", "__new__"))
+    return not issubclass(cls, OSError) and not any(isinstance(m, FunctionType) for m in methods)
+
+
+def positional_patterns(cls: type, count: int) -> tuple[str | None, ...]:
+    """The attributes that a class pattern's positions stand for. None is the subject itself."""
+    matches_itself = issubclass(cls, (bytes, dict, float, int, list, set, str, tuple))
+    names = getattr(cls, "__match_args__", (None,) if matches_itself else ())
+    if count > len(names):
+        raise TypeError(f"{cls.__name__}() accepts {len(names)} positional sub-patterns")
+    return tuple(names[:count])
+
+
 def resolve_call(target: object, described: tuple[Description, ...], keywords: list[str]) -> Any:
     """The library's implementation of a call, or None."""
     return registry.resolve_call(target, *_split(described, keywords))

@@ -4,6 +4,7 @@
 
 #include "codegen/alias_scopes.h"
 #include "codegen/lower.h"
+#include "ir/regions.h"
 
 namespace mulga::codegen {
 
@@ -69,12 +70,14 @@ private:
   Value* lowerRandom(const ir::Instr& instr);
   Value* lowerParallel(const ir::Instr& instr);
   Value* lowerPartial(const ir::Instr& instr);
+  Value* lowerErrorTask(const ir::Instr& instr);
   Value* lowerStackRoom();
   void lowerPoll(const ir::Instr& instr);
   /// Ends the current block by raising the instruction's site with these operands.
   void raise(const ir::Instr& instr, const std::vector<Value*>& payload);
   void raiseUnless(Value* condition, const ir::Instr& instr, const std::vector<Value*>& payload);
-  /// Ends the current block by releasing the instruction's references and returning the status.
+  /// Ends the current block by releasing the instruction's references, and taking the status to
+  /// its handler or to the caller.
   void fail(const ir::Instr& instr, Value* status);
   void failUnlessOk(const ir::Instr& instr, Value* status);
   llvm::CallInst* callRuntime(llvm::StringRef name, llvm::Type* result,
@@ -88,6 +91,7 @@ private:
   ModuleLowering& module_;
   const ir::Function& fn_;
   ir::Graph graph_;
+  ir::Regions regions_;
   llvm::Function* function_;
   bool isGpu_;
   llvm::IRBuilder<> b_;
@@ -98,8 +102,8 @@ private:
   /// A lane loop has single instructions lowered here, on operands and at a width of its choice.
   std::pair<const ir::Instr*, const std::vector<Value*>*> operands_;
   unsigned width_ = 1;
-  /// The status parameter of the exit that releases each set of references.
-  std::map<ir::Values, llvm::PHINode*> errorExits_;
+  /// The status parameter of the exit that releases each set of references, by its landing.
+  std::map<std::pair<ir::BlockId, ir::Values>, llvm::PHINode*> errorExits_;
   std::map<int, llvm::MDNode*> accessGroups_;
   llvm::AllocaInst* launchWords_ = nullptr;
   /// Where the chunks of each parallel loop, by its body, leave their results.

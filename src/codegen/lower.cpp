@@ -117,6 +117,7 @@ llvm::Type* ModuleLowering::typeOf(ir::Type type) const {
 
 FunctionLowering::FunctionLowering(ModuleLowering& module, std::size_t index)
     : module_(module), fn_(module.source.functions[index]), graph_(fn_),
+      regions_(fn_, graph_),
       function_(module.functions[index]), isGpu_(module.rules.isGpu),
       b_(module.target.getContext()), scopes_(fn_, b_.getContext()), values_(fn_.values.size()),
       blocks_(fn_.blocks.size()) {}
@@ -207,7 +208,9 @@ void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
                    accessGroupOf(graph_.loopOf(successors[0])));
     }
   } else if (instr.op == Op::Branch) {
-    if (instr.imm > 0 || fn_[instr.args[0]].op == Op::FitsDouble) {
+    if (fn_[instr.args[0]].op == Op::Try) {
+      b_.CreateBr(blocks_[successors[0]]);
+    } else if (instr.imm > 0 || fn_[instr.args[0]].op == Op::FitsDouble) {
       branchLikely(operand(instr, 0), blocks_[successors[0]], blocks_[successors[1]]);
     } else if (instr.imm < 0) {
       branchLikely(b_.CreateNot(operand(instr, 0)), blocks_[successors[1]], blocks_[successors[0]]);

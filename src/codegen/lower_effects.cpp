@@ -66,6 +66,10 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
                                           type, operandsOf(instr)));
   case Op::Index: return lowerIndex(instr);
   case Op::Check: raiseUnless(operand(instr, 0), instr, operandsOf(instr, 1)); return nullptr;
+  case Op::Try:
+  case Op::EndTry: return nullptr;
+  case Op::Catch:
+  case Op::ErrorTask: return lowerErrorTask(instr);
   case Op::StackRoom: return lowerStackRoom();
   case Op::Poll: lowerPoll(instr); return nullptr;
   case Op::Call: return lowerCall(instr);
@@ -242,6 +246,29 @@ llvm::Value* FunctionLowering::lowerPartial(const ir::Instr& instr) {
       instr.type);
 }
 
+llvm::Value* FunctionLowering::lowerErrorTask(const ir::Instr& instr) {
+  Value* words = frameBytes(kWordBytes * instr.args.size());
+  storeWords(words, operandsOf(instr));
+  const auto task =
+      instr.op == Op::Catch ? runtime::ErrorTask::Catch : runtime::ErrorTask(instr.imm);
+  llvm::CallInst* answer = callRuntime(
+      "mulga_error_task", b_.getInt64Ty(),
+      {context_, b_.getInt32(static_cast<std::uint32_t>(task)), b_.getInt32(instr.site), words});
+  if (task < runtime::ErrorTask::Str) {
+    sparesArrays(answer);
+  }
+  if (instr.op == Op::Catch) {
+    Block* failed = addBlock();
+    Block* passed = addBlock();
+    branchLikely(b_.CreateIsNotNull(answer), passed, failed);
+    b_.SetInsertPoint(failed);
+    fail(instr, b_.CreateLoad(b_.getInt32Ty(), contextField(offsetof(Context, status))));
+    b_.SetInsertPoint(passed);
+  }
+  return instr.type == ir::Type::I1 ? b_.CreateIsNotNull(answer)
+                                    : b_.CreateIntToPtr(answer, b_.getPtrTy());
+}
+
 llvm::Value* FunctionLowering::lowerStackRoom() {
   if (isGpu_) {
     return b_.getTrue();
@@ -284,7 +311,9 @@ void FunctionLowering::raiseUnless(Value* condition, const ir::Instr& instr,
 }
 
 void FunctionLowering::fail(const ir::Instr& instr, Value* status) {
-  llvm::PHINode*& exit = errorExits_[isGpu_ ? ir::Values() : instr.cleanup];
+  const ir::BlockId landing =
+      regions_.landingOf(static_cast<ir::ValueId>(&instr - fn_.values.data()));
+  llvm::PHINode*& exit = errorExits_[{landing, isGpu_ ? ir::Values() : instr.cleanup}];
   if (exit == nullptr) {
     const llvm::IRBuilderBase::InsertPointGuard guard(b_);
     b_.SetInsertPoint(addBlock());
@@ -293,7 +322,10 @@ void FunctionLowering::fail(const ir::Instr& instr, Value* status) {
       callRuntime("mulga_release", b_.getVoidTy(), {valueOf(reference)});
     }
     llvm::Type* result = function_->getReturnType();
-    if (result->isStructTy()) {
+    if (landing != ir::kNone) {
+      b_.CreateStore(exit, contextField(offsetof(Context, status)));
+      b_.CreateBr(blocks_[landing]);
+    } else if (result->isStructTy()) {
       b_.CreateRet(b_.CreateInsertValue(llvm::PoisonValue::get(result), exit, 0));
     } else {
       b_.CreateRet(result->isVoidTy() ? nullptr : exit);

@@ -1,6 +1,7 @@
 // Translates CPython's bytecode. Opcodes are matched by name, so only those whose meaning differs
 // between versions mention a version.
 #include "frontend/bytecode.h"
+#include "frontend/handlers.h"
 #include "frontend/unrotate.h"
 
 #include "frontend/unsupported.h"
@@ -55,43 +56,6 @@ int targetOffset(const Raw& jump) {
   return jump.end + (2 * (isBackward ? -jump.arg : jump.arg));
 }
 
-/// Whether the handler only restores the variables of a comprehension, and raises again.
-bool onlyRestores(const std::vector<Raw>& raws, int handler) {
-  const auto first = std::ranges::lower_bound(raws, handler, {}, &Raw::start);
-  return first != raws.end() && (first->name == "SWAP" || first->name == "POP_TOP");
-}
-
-/// Whether the handler is a `with` statement's. No context that compiles swallows an exception.
-bool leavesContext(const std::vector<Raw>& raws, int handler) {
-  const auto second = std::ranges::upper_bound(raws, handler, {}, &Raw::start);
-  return second != raws.end() && second->name == "WITH_EXCEPT_START";
-}
-
-/// The offsets of all the instructions that have an exception handler of the user's.
-std::set<int> guardedOffsets(std::string_view table, const std::vector<Raw>& raws) {
-  constexpr unsigned kContinues = 0x40;
-  std::vector<int> numbers;
-  int number = 0;
-  for (const char byte : table) {
-    number = number << 6 | (byte & 0x3f);
-    if ((byte & kContinues) == 0) {
-      numbers.push_back(std::exchange(number, 0));
-    }
-  }
-  // An entry is a start, a length, a handler and a stack depth.
-  std::set<int> offsets;
-  for (std::size_t entry = 0; entry + 2 < numbers.size(); entry += 4) {
-    const int handler = 2 * numbers[entry + 2];
-    if (onlyRestores(raws, handler) || leavesContext(raws, handler)) {
-      continue;
-    }
-    for (int unit = 0; unit < numbers[entry + 1]; ++unit) {
-      offsets.insert(2 * (numbers[entry] + unit));
-    }
-  }
-  return offsets;
-}
-
 /// Opcodes that become one neutral instruction with the same argument.
 const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
   static const std::unordered_map<std::string_view, Opcode> table = {
@@ -137,6 +101,13 @@ const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
       {"CALL_KW", CallKeywords},
       {"GET_ITER", GetIterator},
       {"RETURN_VALUE", Return},
+      {"RAISE_VARARGS", Raise},
+      {"RERAISE", Reraise},
+      {"POP_EXCEPT", Pop},
+      {"IMPORT_NAME", Import},
+      {"MATCH_SEQUENCE", MatchSequence},
+      {"MATCH_CLASS", MatchClass},
+      {"GET_LEN", GetLength},
   };
   return table;
 }
@@ -145,17 +116,18 @@ class Decoder {
 public:
   Decoder(int version, std::vector<Raw> raws) : version_(version), raws_(std::move(raws)) {}
 
-  std::vector<Instruction> run(const std::set<int>& guarded) {
+  std::vector<Instruction> run(std::string_view exceptionTable) {
+    const HandlerTable handlers(exceptionTable, [&](int offset) {
+      const std::size_t index = indexAt(offset);
+      return index < raws_.size() ? raws_[index].name : std::string_view();
+    });
     // Nothing jumps to this one, so the entry is never a loop's header.
     emit(Nop);
     std::vector<int> firstEmitted;
     for (const Raw& raw : raws_) {
       previous_ = std::exchange(raw_, raw);
       firstEmitted.push_back(static_cast<int>(out_.size()));
-      if (guarded.contains(raw.start)) {
-        // A no-op before the body carries the position of the keyword.
-        unsupported("TRY", previous_.name == "NOP" ? previous_.offset : raw.offset);
-      }
+      handler_ = handlers.at(raw.start);
       translate();
     }
     firstEmitted.push_back(static_cast<int>(out_.size()));
@@ -164,18 +136,29 @@ public:
       if (isJump(instruction.opcode)) {
         instruction.arg = firstEmitted[std::min<std::size_t>(instruction.arg, raws_.size())];
       }
+      if (int& target = instruction.handler.target; target >= 0) {
+        target = firstEmitted[indexAt(target)];
+      }
     }
     return std::move(out_);
   }
 
 private:
   void emit(Opcode opcode, int arg = 0, std::string_view text = {}) {
-    out_.push_back({.opcode = opcode, .arg = arg, .offset = raw_.offset, .text = text});
+    out_.push_back(
+        {.opcode = opcode, .arg = arg, .offset = raw_.offset, .text = text, .handler = handler_});
   }
   void emit(Opcode opcode, Operator op) { emit(opcode, static_cast<int>(op)); }
   void unsupported(std::string_view name, int offset) {
     const auto [message, hint] = explainUnsupported(name);
-    out_.push_back({.opcode = Unsupported, .offset = offset, .text = message, .hint = hint});
+    emit(Unsupported, 0, message);
+    out_.back().offset = offset;
+    out_.back().hint = hint;
+  }
+  /// The index in `raws_` of the instruction that starts there.
+  [[nodiscard]] int indexAt(int offset) const {
+    return static_cast<int>(std::ranges::lower_bound(raws_, offset, {}, &Raw::start) -
+                            raws_.begin());
   }
   [[nodiscard]] bool is(std::string_view name) const { return raw_.name == name; }
   [[nodiscard]] bool mentions(std::string_view fragment) const {
@@ -183,6 +166,9 @@ private:
   }
 
   void translate() {
+    if (translateStatement() || translateKeywords()) {
+      return;
+    }
     if (const auto direct = directOpcodes().find(raw_.name); direct != directOpcodes().end()) {
       emit(direct->second, raw_.arg);
     } else if (!translateVariable() && !translateLoad() && !translateOperator() &&
@@ -333,15 +319,73 @@ private:
     } else if (is("CALL")) {
       emit(hasKeywordNames_ ? CallKeywords : Call, raw_.arg);
       hasKeywordNames_ = false;
-    } else if (is("BEFORE_WITH") || (is("LOAD_SPECIAL") && raw_.arg <= 1)) {
+    } else if (is("CALL_FUNCTION_EX")) {
+      // From 3.14 on, the slot for keywords is always there, and may be null.
+      emit(CallStar, version_ >= 14 ? 1 : raw_.arg);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// `try`, `with` and `import`.
+  bool translateStatement() {
+    if (is("PUSH_EXC_INFO")) {
+      // In place of the exception that was being handled, the stack keeps the one that now is.
+      emit(Copy, 1);
+    } else if (is("CHECK_EXC_MATCH")) {
+      emit(Nop);
+    } else if (previous_.name == "CHECK_EXC_MATCH" && mentions("_IF_FALSE")) {
+      emit(JumpUnlessCaught, jumpTarget());
+    } else if (is("BEFORE_WITH")) {
       emit(CheckContext);
-      emit(is("BEFORE_WITH") ? LoadNone : PushNull);
-    } else if (is("CALL_FUNCTION_EX") && version_ >= 14) {
-      // The slot for keywords is always there, and is null since dicts cannot be built.
-      emit(Pop);
-      emit(CallStar);
-    } else if (is("CALL_FUNCTION_EX") && raw_.arg == 0) {
-      emit(CallStar);
+      emit(Copy, 1);
+      emit(LoadSpecial, 0, "__exit__");
+      emit(Swap, 2);
+      emit(LoadSpecial, 0, "__enter__");
+      emit(PushNull);
+      emit(Call);
+    } else if (is("LOAD_SPECIAL") && raw_.arg <= 1) {
+      emit(CheckContext);
+      emit(LoadSpecial, 0, raw_.arg == 0 ? "__enter__" : "__exit__");
+      emit(PushNull);
+    } else if (is("WITH_EXCEPT_START")) {
+      emit(ExitContext, version_ >= 14 ? 5 : 4);
+    } else if (is("IMPORT_FROM")) {
+      emit(Copy, 1);
+      emit(LoadAttribute, raw_.arg);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  static bool buildsMap(const Raw& raw) {
+    return raw.name == "BUILD_MAP" || raw.name == "BUILD_CONST_KEY_MAP";
+  }
+
+  /// Whether the instruction builds a dict only to pass it to a call as keywords.
+  [[nodiscard]] bool buildsKeywords(std::size_t index) const {
+    if (!buildsMap(raws_[index]) || index + 2 >= raws_.size()) {
+      return false;
+    }
+    if (raws_[index + 1].name == "CALL_FUNCTION_EX") {
+      return version_ >= 14 || raws_[index + 1].arg == 1;
+    }
+    // The first dict takes in those that follow it.
+    const auto next = std::find_if(raws_.begin() + static_cast<std::ptrdiff_t>(index) + 1,
+                                   raws_.end() - 1, buildsMap);
+    return raws_[index + 1].name == "DICT_MERGE" ||
+           (next != raws_.end() - 1 && (next + 1)->name == "DICT_MERGE");
+  }
+
+  bool translateKeywords() {
+    if (buildsMap(raw_) && buildsKeywords(indexAt(raw_.start))) {
+      emit(BuildTuple, is("BUILD_MAP") ? 2 * raw_.arg : raw_.arg + 1);
+      emit(LoadInteger, is("BUILD_MAP") ? 0 : 1);
+      emit(BuildTuple, 2);
+    } else if (is("DICT_MERGE") && buildsMap(previous_)) {
+      emit(Binary, Operator::Add);
     } else {
       return false;
     }
@@ -366,11 +410,7 @@ private:
   }
 
   /// The index in `raws_` of the jump's target.
-  [[nodiscard]] int jumpTarget() const {
-    const int offset = targetOffset(raw_);
-    return static_cast<int>(std::ranges::lower_bound(raws_, offset, {}, &Raw::start) -
-                            raws_.begin());
-  }
+  [[nodiscard]] int jumpTarget() const { return indexAt(targetOffset(raw_)); }
 
   void translateJump() {
     if (mentions("_NONE")) {
@@ -396,8 +436,6 @@ private:
     } else if (is("RETURN_CONST")) {
       emit(LoadConstant, raw_.arg);
       emit(Return);
-    } else if (is("RAISE_VARARGS") && raw_.arg == 1) {
-      emit(Raise);
     } else if (is("RETURN_GENERATOR")) {
       const auto yield = std::ranges::find(raws_, std::string_view("YIELD_VALUE"), &Raw::name);
       unsupported(raw_.name, yield != raws_.end() ? yield->offset : raw_.offset);
@@ -411,6 +449,7 @@ private:
   std::vector<Raw> raws_;
   Raw raw_;
   Raw previous_;
+  Handler handler_;
   std::vector<Instruction> out_;
   std::set<int> cells_;
   bool hasKeywordNames_ = false;
@@ -420,9 +459,8 @@ private:
 
 std::vector<Instruction> decode(const Dialect& dialect, std::string_view code,
                                 std::string_view exceptionTable) {
-  const std::vector<Raw> raws = split(dialect, code);
   std::vector<Instruction> instructions =
-      Decoder(dialect.minorVersion, raws).run(guardedOffsets(exceptionTable, raws));
+      Decoder(dialect.minorVersion, split(dialect, code)).run(exceptionTable);
   unrotateLoops(instructions);
   return instructions;
 }

@@ -34,7 +34,12 @@ std::vector<std::vector<int>> Flow::findBlocks() {
     if (isJump(opcode)) {
       startsBlock[instructions_[i].arg] = true;
     }
-    if (isJump(opcode) || !fallsThrough(opcode)) {
+    if (const Handler& handler = instructions_[i].handler; handler.target >= 0) {
+      startsBlock[handler.target] = true;
+    }
+    const bool changesHandler =
+        i + 1 < count && instructions_[i + 1].handler != instructions_[i].handler;
+    if (isJump(opcode) || !fallsThrough(opcode) || changesHandler) {
       startsBlock[i + 1] = true;
     }
   }
@@ -55,6 +60,9 @@ std::vector<std::vector<int>> Flow::findBlocks() {
     }
     if (isJump(last.opcode)) {
       targets.push_back(blockOf_[last.arg]);
+    }
+    if (last.handler.target >= 0) {
+      targets.push_back(blockOf_[last.handler.target]);
     }
   }
   return successors;
@@ -84,6 +92,10 @@ void Flow::findLifetimes(int variableCount) {
       BasicBlock& block = blocks_[node];
       for (const int successor : successors_[node]) {
         changed = block.live.insertAll(blocks_[successor].live, &block.assigned) || changed;
+      }
+      // An error may come before any of the block's assignments.
+      if (const int handler = handlerOf(node).target; handler >= 0) {
+        changed = block.live.insertAll(blocks_[blockOf_[handler]].live) || changed;
       }
     }
   }

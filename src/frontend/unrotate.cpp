@@ -71,7 +71,7 @@ public:
       return depth > 0 && agree(successor(first, true), successor(second, true), depth - 1) &&
              agree(successor(first, false), successor(second, false), depth - 1);
     }
-    if (a.opcode != b.opcode || a.arg != b.arg) {
+    if (a.opcode != b.opcode || a.arg != b.arg || a.handler != b.handler) {
       return false;
     }
     const auto use = stackUseOf(a);
@@ -115,6 +115,9 @@ ir::Graph graphOf(const std::vector<Instruction>& code) {
     if (isJump(code[index].opcode)) {
       successors[index].push_back(code[index].arg);
     }
+    if (code[index].handler.target >= 0) {
+      successors[index].push_back(code[index].handler.target);
+    }
   }
   return ir::Graph(successors);
 }
@@ -133,7 +136,8 @@ void unrotate(std::vector<Instruction>& code, const ir::Graph& graph, int backJu
     // A jump to a part of the test that can be skipped would give the loop a second entry.
     if (graph.isReachable(top) && graph.dominates(top, bottom) &&
         Comparison(code).agree(top, bottom)) {
-      code[bottom] = {.opcode = Jump, .arg = top, .offset = code[bottom].offset};
+      code[bottom].opcode = Jump;
+      code[bottom].arg = top;
       return;
     }
   }

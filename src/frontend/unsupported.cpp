@@ -12,27 +12,18 @@ constexpr Explanation kInnerFunction = {
     "a generator expression, or an inner function or lambda that has defaults or uses the outer "
     "function's variables, is not supported yet",
     "write a list comprehension or a `for` loop, or pass the values as arguments"};
-constexpr Explanation kWith = {"a `with` statement is not supported yet",
-                               "put it around the call of the compiled function"};
 
 /// By a part of the opcode's name. The first that matches counts.
 constexpr auto kExplanations = std::to_array<std::pair<std::string_view, Explanation>>({
-    {"TRY",
-     {"a `try` statement is not supported yet",
-      "test for the condition with `if`, or catch the exception in the caller"}},
-    {"RAISE",
-     {"a bare `raise` or `raise ... from` is not supported yet",
-      "raise a new exception: raise ValueError(\"why\")"}},
+    {"_EG_", {"`except*` is not supported", "catch the exception group in the interpreter"}},
+    {"DICT_MERGE",
+     {"`**` in a call only takes a dict that is written out there", "pass the keywords by name"}},
     {"GENERATOR",
      {"generators and coroutines are not supported yet", "fill an array and return it"}},
     {"MAKE_FUNCTION", kInnerFunction},
     {"LOAD_CLOSURE", kInnerFunction},
-    {"MATCH", {"this pattern of a `match` statement is not supported yet", "use `if` and `elif`"}},
-    {"DICT_MERGE", {"`**` in a call is not supported yet", "write out the keywords"}},
-    {"WITH", kWith},
-    {"LOAD_SPECIAL", kWith},
-    {"IMPORT",
-     {"an `import` inside a function is not supported yet", "move it to the top of the module"}},
+    {"MATCH", {"a mapping pattern is not supported", "test for the keys with `in`"}},
+    {"ASYNC", {"coroutines are not supported", kMoveOut}},
     {"_GLOBAL",
      {"cannot change a global variable: globals are frozen when compiling",
       "return the new value, or keep it in an array that is passed as an argument"}},

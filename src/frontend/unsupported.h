@@ -10,7 +10,7 @@ struct Explanation {
   std::string_view hint;
 };
 
-/// Takes the name of a CPython opcode, or "TRY" for an instruction that has an exception handler.
+/// Takes the name of a CPython opcode.
 Explanation explainUnsupported(std::string_view opcodeName);
 
 } // namespace mulga::frontend

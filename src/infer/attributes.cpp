@@ -3,6 +3,7 @@
 #include "infer/arrays.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/exceptions.h"
 #include "infer/promotion.h"
 
 #include <algorithm>
@@ -108,6 +109,9 @@ const char* hintForMissingAttribute(Kind owner) {
 Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
   const Value value = unwrap(e, owner);
   if (auto result = builtinAttribute(e, value, name)) {
+    return *result;
+  }
+  if (auto result = exceptionAttribute(e, value, name)) {
     return *result;
   }
   if (const Object getter = e.host.resolveAttribute(value.type, name)) {

@@ -2,6 +2,7 @@
 
 #include "infer/binding.h"
 #include "infer/convert.h"
+#include "infer/exceptions.h"
 #include "infer/intrinsics.h"
 #include "infer/list_arguments.h"
 #include "infer/lists.h"
@@ -177,6 +178,9 @@ void refuseKeywords(const Value& callee, const Arguments& arguments) {
 
 Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
   const Object& object = callee.type->object;
+  if (auto result = callOnException(e, object, arguments)) {
+    return *result;
+  }
   const Callee target = e.host.classify(object);
   switch (target.kind) {
   case Callee::Kind::Jitted: return callCompiled(e, target.function, *target.jitted, arguments);

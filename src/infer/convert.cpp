@@ -1,6 +1,7 @@
 #include "infer/convert.h"
 
 #include "infer/arrays.h"
+#include "infer/exceptions.h"
 #include "infer/lists.h"
 #include "infer/times.h"
 
@@ -118,6 +119,7 @@ Value convert(Emitter& e, const Value& value, const TypeRef& target) {
     view.type = *target;
     return closeArray(view);
   }
+  case Kind::Caught: return toCaught(e, unwrap(e, value), target);
   case Kind::List: return convertList(unwrap(e, value), target);
   default: return convertItems(e, unwrap(e, value), target);
   }

@@ -5,16 +5,16 @@
 #include "infer/calls.h"
 #include "infer/containers.h"
 #include "infer/convert.h"
+#include "infer/exceptions.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
 #include "infer/lists.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
 #include "infer/reshape_in_place.h"
-#include "infer/sites.h"
+#include "infer/statements.h"
 #include "infer/tables.h"
 #include "infer/walker.h"
-#include "runtime/context.h"
 
 #include <algorithm>
 
@@ -45,13 +45,6 @@ void refuseFormattedArrays(const Type& type) {
   }
 }
 
-void checkContext(const Value& context) {
-  if (!context.is(Kind::Object) || context.type->object->name != "_errstate_context") {
-    throw TypingFailure("a `with` statement only takes np.errstate() so far",
-                        "put it around the call of the compiled function");
-  }
-}
-
 class Step {
 public:
   Step(Emitter& e, const Activation& activation, Frame& frame, int offset)
@@ -75,8 +68,9 @@ public:
     case Opcode::Update: update(arg, useUp(frame_.pop())); return;
     case Opcode::Unpack: pushReversed(unpack(e_, useUp(frame_.pop()), arg)); return;
     case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
-    case Opcode::CheckContext: checkContext(frame_.top()); return;
-    case Opcode::Raise: raise(frame_.pop());
+    case Opcode::CheckContext: checkContext(e_, frame_.top()); return;
+    case Opcode::Raise: raiseStatement(e_, frame_, arg);
+    case Opcode::Reraise: reraise(e_, frame_.pop());
     case Opcode::Unsupported:
       throw TypingFailure(std::string(instruction.text), std::string(instruction.hint));
     default: frame_.push(evaluate(instruction));
@@ -137,7 +131,14 @@ private:
     case Opcode::Format: return format(arg == 0 ? "{}" : "{:{}}", frame_.pop(1 + arg));
     case Opcode::Call: return callWith({.values = frame_.pop(arg)});
     case Opcode::CallKeywords: return callWithKeywords(arg);
-    case Opcode::CallStar: return callWith({.values = spread(e_, frame_.pop())});
+    case Opcode::CallStar: return callUnpacked(arg != 0);
+    case Opcode::LoadSpecial: return contextMethod(e_, frame_.pop(), instruction.text);
+    case Opcode::ExitContext: return exitContext(e_, frame_.top(arg), frame_.top());
+    case Opcode::Import:
+      return importModule(e_, activation_.function, code_.names[arg], frame_.pop(2));
+    case Opcode::MatchSequence: return isSequencePattern(e_, frame_.top());
+    case Opcode::MatchClass: return matchClass(e_, frame_.pop(3), arg);
+    case Opcode::GetLength: return pythonInt(lengthOf(e_, asSequence(e_, frame_.top())));
     case Opcode::GetIterator: return makeIterator(e_, useUp(frame_.pop()));
     default: return evaluateBinary(instruction);
     }
@@ -406,22 +407,11 @@ private:
     return call(e_, callee, std::move(arguments));
   }
 
-  [[noreturn]] void raise(Value exception) {
-    if (exception.is(Kind::Object) &&
-        e_.host.classify(exception.type->object).kind == Callee::Kind::ExceptionClass) {
-      exception = compose({.kind = Kind::Exception, .object = exception.type->object}, {});
-    }
-    if (!exception.is(Kind::Exception)) {
-      throw TypingFailure("cannot raise " + nameOf(*exception.type),
-                          "raise an exception class, or call one: raise ValueError(\"why\")");
-    }
-    requireBoxable(*exception.type, "raised");
-    if (exception.leaves.size() > runtime::kPayloadWords) {
-      throw TypingFailure("the exception has too many run-time arguments",
-                          "at most " + std::to_string(runtime::kPayloadWords) + " numbers fit");
-    }
-    e_.b.terminate(ir::Op::Raise, exception.leaves, valueSite(exception.type));
-    throw DeadEnd();
+  Value callUnpacked(bool hasKeywords) {
+    const Value keywords = hasKeywords ? frame_.pop() : emptyValue(Kind::Null);
+    Arguments arguments{.values = spread(e_, frame_.pop())};
+    addKeywords(e_, keywords, arguments);
+    return callWith(std::move(arguments));
   }
 
   Emitter& e_;

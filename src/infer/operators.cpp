@@ -2,6 +2,7 @@
 
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/exceptions.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
 #include "infer/list_arguments.h"
@@ -220,6 +221,9 @@ Value unary(Emitter& e, Operator op, const Value& operand) {
 }
 
 Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
+  if (const auto same = isEquality(op) ? isSameException(e, left, right) : std::nullopt) {
+    return pythonBool(op == Operator::Equal ? *same : e.b.negate(*same));
+  }
   if (auto result = isEquality(op) ? looseEquality(e, op, left, right) : std::nullopt) {
     return *result;
   }
@@ -293,6 +297,9 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
     const ValueId ifPresent = isSame(e, left.item(0), right);
     return e.b.select(left.leaf(), ifPresent, isSame(e, noneValue(), right));
   }
+  if (const auto same = isSameException(e, left, right)) {
+    return *same;
+  }
   if (holdsLists(*left.type) && holdsLists(*right.type)) {
     requireInMemory(*left.type);
     requireInMemory(*right.type);
@@ -323,6 +330,8 @@ ValueId truth(Emitter& e, const Value& value) {
   switch (value.type->kind) {
   case Kind::Scalar: return cast(e, value, Scalar::Bool).leaf();
   case Kind::None: return e.b.boolean(false);
+  case Kind::Exception:
+  case Kind::Caught: return e.b.boolean(true);
   case Kind::Tuple:
   case Kind::Display: return e.b.boolean(!value.type->items.empty());
   case Kind::List:

@@ -1,6 +1,7 @@
 #include "infer/promotion.h"
 
 #include "infer/containers.h"
+#include "infer/exceptions.h"
 #include "infer/failure.h"
 #include "infer/times.h"
 
@@ -217,6 +218,9 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
   }
   if (either(Kind::None) || either(Kind::Optional)) {
     return joinWrapped(a, b, Kind::None, Kind::Optional);
+  }
+  if (TypeRef caught = joinExceptions(*a, *b)) {
+    return caught;
   }
   if (areBothViews(*a, *b)) {
     return joinArrays(*a, *b);

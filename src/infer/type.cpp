@@ -60,6 +60,7 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
   case Kind::Cell:
   case Kind::List: return {ir::Type::Ref};
+  case Kind::Caught: return {ir::Type::Ref};
   case Kind::Optional:
   case Kind::MaybeBound: return {ir::Type::I1};
   case Kind::Generator: return {ir::Type::Ref, ir::Type::Ptr};
@@ -268,6 +269,7 @@ std::string nameOf(const Type& type) {
   case Kind::Format: return "f-string";
   case Kind::Object:
   case Kind::Exception: return type.object->name;
+  case Kind::Caught: return type.text.empty() ? "exception" : "the class of an exception";
   case Kind::DType: return "dtype(" + nameOfElement(type) + ")";
   case Kind::Range: return "range";
   case Kind::Slice: return "slice";

@@ -8,8 +8,10 @@
 #include "infer/walker.h"
 
 #include "infer/convert.h"
+#include "infer/exceptions.h"
 #include "infer/frame.h"
 #include "infer/grids.h"
+#include "infer/guards.h"
 #include "infer/iteration.h"
 #include "infer/lists.h"
 #include "infer/merge.h"
@@ -54,7 +56,8 @@ class Walker {
 public:
   Walker(Emitter& e, Activation activation)
       : e_(e), activation_(std::move(activation)), code_(*activation_.code), flow_(code_.flow),
-        graph_(flow_.graph()), unbound_{makeType(Kind::Unbound), {}}, trailStart_(e.trail.size()) {
+        graph_(flow_.graph()), unbound_{makeType(Kind::Unbound), {}}, trailStart_(e.trail.size()),
+        guards_(e, code_, [this](int handler, Frame frame) { addEdge(handler, std::move(frame)); }) {
     e_.trail.insert(e_.trail.end(), {reinterpret_cast<std::intptr_t>(&code_), 0});
   }
   Walker(const Walker&) = delete;
@@ -135,6 +138,12 @@ private:
   // Edges
 
   void addEdge(int target, Frame frame) {
+    guards_.uncover();
+    if (guards_.staysInParallelLoop(target)) {
+      walkBlock(target, std::move(frame));
+      return;
+    }
+    guards_.leaveFor(target);
     if (target != Edge::kExit) {
       // A dead variable may have any type on each path.
       for (int variable = 0; variable < std::ssize(frame.assignedAt); ++variable) {
@@ -287,6 +296,7 @@ private:
           continue;
         }
         moveTo(instruction.offset);
+        guards_.cover(block, frame);
         if (frontend::isJump(instruction.opcode) || instruction.opcode == Opcode::Return) {
           leave(instruction, block, std::move(frame));
           return;
@@ -295,10 +305,12 @@ private:
       }
       addEdge(block + 1, std::move(frame));
     });
+    guards_.uncover(false);
   }
 
   /// Calls each function on the path that the condition selects, if it can.
   void branch(ir::ValueId condition, const auto& ifTrue, const auto& ifFalse) {
+    guards_.uncover();
     if (const auto known = e_.b.fn.intValue(condition)) {
       *known != 0 ? ifTrue() : ifFalse();
       return;
@@ -324,10 +336,18 @@ private:
       addEdge(target, std::move(frame));
     } else if (instruction.opcode == Opcode::ForIterator) {
       const auto advance = [&] {
+        guards_.cover(block, frame);
         frame.push(takeNext(e_, frame.top()));
         addEdge(next, std::move(frame));
       };
       branch(hasNext(e_, frame.top()), advance, [&] { finishLoop(block, frame); });
+    } else if (instruction.opcode == Opcode::JumpUnlessCaught) {
+      const Value classes = frame.pop();
+      const auto handle = [&] {
+        frame.top() = asInstance(frame.top(), classes);
+        addEdge(next, frame);
+      };
+      branch(isInstance(e_, frame.top(), classes), handle, [&] { addEdge(target, frame); });
     } else {
       const ir::ValueId condition = truth(e_, frame.pop());
       const bool jumpsIfTrue = instruction.opcode == Opcode::JumpIfTrue;
@@ -371,7 +391,12 @@ private:
       }
       e_.trail.pop_back();
     } else if (entry) {
+      const bool isParallel = isForLoop(loop) && entry->top().type->isParallel;
+      const bool hasHandler = guards_.openLoop(loop, *entry, isParallel);
       guarded([&] { walkUntilStable(loop, *entry); });
+      if (hasHandler) {
+        guards_.closeLoop();
+      }
     }
   }
 
@@ -464,6 +489,7 @@ private:
       if (!widen(types, entry, backEdges)) {
         if (!backEdges.empty()) {
           Values slots = mergePaths(e_, pathsOf(std::move(backEdges)), types);
+          guards_.anchor(loop, {.slots = slots, .assignedAt = entry.assignedAt});
           jumpToHeader(loop, header, slots);
         }
         e_.b.block = before;
@@ -482,6 +508,7 @@ private:
   const ir::Graph& graph_;
   Value unbound_;
   std::size_t trailStart_;
+  Guards guards_;
   /// By the header in the bytecode, the innermost loop that has been opened around it.
   std::map<int, OuterLoop> outerLoops_;
   std::vector<Edge> edges_;

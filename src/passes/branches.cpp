@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
+#include "ir/regions.h"
 #include "passes/simplify.h"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ public:
   bool run() {
     const Graph graph(fn_);
     for (const BlockId block : graph.order()) {
-      if (fn_.terminator(block).op == Op::Branch) {
+      if (fn_.terminator(block).op == Op::Branch && !opensRegion(fn_, block)) {
         guessOutcome(block);
         changed_ = foldCondition(block) || makeCheck(block) || makeSelects(block) || changed_;
       }

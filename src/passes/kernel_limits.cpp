@@ -19,6 +19,10 @@ void checkInstr(const Instr& instr, bool runsOnCpu, bool isRecursive) {
     refuse("a kernel cannot allocate an array, unless it is small and its size is a constant",
            "use cuda.local.array, or pass an array as an argument");
     break;
+  case Op::Try:
+  case Op::ErrorTask:
+    refuse("a kernel cannot catch an exception", "test for the condition with `if`");
+    break;
   case Op::Launch:
     refuse("a kernel cannot run this operation on whole arrays, which may overlap",
            "write a loop over the elements");

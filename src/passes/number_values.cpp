@@ -86,7 +86,8 @@ private:
       learn(fn_[id].args[0], true);
       return fn_.intValue(fn_[id].args[0]) != 1;
     }
-    if (has(fn_[id].op, Writes)) {
+    // By the time of its landing, a region may have written anything.
+    if (has(fn_[id].op, Writes) || fn_[id].op == Op::Try) {
       epoch_ = ++lastEpoch_;
     }
     // The thread changes on entering a `prange` loop.

@@ -51,6 +51,8 @@ const char* obstacleOf(const Function& fn, const Instr& instr) {
     return isAddress(instr) && !isAddress(fn[instr.args[0]]) ? kHostMemory : nullptr;
   case Op::Random: return "it draws random numbers";
   case Op::Runtime: return obstacleOfRuntime(instr);
+  case Op::Try:
+  case Op::ErrorTask: return "it catches an exception";
   case Op::Print: return "it prints";
   case Op::ThreadId: return "it asks for its thread's number";
   case Op::Call: return "it calls a recursive function";

@@ -2,6 +2,7 @@
 
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "passes/handlers.h"
 #include "passes/kernel_passes.h"
 #include "passes/lookups.h"
 #include "passes/offload.h"
@@ -34,6 +35,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"inline", [](ir::Module& module) { inlineCalls(module, false); }},
     {"inline-all", [](ir::Module& module) { inlineCalls(module, true); }},
     {"simplify", onEachFunction<simplify>},
+    {"regions", onEachFunction<dropIdleRegions>},
     {"fuse", onEachFunction<fuseSweeps>},
     {"sweeps", [](ir::Module& module) { lowerSweeps(module, false); }},
     {"kernel-sweeps", [](ir::Module& module) { lowerSweeps(module, true); }},
@@ -105,6 +107,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
   passes.run("simplify"); // so that the inliner sees true sizes
   passes.run(target == Target::Host ? "inline" : "inline-all");
   passes.run("simplify");
+  passes.run("regions");
   passes.run("fuse"); // while arrays are whole
   passes.run(target == Target::Host ? "sweeps" : "kernel-sweeps");
   passes.run("share");
@@ -118,6 +121,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
   }
   passes.run("unroll"); // which makes offsets constant, for the prover
   passes.run("prove");  // while a parallel loop's bounds are still beside its arrays
+  passes.run("regions");
   if (target == Target::GpuKernel) {
     if (!debug) {
       passes.run("uncheck");
@@ -130,6 +134,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     }
     passes.run("hoist");
     passes.run("version");
+    passes.run("regions"); // so that a copy without checks can be vectorised
     if (target == Target::CpuKernel) {
       passes.run("narrow");
     }
@@ -149,6 +154,7 @@ void optimizeWithOffload(ir::Module& module, Offload& offload) {
   passes.run("simplify");
   passes.run("inline-all"); // since only the entry point launches kernels
   passes.run("simplify");
+  passes.run("regions");
   passes.run("fuse");
   passes.run("offload-sweeps", [&] { offloadSweeps(module, offload); });
   passes.run("sweeps", [&] { lowerSweepsBesideDevice(module, offload.argumentsAreApart); });

@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
+#include "passes/handlers.h"
 #include "passes/lane_profit.h"
 #include "passes/passes.h"
 #include "passes/profit.h"
@@ -68,7 +69,8 @@ std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
     if (const int loop = graph.loopOf(block); loop >= 0) {
       for (const ValueId id : fn.blocks[block].instrs) {
         const Op op = fn[id].op;
-        const bool mayBeSlow = has(op, Effect) && op != Op::Random && op != Op::Atomic;
+        const bool isHandling = op >= Op::Try && op <= Op::ErrorTask;
+        const bool mayBeSlow = has(op, Effect) && !isHandling && op != Op::Random && op != Op::Atomic;
         work[loop] = std::min(work[loop] + (mayBeSlow ? kUnbounded : 1), kUnbounded);
       }
     }
@@ -96,7 +98,7 @@ std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
 void insertPolls(Function& fn) {
   const Graph graph(fn);
   const std::vector<std::int64_t> work = measureIterations(fn, graph);
-  std::vector<CountedLoop> toCut;
+  std::vector<std::pair<CountedLoop, BlockId>> toCut;
   for (int loop = 0; loop < std::ssize(work); ++loop) {
     const auto counted = matchCountedLoop(fn, graph, loop);
     std::uint8_t& hints = fn.blocks[graph.loops()[loop].header].hints;
@@ -113,15 +115,22 @@ void insertPolls(Function& fn) {
       continue;
     }
     // A lane loop may stop short of the end of a strip, and strips inside it would need masks.
-    if (counted && (hints & Cold) == 0 && !isInLanes(fn, graph, loop) && work[loop] <= kShortWork) {
-      toCut.push_back(*counted);
+    const BlockId anchor = anchorOf(fn, graph, loop);
+    if (counted && (hints & Cold) == 0 && !isInLanes(fn, graph, loop) && work[loop] <= kShortWork &&
+        (anchor == kNone || canMoveAnchor(fn, graph, loop, anchor))) {
+      toCut.emplace_back(*counted, anchor);
+    } else if (anchor != kNone) {
+      pollAtAnchor(fn, anchor);
     } else {
       Builder(fn, edgesOf(graph, loop).latch).emit(Op::Poll, Type::Void, {});
     }
   }
-  for (const CountedLoop& loop : toCut) {
+  for (const auto& [loop, anchor] : toCut) {
     if (constantTripCount(fn, loop).value_or(kUnbounded) > kStripLength) {
-      cutIntoStrips(fn, loop, kStripLength);
+      const BlockId between = cutIntoStrips(fn, loop, kStripLength).exit;
+      if (anchor != kNone) {
+        moveAnchor(fn, loop, anchor, fn.blocks[between].successors[0]);
+      }
     }
   }
   // Recursion can run long without any loop.
@@ -135,6 +144,7 @@ void insertPolls(Function& fn) {
     }
     fn.blocks[block].instrs = std::move(instrs);
   }
+  dropAnchors(fn);
   compact(fn);
 }
 

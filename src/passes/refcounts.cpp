@@ -3,6 +3,7 @@
 // block's parameter, to the caller, or by a `release` after its last use. Views share their base's
 // reference, so they cost nothing.
 #include "ir/edit.h"
+#include "ir/regions.h"
 #include "passes/borrows.h"
 #include "passes/passes.h"
 
@@ -18,7 +19,7 @@ using ValueSet = std::set<ValueId>;
 
 class Counter {
 public:
-  explicit Counter(Function& fn) : fn_(fn), graph_(fn), liveIn_(fn.blocks.size()) {}
+  explicit Counter(Function& fn) : fn_(fn), graph_(fn), regions_(fn, graph_), liveIn_(fn.blocks.size()) {}
 
   void run() {
     findOwned();
@@ -52,9 +53,16 @@ private:
     return fn_.blocks[fn_.blocks[jump.block].successors[0]];
   }
 
+  /// What its handler needs, should the instruction raise.
+  [[nodiscard]] const ValueSet& liveAtLanding(ValueId id) const {
+    const BlockId landing = regions_.landingOf(id);
+    static const ValueSet none;
+    return landing != kNone ? liveIn_[landing] : none;
+  }
+
   /// What is live after the block's terminator, not counting what it passes on.
   [[nodiscard]] ValueSet liveOut(BlockId block) const {
-    ValueSet live;
+    ValueSet live = liveAtLanding(fn_.blocks[block].instrs.back());
     for (const BlockId successor : fn_.blocks[block].successors) {
       live.insert(liveIn_[successor].begin(), liveIn_[successor].end());
     }
@@ -68,6 +76,7 @@ private:
         ValueSet live = liveOut(block);
         for (const ValueId id : std::views::reverse(fn_.blocks[block].instrs)) {
           live.erase(id);
+          live.insert(liveAtLanding(id).begin(), liveAtLanding(id).end());
           std::ranges::copy_if(fn_[id].args, std::inserter(live, live.end()),
                                [&](ValueId arg) { return owned_.contains(arg); });
         }
@@ -104,7 +113,10 @@ private:
     if (owned_.contains(id) && live.erase(id) == 0) {
       prepend(Op::Release, id);
     }
-    for (const ValueId arg : Values(fn_[id].args)) {
+    const ValueSet& kept = liveAtLanding(id);
+    Values needed = fn_[id].args;
+    needed.insert(needed.end(), kept.begin(), kept.end());
+    for (const ValueId arg : needed) {
       if (owned_.contains(arg) && live.insert(arg).second) {
         prepend(Op::Release, arg);
       }
@@ -114,7 +126,7 @@ private:
       prepend(Op::Retain, id);
     }
     if (has(fn_[id].op, MayRaise)) {
-      fn_[id].cleanup.assign(live.begin(), live.end());
+      std::ranges::set_difference(live, kept, std::back_inserter(fn_[id].cleanup));
     }
     if (fn_[id].op != Op::KeepAlive) {
       reversed_.push_back(id);
@@ -133,8 +145,10 @@ private:
 
     // What arrives but is not needed: an unused parameter, or what only a branch's other side uses.
     ValueSet arriving(fn_.blocks[block].params.begin(), fn_.blocks[block].params.end());
-    if (graph_.predecessors(block).size() == 1) {
-      arriving.merge(liveOut(graph_.predecessors(block)[0]));
+    // A landing is only reached from what raises, whose clean-up has seen to that.
+    if (const std::vector<int>& from = graph_.predecessors(block);
+        from.size() == 1 && !(opensRegion(fn_, from[0]) && fn_.blocks[from[0]].successors[1] == block)) {
+      arriving.merge(liveOut(from[0]));
     }
     for (const ValueId value : arriving) {
       if (owned_.contains(value) && !live.contains(value)) {
@@ -146,6 +160,7 @@ private:
 
   Function& fn_;
   Graph graph_;
+  Regions regions_;
   ValueSet owned_;
   std::vector<ValueSet> liveIn_;
   BlockId block_ = 0;

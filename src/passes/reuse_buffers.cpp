@@ -54,7 +54,8 @@ private:
   [[nodiscard]] bool canDonate(const SweepOperand& input, const SweepOperand& output) const {
     if (input.role != Role::Read || !input.isDense || !input.shifts.empty() ||
         !mayHaveSameShape(input, output) || !flow_.buffers.isOwned(input.owner) ||
-        !flow_.buffers.precedes(input.owner, output.owner)) {
+        !flow_.buffers.precedes(input.owner, output.owner) ||
+        flow_.regions.isSeenByHandler(input.owner, id_)) {
       return false;
     }
     // Two buffers of a constant size may both end up on the stack.

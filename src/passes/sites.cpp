@@ -11,7 +11,8 @@ void numberSites(Module& module) {
   for (Function& fn : module.functions) {
     forEachInstr(fn, [&](ValueId id) {
       Instr& instr = fn[id];
-      if (has(instr.op, MayRaise) && instr.op != Op::Poll && instr.op != Op::Parallel) {
+      if ((has(instr.op, MayRaise) && instr.op != Op::Poll && instr.op != Op::Parallel) ||
+          instr.op == Op::ErrorTask) {
         instr.site = static_cast<std::int32_t>(module.sites.size());
         const bool isLaunch = instr.op == Op::Launch;
         module.sites.push_back(

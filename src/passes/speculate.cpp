@@ -1,5 +1,6 @@
 #include "passes/speculate.h"
 
+#include "ir/regions.h"
 #include "passes/profit.h"
 #include "passes/simplify.h"
 #include "passes/strips.h"
@@ -181,7 +182,7 @@ private:
   }
 
   /// A strip is only replayed to raise, and then nobody sees a buffer that this function allocated.
-  /// So unless the loop itself reads the buffer, its old contents don't matter.
+  /// So unless the loop itself reads the buffer, its old contents don't matter. A handler may.
   [[nodiscard]] bool isDisposable(ValueId owner) const {
     bool isRead = false;
     forEachInstr(fn_, graph_.loops()[loop_], [&](ValueId id) {
@@ -192,7 +193,7 @@ private:
                  (source.op != Op::Allocate && source.op != Op::Const && !isArgument);
       }
     });
-    return fn_[owner].op == Op::Allocate && !isRead;
+    return fn_[owner].op == Op::Allocate && !isRead && !catchesErrors(fn_);
   }
 
   void saveStores(Builder& b) {

@@ -47,7 +47,8 @@ Values SweepFlow::sweeps() const {
 }
 
 std::optional<Values> SweepFlow::observersOf(ValueId sweep, const SweepOperand& output) const {
-  if (output.isTotal() || fn[output.owner].op != Op::Allocate) {
+  if (output.isTotal() || fn[output.owner].op != Op::Allocate ||
+      regions.isSeenByHandler(output.owner, sweep)) {
     return std::nullopt;
   }
   // Once the reference has been passed on, others may read through their copies.
@@ -71,6 +72,9 @@ bool SweepFlow::canPostpone(ValueId first, const Sweep& sweep, ValueId second) c
     return false;
   }
   return std::ranges::none_of(buffers.between(first, second), [&](ValueId id) {
+    if (fn[id].op == Op::Try || fn[id].op == Op::EndTry) {
+      return true;
+    }
     return has(fn[id].op, Writes) &&
            std::ranges::any_of(sweep.operands, [&](const SweepOperand& operand) {
              return operand.hasMemory() && buffers.mayWrite(id, operand.owner);

@@ -1,6 +1,7 @@
 // How arrays flow from sweep to sweep in one function, and the edits that fusion makes.
 #pragma once
 
+#include "ir/regions.h"
 #include "ir/sweep.h"
 #include "passes/buffers.h"
 
@@ -8,10 +9,11 @@ namespace mulga::passes {
 
 class SweepFlow {
 public:
-  explicit SweepFlow(ir::Function& fn) : fn(fn), buffers(fn) {}
+  explicit SweepFlow(ir::Function& fn) : fn(fn), buffers(fn), regions(fn, buffers.graph) {}
 
   ir::Function& fn;
   const Buffers buffers;
+  const ir::Regions regions;
 
   /// In an order in which each comes after those that precede it.
   [[nodiscard]] ir::Values sweeps() const;

@@ -1,6 +1,7 @@
 #include "ir/builder.h"
 #include "ir/edit.h"
 #include "ir/loops.h"
+#include "ir/regions.h"
 #include "passes/passes.h"
 
 namespace mulga::passes {
@@ -42,9 +43,10 @@ void peelIteration(Function& fn, BlockId header) {
 void unrollTinyLoops(Function& fn) {
   for (bool changed = true; changed && fn.values.size() < kLargeFunction;) {
     const Graph graph(fn);
+    const Regions regions(fn, graph);
     std::vector<std::pair<BlockId, std::int64_t>> chosen;
     for (int loop = 0; loop < std::ssize(graph.loops()); ++loop) {
-      if (const auto trips = tripsToUnroll(fn, graph, loop)) {
+      if (const auto trips = tripsToUnroll(fn, graph, loop); trips && !regions.isLeftOpenBy(loop)) {
         chosen.emplace_back(graph.loops()[loop].header, *trips);
       }
     }

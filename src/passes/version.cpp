@@ -1,6 +1,7 @@
 // A nest is versioned as far out as loses nothing, so that its test runs rarely and its code is
 // only doubled once. The checked copy keeps every check, so an exception comes at the same
 // iteration, after the same stores, as without this pass.
+#include "ir/regions.h"
 #include "passes/lane_profit.h"
 #include "passes/passes.h"
 #include "passes/profit.h"
@@ -67,7 +68,7 @@ struct Plan {
 
 class Planner {
 public:
-  explicit Planner(const Function& fn) : fn_(fn), facts_(fn), graph_(facts_.graph) {}
+  explicit Planner(const Function& fn) : fn_(fn), facts_(fn), graph_(facts_.graph), regions_(fn, graph_) {}
 
   std::vector<Plan> run() {
     const std::vector<Loop>& loops = graph_.loops();
@@ -92,6 +93,9 @@ public:
 private:
   [[nodiscard]] Plan planFor(int loop) const {
     Plan plan{.header = graph_.loops()[loop].header};
+    if (regions_.isLeftOpenBy(loop)) {
+      return plan;
+    }
     forEachInstr(fn_, graph_.loops()[loop], [&](ValueId id) {
       const BlockId header = graph_.loops()[graph_.loopOf(fn_[id].block)].header;
       if (isRelaxable(fn_, fn_[id]) && (fn_.blocks[header].hints & Cold) == 0) {
@@ -184,6 +188,7 @@ private:
   const Function& fn_;
   FunctionFacts facts_;
   const Graph& graph_;
+  Regions regions_;
 };
 
 void version(Function& fn, const Graph& graph, const Plan& plan) {

@@ -1,6 +1,7 @@
 #include "python/box.h"
 
 #include "infer/containers.h"
+#include "python/caught.h"
 #include "python/elements.h"
 #include "python/generators.h"
 #include "python/lists.h"
@@ -236,6 +237,7 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
   case Kind::Slice:
     return callWithItems(reinterpret_cast<PyObject*>(&PySlice_Type), type, words, boxing);
   case Kind::Exception: return callWithItems(unwrap(type.object).ptr(), type, words, boxing);
+  case Kind::Caught: return boxCaught(type, words[0]);
   case Kind::Format: {
     const nb::object pattern = nb::steal(PyUnicode_FromString(type.text.c_str()));
     const nb::object format =

@@ -9,6 +9,7 @@
 #include "passes/choose_target.h"
 #include "passes/kernel_passes.h"
 #include "passes/passes.h"
+#include "python/caught.h"
 #include "python/devices.h"
 #include "python/errors.h"
 #include "python/gpu_program.h"
@@ -261,7 +262,7 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
       module.contains(Op::Poll) || module.contains(Op::Parallel) || module.contains(Op::Launch);
   // A worker that prints or warns needs the GIL, while the calling thread waits for it.
   overload->releasesGil =
-      dispatcher.releasesGil ||
+      dispatcher.releasesGil || (overload->polls && describesExceptions(module)) ||
       (module.contains(Op::Parallel) && (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop")));
   overload->drawsRandom = module.contains(Op::Random) || callsRuntime(module, "mulga_random_");
   if (program.offload) {

@@ -1,10 +1,12 @@
 #include "python/errors.h"
 
+#include "infer/exceptions.h"
 #include "infer/failure.h"
 #include "infer/sites.h"
 #include "ir/cpu_kernels.h"
 #include "passes/pipeline.h"
 #include "python/box.h"
+#include "python/caught.h"
 #include "python/kernel_errors.h"
 
 #include <frameobject.h>
@@ -61,45 +63,6 @@ void translate(nb::handle function) {
   }
 }
 
-/// Adds a frame outside those that the pending exception has, for the place and each inlined call.
-void addTraceback(const ir::Location* location) {
-  for (; location != nullptr; location = location->caller.get()) {
-    nb::object frame;
-    {
-      const nb::error_scope keepsPending;
-      const char* file = PyUnicode_AsUTF8(codeAt(*location)->co_filename);
-      const nb::object code = nb::steal(reinterpret_cast<PyObject*>(
-          PyCode_NewEmpty(file != nullptr ? file : "?", location->code->name.c_str(),
-                          lineAt(*location->code, location->offset))));
-      if (!code) {
-        return;
-      }
-      frame = nb::steal(reinterpret_cast<PyObject*>(
-          PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),
-                      nb::dict().ptr(), nullptr)));
-    }
-    if (frame) {
-      PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));
-    }
-  }
-}
-
-void raiseBuiltin(const infer::BuiltinError& error, const Word* payload) {
-  const auto first = static_cast<std::int64_t>(payload[0]);
-  std::string message =
-      first < 0 && !error.messageIfNegative.empty() ? error.messageIfNegative : error.message;
-  const auto fill = [&](std::string_view field, const std::string& number) {
-    if (const std::size_t position = message.find(field); position != std::string::npos) {
-      message.replace(position, field.size(), number);
-    }
-  };
-  fill("{0}", error.firstIsUnsigned ? std::to_string(payload[0]) : std::to_string(first));
-  fill("{1}", std::to_string(static_cast<std::int64_t>(payload[1])));
-  if (PyObject* type = PyObject_GetAttrString(PyImport_AddModule("builtins"), error.name.c_str())) {
-    PyErr_SetString(nb::steal(type).ptr(), message.c_str());
-  }
-}
-
 ir::Site withoutThread(const ir::Site& site) {
   const auto* thread = dynamic_cast<const ir::ThreadSite*>(site.detail.get());
   return {thread != nullptr ? thread->raised : site.detail, site.location};
@@ -110,11 +73,19 @@ const infer::ValueSite* valueSiteOf(const void* program, std::int32_t site) {
       withoutThread(static_cast<const ir::Module*>(program)->sites[site]).detail.get());
 }
 
-ir::Site failedSite(const ir::Site& site, const Word* payload) {
-  if (const auto* either = dynamic_cast<const ir::EitherSite*>(site.detail.get())) {
-    return payload[2] != 0 ? either->ifTrue : either->ifFalse;
+void raiseValue(const infer::ValueSite& site, const Word* payload) {
+  nb::object exception = nb::steal(box(*site.type, payload, Boxing::Display));
+  if (!exception) {
+    return;
   }
-  return site;
+  if (const auto* raise = dynamic_cast<const infer::RaiseSite*>(&site); raise && raise->hasCause) {
+    const nb::object cause = exception[1];
+    exception = nb::object(exception[0]);
+    PyException_SetCause(exception.ptr(), cause.is_none() ? nullptr : Py_NewRef(cause.ptr()));
+  }
+  // Raising it anew would replace the context that it got in compiled code.
+  nb::steal(PyException_GetContext(exception.ptr())) ? restoreException(exception)
+                                                     : setException(exception);
 }
 
 /// Moves the pending exception into the context.
@@ -155,6 +126,61 @@ void discardError(const void* program, Status status, const Word* payload) {
 
 } // namespace
 
+void addTraceback(const ir::Location* location, int frames) {
+  for (; location != nullptr && frames-- > 0; location = location->caller.get()) {
+    nb::object frame;
+    {
+      const nb::error_scope keepsPending;
+      const char* file = PyUnicode_AsUTF8(codeAt(*location)->co_filename);
+      const nb::object code = nb::steal(reinterpret_cast<PyObject*>(
+          PyCode_NewEmpty(file != nullptr ? file : "?", location->code->name.c_str(),
+                          lineAt(*location->code, location->offset))));
+      if (!code) {
+        return;
+      }
+      frame = nb::steal(reinterpret_cast<PyObject*>(
+          PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),
+                      nb::dict().ptr(), nullptr)));
+    }
+    if (frame) {
+      PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));
+    }
+  }
+}
+
+void raiseBuiltin(const infer::BuiltinError& error, const Word* payload) {
+  const auto first = static_cast<std::int64_t>(payload[0]);
+  std::string message =
+      first < 0 && !error.messageIfNegative.empty() ? error.messageIfNegative : error.message;
+  const auto fill = [&](std::string_view field, const std::string& number) {
+    if (const std::size_t position = message.find(field); position != std::string::npos) {
+      message.replace(position, field.size(), number);
+    }
+  };
+  fill("{0}", error.firstIsUnsigned ? std::to_string(payload[0]) : std::to_string(first));
+  fill("{1}", std::to_string(static_cast<std::int64_t>(payload[1])));
+  if (PyObject* type = PyObject_GetAttrString(PyImport_AddModule("builtins"), error.name.c_str())) {
+    PyErr_SetString(nb::steal(type).ptr(), message.c_str());
+  }
+}
+
+ir::Site failedSite(const ir::Site& site, const Word* payload) {
+  if (const auto* either = dynamic_cast<const ir::EitherSite*>(site.detail.get())) {
+    return payload[2] != 0 ? either->ifTrue : either->ifFalse;
+  }
+  return site;
+}
+
+const ir::LocationPtr& firstToReport(const ir::Site& site) {
+  const auto* raise = dynamic_cast<const infer::RaiseSite*>(site.detail.get());
+  return raise != nullptr && raise->isReraise ? site.location->caller : site.location;
+}
+
+void restoreException(nb::handle exception) {
+  PyErr_Restore(Py_NewRef(exception.type().ptr()), Py_NewRef(exception.ptr()),
+                PyException_GetTraceback(exception.ptr()));
+}
+
 void setPythonError(nb::handle function) noexcept {
   try {
     translate(function);
@@ -183,9 +209,7 @@ void raiseFromStatus(const ir::Module& program, Context& context, Status status)
     if (const auto* fault = dynamic_cast<const ir::KernelFault*>(site.detail.get())) {
       site.location = raiseKernelFault(*fault, payload[0], std::exchange(place, nullptr));
     } else if (const infer::ValueSite* raised = valueSiteOf(&program, status - 1)) {
-      if (PyObject* exception = box(*raised->type, payload.data(), Boxing::Display)) {
-        setException(nb::steal(exception));
-      }
+      raiseValue(*raised, payload.data());
       releaseLeaves(*raised->type, payload.data());
     } else {
       raiseBuiltin(static_cast<const infer::BuiltinError&>(*site.detail), payload.data());
@@ -193,7 +217,7 @@ void raiseFromStatus(const ir::Module& program, Context& context, Status status)
     if (place != nullptr) {
       nameFailingThread(site.location, place);
     }
-    addTraceback(site.location.get());
+    addTraceback(firstToReport(site).get());
   }
   for (int i = 0; i < traceLength; ++i) {
     addTraceback(program.sites[trace[i]].location.get());
@@ -210,8 +234,11 @@ void emitWarnings(const ir::Module& module) {
 }
 
 void installHostHooks() {
-  runtime::setHostHooks(
-      {.checkSignals = checkSignals, .print = print, .discardError = discardError});
+  prepareCatching();
+  runtime::setHostHooks({.checkSignals = checkSignals,
+                         .print = print,
+                         .discardError = discardError,
+                         .errorTask = doErrorTask});
 }
 
 } // namespace mulga::python

@@ -78,6 +78,11 @@ void mulga_trace(Context* context, std::int32_t site) {
   }
 }
 
+Word mulga_error_task(Context* context, std::int32_t task, std::int32_t site,
+                      const Word* operands) {
+  return installedHooks.errorTask(context, static_cast<ErrorTask>(task), site, operands);
+}
+
 Status mulga_print(Context* context, std::int32_t site, const Word* operands) {
   return installedHooks.print ? installedHooks.print(context, site, operands) : kOk;
 }

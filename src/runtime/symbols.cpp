@@ -69,6 +69,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_copy_strided", mulga_copy_strided},
       {"mulga_device_step", mulga_device_step},
       {"mulga_get_chunk_size", mulga_get_chunk_size},
+      {"mulga_error_task", mulga_error_task},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_matmul", mulga_matmul},
       {"mulga_adopt", mulga_adopt},
