@@ -151,6 +151,11 @@ private:
           frame.slots[variable] = unbound_;
         }
       }
+      // So may what is about to be popped, as it is where a pattern has failed to match.
+      for (int depth = 1, index = flow_.block(target).begin;
+           flow_.instruction(index).opcode == Opcode::Pop; ++depth, ++index) {
+        frame.top(depth) = unbound_;
+      }
     }
     edges_.push_back({target, e_.b.block, std::move(frame), offset_, nextSerial_++});
   }
