@@ -62,6 +62,15 @@ def keeps_arguments(cls: type[BaseException]) -> bool:
     return not issubclass(cls, OSError) and not any(isinstance(m, FunctionType) for m in methods)
 
 
+def arrays_match_sequences() -> bool:
+    """Whether a sequence pattern takes an array, which depends on NumPy's version."""
+    subject: object = np.empty(0)
+    match subject:
+        case []:
+            return True
+    return False
+
+
 def positional_patterns(cls: type, count: int) -> tuple[str | None, ...]:
     """The attributes that a class pattern's positions stand for. None is the subject itself."""
     matches_itself = issubclass(cls, (bytes, dict, float, int, list, set, str, tuple))

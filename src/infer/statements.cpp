@@ -71,6 +71,9 @@ Value isSequencePattern(Emitter& e, const Value& subject) {
     return pythonBool(
         e.b.binary(ir::Op::And, isSequencePattern(e, subject.item(0)).leaf(), subject.leaf()));
   }
+  if (subject.is(Kind::Array)) {
+    return e.materialize(askHost(e, "arrays_match_sequences", {}));
+  }
   return e.boolean(subject.is(Kind::Tuple) || subject.is(Kind::List) ||
                    subject.is(Kind::Display) || subject.is(Kind::Range));
 }

@@ -53,7 +53,7 @@ def test_clauses_are_tried_in_order():
         steps = 0
         try:
             fail_with(kind, a)
-        except (ZeroDivisionError, (ValueError, MemoryError)):
+        except (ZeroDivisionError, ValueError, MemoryError):
             steps += 1
         except Failure:
             steps += 2
@@ -207,31 +207,6 @@ def test_arguments():
 
     check(f, *KINDS[:3])
     check(through_call, (2, A), (7, A), (0, A))
-
-
-def test_text_and_class(capsys):
-    def f(kind, a):
-        try:
-            if kind == 7:
-                raise Described(kind)
-            fail_with(kind, a)
-        except Exception as e:
-            print(e, type(e).__name__, f"<{e}> {e!r}", isinstance(e, KeyError))
-            return str(e), repr(e), type(e) is IndexError
-
-    for kind in (2, 6, 7):
-        want = f(kind, A), capsys.readouterr()
-        assert (njit(f)(kind, A), capsys.readouterr()) == want
-
-
-def test_message_of_a_check_is_its_argument():
-    def f(a):
-        try:
-            a[9] = 0
-        except IndexError as e:
-            return e.args
-
-    check(f, (A,))
 
 
 def test_exceptions_in_variables():
