@@ -52,7 +52,7 @@ def test_clauses_are_tried_in_order():
     def f(kind, a):
         steps = 0
         try:
-            fail_with(kind, a)
+            a[1] = fail_with(kind, a)
         except (ZeroDivisionError, ValueError, MemoryError):
             steps += 1
         except Failure:
