@@ -39,18 +39,15 @@ def tokenizer(source):
     return len(tokens), len(names)
 
 
-def dijkstra(sources, targets, weights):
-    graph = {}
+def dijkstra(sources, targets, weights, count):
+    graph = [[(node, 0.0)] for node in range(count)]
     for u, v, w in zip(sources, targets, weights):
-        if u not in graph:
-            graph[u] = [(v, w)]
-        else:
-            graph[u].append((v, w))
+        graph[u].append((v, w))
     distance = {sources[0]: 0.0}
     heap = [(0.0, sources[0])]
     while heap:
         d, u = heapq.heappop(heap)
-        if d > distance[u] or u not in graph:
+        if d > distance[u]:
             continue
         for v, w in graph[u]:
             if v not in distance or d + w < distance[v]:
@@ -158,7 +155,7 @@ def _maze(rng, size):
 CONTAINER_PROGRAMS = [
     Program(word_count, lambda rng, n: (" ".join(_words(rng, n)),), 100_000),
     Program(tokenizer, _source, 20_000),
-    Program(dijkstra, lambda rng, n: (*_edges(rng, n, 6), rng.random(6 * n)), 20_000),
+    Program(dijkstra, lambda rng, n: (*_edges(rng, n, 6), rng.random(6 * n), n), 20_000),
     Program(breadth_first, _maze, 400),
     Program(group_sums, lambda rng, n: (_zipf(rng, n, 50_000), rng.random(n)), 400_000),
     Program(collatz_memo, lambda rng, n: (n,), 100_000),
