@@ -7,7 +7,15 @@ from typing import Any
 from mulga import types
 from mulga._lib.cursors import as_cursor
 from mulga._lib.intrinsics import length, list_append, select, truth, weaken
-from mulga._lib.kinds import is_integer, is_iterable, is_list, is_none, is_real, is_tuple
+from mulga._lib.kinds import (
+    is_integer,
+    is_iterable,
+    is_list,
+    is_none,
+    is_real,
+    is_sequence,
+    is_tuple,
+)
 from mulga._lib.registry import overload
 from mulga._lib.scalars import to_index
 
@@ -229,7 +237,7 @@ def _register_bisection(search: Any, insert: Any, is_right: bool) -> None:
             has_bounds = is_integer(lo) and (is_none(hi) or is_integer(hi))
             return implementation if accepts(a) and has_bounds else None
 
-    register(search, find, is_iterable)
+    register(search, find, is_sequence)
     register(insert, find_and_insert, is_list)
 
 

@@ -83,6 +83,12 @@ Word* loadArray(const Type& type, PyObject* object, Word* words) {
   return words + type.leaves.size();
 }
 
+[[noreturn]] void refuseSecondType(const Type& list) {
+  throw nb::type_error(
+      ("one " + nounFor(list) + " is passed twice, and would need a different type each time")
+          .c_str());
+}
+
 bool isPlainFormOf(const Type& list, PyObject* object) {
   if (!isEntries(list)) {
     return PyList_CheckExact(object);
@@ -139,7 +145,7 @@ Word* ListExchange::load(const Type& type, PyObject* object, Word* words) {
   Word* end = nullptr;
   if (const Type* list = listIn(type)) {
     *words = reinterpret_cast<Word>(isPlainFormOf(*list, object) ? loadContainer(*list, object)
-                                                                 : loadShared(*list, object));
+                                                                 : borrowShared(*list, object));
     end = *words != 0 ? words + 1 : nullptr;
   } else if (type.is(Kind::Optional)) {
     end = std::fill_n(words, type.leaves.size(), 0);
@@ -165,12 +171,24 @@ Word* ListExchange::load(const Type& type, PyObject* object, Word* words) {
   return end;
 }
 
+List* ListExchange::borrowShared(const Type& type, PyObject* object) {
+  const Shared* shared = asSharedContainer(object);
+  if (shared == nullptr) {
+    return nullptr;
+  }
+  if (hasItemType(type) ? std::ranges::count(untyped_, object) > 0 : hasItemType(*shared->type)) {
+    refuseSecondType(type);
+  }
+  if (!hasItemType(type)) {
+    untyped_.push_back(object);
+  }
+  return loadShared(type, object);
+}
+
 List* ListExchange::loadContainer(const Type& type, PyObject* object) {
   if (const auto known = positions_.find(object); known != positions_.end()) {
     if (!haveSameStorage(loaded_[known->second].type->items[0], type.items[0])) {
-      throw nb::type_error(
-          ("one " + nounFor(type) + " is passed twice, and would need a different type each time")
-              .c_str());
+      refuseSecondType(type);
     }
     return loaded_[known->second].list;
   }

@@ -57,6 +57,7 @@ private:
   };
 
   runtime::List* loadContainer(const infer::Type& type, PyObject* object);
+  runtime::List* borrowShared(const infer::Type& type, PyObject* object);
   void loadItems(const Loaded& loaded);
   void loadEntries(const Loaded& loaded);
   bool writeBack(const Loaded& loaded);
@@ -67,6 +68,8 @@ private:
                         const Loaded* before);
 
   std::vector<Loaded> loaded_;
+  /// The typed containers that the code takes to stay empty.
+  std::vector<PyObject*> untyped_;
   std::unordered_map<PyObject*, std::size_t> positions_;
   std::unordered_map<const runtime::List*, nb::object> objects_;
 };

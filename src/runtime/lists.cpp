@@ -15,6 +15,8 @@ namespace {
 /// The passes assume that no length is greater.
 constexpr std::int64_t kMostItems = std::int64_t{1} << 48;
 constexpr std::int64_t kLeastCapacity = 4;
+/// A short list doubles, since moving it costs far more than its spare room.
+constexpr std::int64_t kDoublingCapacity = 1024;
 /// A tail up to this size is set aside, so that the rest moves as one block.
 constexpr std::size_t kMostAsideBytes = 512;
 
@@ -52,7 +54,8 @@ std::int64_t mulga_list_reserve(Context* /*context*/, List* list, std::int64_t c
   if (count > kMostItems - list->length) {
     return 0;
   }
-  const std::int64_t grown = std::min(list->capacity + (list->capacity / 2), kMostItems);
+  const std::int64_t spare = list->capacity / (list->capacity < kDoublingCapacity ? 1 : 2);
+  const std::int64_t grown = std::min(list->capacity + spare, kMostItems);
   const std::int64_t capacity = std::max({list->length + count, grown, kLeastCapacity});
   void* items = std::realloc(list->items, bytesFor(*list, capacity));
   if (items == nullptr) {

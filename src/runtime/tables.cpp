@@ -1,6 +1,7 @@
 #include "runtime/tables.h"
 
 #include "runtime/memory.h"
+#include "runtime/os.h"
 
 #include <algorithm>
 #include <array>
@@ -18,8 +19,11 @@ namespace {
 constexpr std::int64_t kLeastCapacity = 8;
 /// A slot must hold any position.
 constexpr std::int64_t kMostCapacity = std::int64_t{1} << 31;
-/// Up to here a table grows fourfold, which halves the work of moving its entries.
+/// Up to here a table grows fourfold, which halves the work of moving its entries, and its index
+/// stays a quarter full, which spares most probes a mispredicted branch.
 constexpr std::int64_t kSmallCapacity = 1 << 15;
+constexpr std::size_t kHugePageBytes = 4 << 20;
+constexpr std::int64_t kPrefetchDistance = 16;
 
 /// The index of every table that has no entries yet. It is never written.
 constinit std::uint32_t noSlots = 0;
@@ -283,8 +287,9 @@ void pack(Table& table) {
 /// Packs the entries and indexes them anew. The capacity is a power of two, no less than before.
 bool rebuild(Table& table, std::int64_t capacity) {
   List& entries = table.entries;
+  const std::int64_t slotCount = capacity * (capacity <= kSmallCapacity ? 4 : 2);
   auto* slots = static_cast<std::uint32_t*>(
-      capacity <= kMostCapacity ? std::calloc(2 * capacity, sizeof(std::uint32_t)) : nullptr);
+      capacity <= kMostCapacity ? std::calloc(slotCount, sizeof(std::uint32_t)) : nullptr);
   void* items =
       slots != nullptr ? std::realloc(entries.items, capacity * entries.itemBytes) : slots;
   if (items == nullptr) {
@@ -295,9 +300,14 @@ bool rebuild(Table& table, std::int64_t capacity) {
   entries.items = static_cast<std::byte*>(items);
   entries.capacity = capacity;
   table.slots = slots;
-  table.mask = (2 * capacity) - 1;
+  table.mask = slotCount - 1;
+  if (slotCount * sizeof(std::uint32_t) >= kHugePageBytes) {
+    adviseHugePages(slots, slotCount * sizeof(std::uint32_t));
+  }
   pack(table);
   for (std::int64_t i = 0; i < entries.length; ++i) {
+    const std::uint64_t later = *table.at(std::min(i + kPrefetchDistance, entries.length - 1));
+    __builtin_prefetch(&slots[firstSlot(table, later)]);
     index(table, *table.at(i), i);
   }
   return true;

@@ -90,6 +90,19 @@ def test_memory_is_shared():
     assert table[3, 0.5].tolist() == [1, 1]
 
 
+def test_an_untyped_container_cannot_be_passed_with_two_types():
+    @njit
+    def grow(seen, changed):
+        changed.append(1)
+        return len(seen)
+
+    items = List()
+    with pytest.raises(TypeError, match="passed twice"):
+        grow(items, items)
+    items.append(0)
+    assert grow(items, items) == 2
+
+
 def test_an_array_lives_as_long_as_its_container():
     a = np.arange(3.0)
     before = sys.getrefcount(a)
