@@ -6,10 +6,12 @@ use fails.
 """
 
 import functools
+import sys
 from collections.abc import Callable
-from types import FunctionType
+from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
+from mulga import _structs
 from mulga._lib import registry
 from mulga.errors import UnsupportedError
 
@@ -57,10 +59,19 @@ class _Placeholder(type):
         if args and any(path.endswith(f".{marker}") for marker in _MARKERS):
             return args[0]
         if name not in _REGISTRARS:
+            if _is_importing(sys._getframe(1)):
+                return placeholder(f"{path}(...)")
             raise UnsupportedError(_explanation(path))
         if name in _DEFINERS and args:
             _forbid_calls(args[0], path)
+        elif path.endswith("typeof_impl.register") and args:
+            _forbid_instances(args[0], path)
         return lambda decorated: decorated
+
+
+def _is_importing(frame: FrameType) -> bool:
+    """Whether it is the top level of a library, which may make constants such as `IntType(8)`."""
+    return frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"
 
 
 @functools.cache
@@ -84,6 +95,13 @@ def _forbid_calls(target: object, definer: str) -> None:
     if isinstance(target, (FunctionType, type)) and not registry.is_registered(target):
         refuse = _refusal(f"{target.__name__}, which {definer} defines,")
         registry.overload(target)(lambda *types: refuse)
+
+
+def _forbid_instances(cls: type, definer: str) -> None:
+    @_structs.recognize
+    def refuse(obj: object) -> None:
+        if isinstance(obj, cls):
+            raise UnsupportedError(_explanation(f"the class {cls.__name__}, which {definer} types,"))
 
 
 def intrinsic(definition: Any = None, **options: Any) -> Any:

@@ -122,7 +122,7 @@ def test_what_needs_llvmlite_fails_on_use_and_not_on_import():
         import sys
         from numba import njit, types
         from numba.core import cgutils
-        from numba.core.errors import UnsupportedError
+        from numba.core.errors import TypingError
         from numba.core.imputils import lower_builtin
         from numba.extending import intrinsic, models, register_model, type_callable, typeof_impl
 
@@ -152,17 +152,22 @@ def test_what_needs_llvmlite_fails_on_use_and_not_on_import():
         def count(x):
             return count_bits(x) if x else 0
 
+        library = {"__name__": "library", "ir": ir}
+        exec("byte = ir.IntType(8)", library)
+
         assert count(0) == 0
         for use, subject in [
             (lambda: count(1), "the intrinsic count_bits"),
             (lambda: njit(lambda: stub(1))(), "stub"),
             (lambda: cgutils.alloca_once(None), "numba.core.cgutils.alloca_once"),
             (lambda: ir.IntType(8), "llvmlite.ir.IntType"),
+            (lambda: library["byte"](0), "llvmlite.ir.IntType"),
             (lambda: Model(), "Model"),
+            (lambda: njit(lambda x: 0)(Interval()), "class Interval"),
         ]:
             try:
                 use()
-            except UnsupportedError as error:
+            except TypingError as error:
                 assert subject in str(error) and "Mulga does not offer" in str(error), error
             else:
                 raise AssertionError(subject)
