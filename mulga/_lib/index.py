@@ -142,7 +142,7 @@ FUNCTIONS = {
     "numpy.polynomial.polyutils": {"power_series": "trimseq as_series"},
     "mulga._threads": {
         "threads": "prange get_num_threads set_num_threads get_thread_id "
-        "get_parallel_chunksize set_parallel_chunksize",
+        "get_parallel_chunksize set_parallel_chunksize parallel_chunksize",
         "array_iterators": "pndindex",
     },
 }

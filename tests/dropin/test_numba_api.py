@@ -171,3 +171,19 @@ def test_chunk_size_from_compiled_code():
     for setter in (swap, mulga.set_parallel_chunksize):
         with pytest.raises(ValueError, match="non-negative"):
             setter(-1)
+
+
+def test_chunk_size_block_in_compiled_code():
+    @njit(parallel=True)
+    def total_of(a, count):
+        total = 0.0
+        with mulga.parallel_chunksize(3):
+            for i in prange(count):
+                total += a[i]
+        return total, mulga.get_parallel_chunksize()
+
+    a = np.array([1e20, 0, 0, -1e20, 1, 1])
+    assert total_of(a, 6) == (0.0, 0)  # in one chunk, it would be 2
+    with pytest.raises(IndexError):
+        total_of(a, 7)
+    assert mulga.get_parallel_chunksize() == 0
