@@ -8,6 +8,7 @@
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
 ("buffer", readonly)        ("generator",)
 ("struct", cls, (field, ...))        ("cell",)        ("cursor", name)
+("coroutine", name, (yielded, returned))        ("function", name)
 
 A record has its `np.dtype` in place of a name.
 """
@@ -102,6 +103,8 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "struct": lambda cls, fields: cls._from_fields(tuple(map(from_description, fields))),
     "cell": types._Cell,
     "cursor": types._Cursor,
+    "coroutine": lambda name, items: types.Generator(name, *map(from_description, items)),
+    "function": types._InnerFunction,
     "other": types._Other,
 }
 

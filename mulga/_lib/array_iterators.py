@@ -13,13 +13,12 @@ from mulga._lib.intrinsics import (
     length,
     make_grid,
     quotient,
-    refuse,
     remainder,
     select,
     type_of,
     weaken,
 )
-from mulga._lib.kinds import is_array, is_definite, is_sequence
+from mulga._lib.kinds import is_array, is_definite
 from mulga._lib.nested import as_array
 from mulga._lib.registry import implements, overload, overload_attribute, overload_method
 from mulga._lib.scalars import to_index
@@ -176,17 +175,3 @@ def _set_flat(a: Any, name: Any, value: Any) -> None:
 @overload(setattr)
 def choose_set_flat(a: Any, name: Any, value: Any, /) -> Any:
     return _set_flat if is_array(a) and getattr(name, "literal_value", "") == "flat" else None
-
-
-# iter
-
-
-def _item(sequence: Any, index: Any) -> Any:
-    return sequence[index[0]]
-
-
-@implements(iter, each=is_sequence)
-def iter_(sequence: Any, /) -> Any:
-    if type_of(sequence)._kind == "list":
-        refuse("iter() does not take a list: loop over the list itself")
-    return make_grid("iterator", _item, sequence, (length(sequence),), False)

@@ -63,9 +63,9 @@ def _take_counting(cursor: Any, position: Any) -> Any:
     return (position[0], item), (position[0] + 1, inner)
 
 
-def zip_cursors(iterables: Any) -> Any:
+def zip_cursors(iterables: Any, strict: Any) -> Any:
     cursors = _as_cursors(iterables)
-    return make_cursor("zip", _starts_of(cursors), cursors, _advance_all, _take_all)
+    return make_cursor("zip", _starts_of(cursors), (cursors, strict), _advance_zip, _take_zip)
 
 
 def _as_cursors(iterables: Any) -> Any:
@@ -80,14 +80,39 @@ def _starts_of(cursors: Any) -> Any:
     return (start_of(cursors[0]),) + _starts_of(cursors[1:])
 
 
-def _advance_all(cursors: Any, positions: Any) -> Any:
+def _advance_zip(state: Any, positions: Any) -> Any:
+    return _advance_all(state[0], positions, state[1], 1)
+
+
+def _take_zip(state: Any, positions: Any) -> Any:
+    return _take_all(state[0], positions)
+
+
+def _advance_all(cursors: Any, positions: Any, strict: Any, number: Any) -> Any:
+    """`number` is that of the first of these among the arguments of `zip`."""
     if length(cursors) == 0:
         return True, ()
     found, first = advance(cursors[0], positions[0])
     if not found:
+        if strict and number > 1:
+            raise ValueError(evaluate(_mismatch, number, "shorter"))
+        if strict:
+            _require_ended(cursors[1:], positions[1:], 2)
         return False, positions
-    found, rest = _advance_all(cursors[1:], positions[1:])
+    found, rest = _advance_all(cursors[1:], positions[1:], strict, number + 1)
     return found, (first,) + rest
+
+
+def _require_ended(cursors: Any, positions: Any, number: Any) -> None:
+    if length(cursors) > 0:
+        if advance(cursors[0], positions[0])[0]:
+            raise ValueError(evaluate(_mismatch, number, "longer"))
+        _require_ended(cursors[1:], positions[1:], number + 1)
+
+
+def _mismatch(number: int, how: str) -> str:
+    others = "argument 1" if number == 2 else f"arguments 1-{number - 1}"
+    return f"zip() argument {number} is {how} than {others}"
 
 
 def _take_all(cursors: Any, positions: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.intrinsics import length, promote, select, type_of
-from mulga._lib.kinds import is_iterable, is_list, is_none, is_real, is_time, is_tuple
+from mulga._lib.kinds import has_length, is_iterable, is_list, is_none, is_real, is_time, is_tuple
 from mulga._lib.registry import overload
 from mulga.errors import TypingError
 
@@ -74,6 +74,28 @@ def _of_iterable(beats: Any, empty_message: str, has_default: bool) -> Any:
     return extreme
 
 
+def _of_iterator(beats: Any, empty_message: str, has_default: bool) -> Any:
+    """For items that can only be read once."""
+
+    def extreme(items: Any, *, key: Any = None, default: Any = None) -> Any:
+        is_empty = True
+        for item in items:
+            item_key = item if key is None else key(item)
+            if is_empty:
+                best, best_key, is_empty = item, item_key, False
+            elif key is None:
+                best = _pick(beats, best, item)
+            elif beats(item_key, best_key):
+                best, best_key = item, item_key
+        if not is_empty:
+            return best
+        if has_default:
+            return default
+        raise ValueError(empty_message)
+
+    return extreme
+
+
 def _of_several(beats: Any) -> Any:
     def extreme(*items: Any, key: Any = None) -> Any:
         return _best(beats, items, key)
@@ -90,7 +112,8 @@ def _register(target: Any, beats: Any, of_two: Any) -> None:
             has_rows = isinstance(first, types.Array) and first.ndim > 1
             if not is_iterable(first) or (has_rows and is_none(key)):
                 return None
-            return _of_iterable(beats, f"{name}() iterable argument is empty", default is not None)
+            make = _of_iterable if has_length(first) else _of_iterator
+            return make(beats, f"{name}() iterable argument is empty", default is not None)
         if default is not None:
             raise TypingError(f"{name}() takes a default only with a single iterable")
         values = (first, *rest)

@@ -16,7 +16,8 @@ FUNCTIONS = {
         "dicts": "dict",
         "sets": "set frozenset",
         "hashing": "hash",
-        "array_iterators": "iter setattr",
+        "array_iterators": "setattr",
+        "iterators": "iter next map filter",
         "reshaping": "setattr",
         "array_operators": "abs divmod pow",
     },
@@ -33,7 +34,11 @@ FUNCTIONS = {
         "array_attributes": "truth",
         "matmul": "matmul imatmul",
         "conversions": "index abs",
+        "iterators": "contains",
+        "operator_functions": "concat iconcat countOf indexOf length_hint call is_none is_not_none "
+        "itemgetter attrgetter methodcaller",
     },
+    "functools": {"iterators": "reduce"},
     "math": {
         "math_integers": "gcd lcm isqrt factorial comb perm",
         "math_parts": "frexp ldexp modf ulp isclose",
@@ -81,6 +86,7 @@ FUNCTIONS = {
         "splitting": "split array_split hsplit vsplit dsplit unstack",
         "array_iterators": "ndindex ndenumerate",
         "nditer": "nditer",
+        "from_iterators": "fromiter",
         "padding": "pad",
         "array_sums": "sum prod nansum nanprod any all count_nonzero",
         "array_extremes": "min max amin amax nanmin nanmax ptp",
@@ -175,6 +181,7 @@ METHODS = {
         "list_conversions": "__array__ _as_index",
     },
     "slice": {"sequences": "indices"},
+    **{kind: {"iterators": "__next__ close send"} for kind in ("other", "cursor", "coroutine")},
     "generator": {
         "random_integers": "integers",
         "random_shuffles": "shuffle permutation permuted",
@@ -236,6 +243,7 @@ _ONLY_MOVING = (
     "result_type promote_types can_cast issubdtype iscomplexobj isrealobj isfortran "
     "may_share_memory shares_memory pad diag triu tril meshgrid block isscalar builtins.setattr "
     "take take_along_axis compress extract put put_along_axis putmask place "
+    "builtins.next builtins.map builtins.filter reduce fromiter call "
 )
 
 LIST_OPERATIONS = "add iadd mul imul delitem contains lt le gt ge sorted"

@@ -45,6 +45,8 @@ strictly = Intrinsic("strictly")
 checks_division = Intrinsic("checks_division")
 #: named(cls, items): the tuple, as an instance of a constant class that `namedtuple` made.
 named = Intrinsic("named")
+#: attribute(x, name): by its constant name.
+attribute = Intrinsic("attribute")
 
 # Scalars
 
@@ -233,3 +235,15 @@ make_cursor = Intrinsic("make_cursor")
 iterable = Intrinsic("iterable")
 #: item_at(sequence, i): `i` is an int64 that is in range.
 item_at = Intrinsic("item_at")
+
+# Generators. A library function may be one too. It is then specialised, not inlined, so its
+# arguments are no constants.
+
+#: resume(generator): whether it has another item, and the item or a placeholder.
+resume = Intrinsic("resume")
+#: blank_item(generator): that placeholder.
+blank_item = Intrinsic("blank_item")
+#: return_value(generator): of one that has just run out.
+return_value = Intrinsic("return_value")
+#: close_generator(generator)
+close_generator = Intrinsic("close_generator")

@@ -5,14 +5,16 @@ from typing import Any
 from mulga import types
 from mulga._lib.cursors import as_cursor, enumerate_cursor, zip_cursors
 from mulga._lib.intrinsics import (
+    evaluate,
     length,
     make_enumerate,
     make_range,
     make_reversed,
     make_zip,
+    type_of,
     weaken,
 )
-from mulga._lib.kinds import is_integer, is_iterable, is_sequence
+from mulga._lib.kinds import has_length, is_integer, is_iterable, is_sequence
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import to_index
 from mulga.errors import TypingError
@@ -54,11 +56,7 @@ def len_(obj: Any, /) -> Any:
 def choose_enumerate(iterable: Any, start: Any = types.int64) -> Any:
     if not is_iterable(iterable) or not is_integer(start):
         return None
-    return _enumerate_lazily if _needs_cursor(iterable) else _enumerate
-
-
-def _needs_cursor(t: types.Type) -> bool:
-    return isinstance(t, (types._Cursor, types._Struct))
+    return _enumerate if has_length(iterable) else _enumerate_lazily
 
 
 def _enumerate_lazily(iterable: Any, start: Any = 0) -> Any:
@@ -73,17 +71,29 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
 def choose_zip(*iterables: Any, strict: Any = None) -> Any:
     if not iterables or not all(map(is_iterable, iterables)):
         return None
-    if strict is None and any(map(_needs_cursor, iterables)):
-        return _zip_lazily
-    return _zip if strict is None or is_integer(strict) else None
+    if strict is not None and not is_integer(strict):
+        return None
+    # Python finds that the lengths differ only when the shortest runs out.
+    return _zip if strict is None and all(map(has_length, iterables)) else _zip_lazily
 
 
-def _zip_lazily(*iterables: Any) -> Any:
-    return zip_cursors(iterables)
+def _zip_lazily(*iterables: Any, strict: Any = False) -> Any:
+    if evaluate(_has_mixed_tuple, type_of(iterables)):
+        return _zip_unrolled(iterables, strict)
+    return zip_cursors(iterables, strict)
 
 
-def _zip(*iterables: Any, strict: Any = False) -> Any:
-    # Python finds this out only when the shortest runs out, but an iterator here cannot raise.
+def _has_mixed_tuple(iterables: Any) -> bool:
+    """Whether a loop must be unrolled, which only one over sequences can be."""
+    is_mixed = any(isinstance(t, types.Tuple) for t in iterables)
+    return is_mixed and all(map(has_length, iterables))
+
+
+def _zip(*iterables: Any) -> Any:
+    return make_zip(*iterables)
+
+
+def _zip_unrolled(iterables: Any, strict: Any) -> Any:
     if strict and not _equally_long(iterables):
         raise ValueError("zip() arguments have different lengths")
     return make_zip(*iterables)

@@ -43,6 +43,16 @@ def is_iterable(t: object) -> bool:
     return is_sequence(t) or isinstance(t, (types._Other, types._Struct))
 
 
+def is_iterator(t: object) -> bool:
+    """Whether reading it uses it up."""
+    return isinstance(t, types._Other) and not t.name.startswith("method ")
+
+
+def has_length(t: object) -> bool:
+    """Whether `length` knows how many items an iterable has, without reading them."""
+    return not isinstance(t, (types._Cursor, types._Struct))
+
+
 def is_definite(t: object) -> bool:
     """Declining an optional makes the compiler ask again, for None and for its content."""
     return not isinstance(t, types.Optional)

@@ -7,6 +7,7 @@ from mulga._lib.intrinsics import (
     allocate,
     cast,
     divide,
+    evaluate,
     length,
     libm,
     select,
@@ -14,7 +15,7 @@ from mulga._lib.intrinsics import (
     type_of,
     weaken,
 )
-from mulga._lib.kinds import is_iterable, is_real, is_scalar, is_sequence, is_tuple
+from mulga._lib.kinds import has_length, is_iterable, is_real, is_scalar, is_sequence, is_tuple
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import INF, is_finite, to_floats, two_sum
 from mulga.types import Array, float64, int64
@@ -49,7 +50,8 @@ def fsum(seq: Any, /) -> Any:
 
 def _exact_sum(seq: Any) -> Any:
     """Shewchuk's summation, as in CPython: the partials hold the sum so far exactly."""
-    partials = allocate((min(length(seq), _MAX_PARTIALS),), float64, "C", False)
+    most = length(seq) if evaluate(has_length, type_of(seq)) else _MAX_PARTIALS
+    partials = allocate((min(most, _MAX_PARTIALS),), float64, "C", False)
     count = 0
     special = 0.0
     for item in seq:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mulga._lib.intrinsics import cast, length, make_complex, select, type_of, weaken
-from mulga._lib.kinds import is_iterable, is_list, is_scalar, is_tuple
+from mulga._lib.intrinsics import cast, evaluate, length, make_complex, select, type_of, weaken
+from mulga._lib.kinds import has_length, is_iterable, is_list, is_scalar, is_tuple
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import is_finite, two_sum
 from mulga._lib.versions import SUM_COMPENSATES_ALL, SUM_COMPENSATES_FLOATS
@@ -20,7 +20,28 @@ def choose_sum(iterable: Any, /, start: Any = None) -> Any:
         numbers = [iterable.dtype] if start is None else [iterable.dtype, start]
         if all(number._kind == "f" and number._weak for number in numbers):
             return _sum_of_floats
+    if SUM_COMPENSATES_FLOATS and is_iterable(iterable) and not has_length(iterable):
+        return _sum_of_iterator
     return _sum if is_iterable(iterable) else None
+
+
+def _is_python_real(t: Any, kinds: str) -> bool:
+    return is_scalar(t) and t._weak and t._kind in kinds
+
+
+def _sum_of_iterator(iterable: Any, start: Any = 0) -> Any:
+    """Only the loop shows whether the items are Python's own floats."""
+    total = start
+    error = 0.0
+    for item in iterable:
+        if evaluate(_is_python_real, type_of(item), "f") and evaluate(
+            _is_python_real, type_of(total), "bif"
+        ):
+            total, lost = two_sum(weaken(cast(total, float64)), item)
+            error += lost
+        else:
+            total = total + item
+    return _corrected(total, error) if evaluate(_is_python_real, type_of(total), "f") else total
 
 
 def _sum_of_floats(iterable: Any, start: Any = 0.0) -> Any:

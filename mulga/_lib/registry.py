@@ -10,6 +10,7 @@ goes to the choosers of `overload_special`, and to the others only if index.py v
 
 import builtins
 import functools
+import operator
 import sys
 from collections.abc import Callable
 from types import BuiltinMethodType, MethodType
@@ -229,6 +230,10 @@ def _entries(target: object) -> list[tuple[Function, Function]]:
         for home, modules in FUNCTIONS.items():
             if home in sys.modules and vars(sys.modules[home]).get(name) is target:
                 _load(modules, name)
+    if isinstance(target, (operator.itemgetter, operator.attrgetter, operator.methodcaller)):
+        from mulga._lib.operator_functions import implement_getter
+
+        return [implement_getter(target)]
     _register_if_ufunc(target)
     if isinstance(target, BuiltinMethodType) and target.__self__ is dict:
         __import__("mulga._lib.dicts")

@@ -29,6 +29,7 @@ from mulga.types.containers import (
     UniTuple,
 )
 from mulga.types.functions import Dispatcher, Function, NamedTupleClass, NumberClass, TypeRef
+from mulga.types.generators import Generator, _InnerFunction
 from mulga.types.misc import (
     EllipsisType,
     Module,

@@ -2,6 +2,7 @@
 // between versions mention a version.
 #include "frontend/bytecode.h"
 #include "frontend/handlers.h"
+#include "frontend/inner_functions.h"
 #include "frontend/unrotate.h"
 
 #include "frontend/unsupported.h"
@@ -60,22 +61,21 @@ int targetOffset(const Raw& jump) {
 const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
   static const std::unordered_map<std::string_view, Opcode> table = {
       {"NOP", Nop},
-      {"RESUME", Nop},
       {"PRECALL", Nop},
       {"NOT_TAKEN", Nop},
       {"COPY_FREE_VARS", Nop},
+      {"END_SEND", Nop},
       {"POP_TOP", Pop},
       {"POP_ITER", Pop},
       {"COPY", Copy},
       {"SWAP", Swap},
       {"PUSH_NULL", PushNull},
-      {"LOAD_CONST", LoadConstant},
       {"LOAD_SMALL_INT", LoadInteger},
       {"LOAD_DEREF", LoadVariable},
       {"STORE_FAST", StoreVariable},
-      {"STORE_DEREF", StoreVariable},
       {"DELETE_FAST", DeleteVariable},
-      {"DELETE_DEREF", DeleteVariable},
+      {"LOAD_CLOSURE", PeekVariable},
+      {"SET_FUNCTION_ATTRIBUTE", Nop},
       {"UNARY_NOT", Not},
       {"TO_BOOL", ToBool},
       {"BINARY_SUBSCR", LoadItem},
@@ -171,18 +171,9 @@ private:
     }
     if (const auto direct = directOpcodes().find(raw_.name); direct != directOpcodes().end()) {
       emit(direct->second, raw_.arg);
-    } else if (!translateVariable() && !translateLoad() && !translateOperator() &&
+    } else if (!translateGenerator() && !translateVariable() && !translateLoad() && !translateOperator() &&
                !translateCall() && !translateFormat() && !translateControl()) {
       unsupported(raw_.name, raw_.offset);
-    }
-  }
-
-  /// From 3.13 on, the cells that make up a closure are loaded as if they were plain variables.
-  void loadFast(int variable) {
-    if (cells_.contains(variable)) {
-      unsupported("LOAD_CLOSURE", raw_.offset);
-    } else {
-      emit(LoadVariable, variable);
     }
   }
 
@@ -192,8 +183,7 @@ private:
     const bool isJumpedTo = std::ranges::any_of(raws_, [&](const Raw& raw) {
       return raw.name.find("JUMP") != std::string_view::npos && targetOffset(raw) == raw_.start;
     });
-    const bool isFree = previous_.name == "LOAD_DEREF" && !cells_.contains(owner.arg);
-    if (owner.opcode != LoadVariable || isFree || isJumpedTo) {
+    if (owner.opcode != LoadVariable || previous_.name == "LOAD_DEREF" || isJumpedTo) {
       emit(StoreAttribute, raw_.arg);
       return;
     }
@@ -201,38 +191,78 @@ private:
     emit(StoreVariable, owner.arg);
   }
 
+  /// The instruction that is so many after this one, or before it.
+  [[nodiscard]] const Raw& neighbour(int distance) const {
+    const auto own = std::ranges::lower_bound(raws_, raw_.start, {}, &Raw::start) - raws_.begin();
+    return raws_[std::clamp(own + distance, std::ptrdiff_t{0}, std::ssize(raws_) - 1)];
+  }
+
+  [[nodiscard]] LastDict lastDict() const {
+    LastDict dict;
+    for (const Raw& raw : raws_) {
+      if (raw.start < raw_.start && raw.name.starts_with("BUILD_") && raw.name.ends_with("_MAP")) {
+        dict = {.offset = raw.offset, .count = raw.arg, .hasConstantKeys = raw.name != "BUILD_MAP"};
+      }
+    }
+    return dict;
+  }
+
   /// From 3.13 on, a function is made bare and then given its parts one by one.
   void translateFunction() {
-    constexpr int kHasAnnotations = 4 | 16;
-    constexpr int kHasClosure = 8;
-    const bool makes = is("MAKE_FUNCTION");
-    const int parts = makes && version_ >= 13 ? 0 : raw_.arg;
-    if (makes && (parts == 0 || (parts == kHasClosure && version_ == 11))) {
-      emit(MakeFunction, parts != 0 ? 1 : 0);
-    } else if ((parts & ~kHasAnnotations) == 0) {
-      emit(Swap, 2);
-      emit(Pop);
-      emit(makes ? MakeFunction : Nop);
-    } else {
-      unsupported("MAKE_FUNCTION", raw_.offset);
+    int flags = version_ >= 13 ? 0 : raw_.arg;
+    for (int ahead = 1; neighbour(ahead).name == "SET_FUNCTION_ATTRIBUTE"; ++ahead) {
+      flags |= neighbour(ahead).arg;
     }
+    const std::vector<FunctionPart> parts = rewriteFunctionParts(out_, flags, lastDict());
+    emit(MakeFunction);
+    for (const FunctionPart part : parts) {
+      emit(SetFunctionPart, static_cast<int>(part));
+    }
+  }
+
+  /// `yield from` becomes a loop, under which the iterable stays for its return value. CPython has
+  /// GET_YIELD_FROM_ITER, LOAD_CONST, SEND, YIELD_VALUE, RESUME and a jump back to the SEND.
+  bool translateGenerator() {
+    if (is("RETURN_GENERATOR")) {
+      emit(StartGenerator);
+    } else if (is("GET_YIELD_FROM_ITER")) {
+      emit(Copy, 1);
+      emit(GetIterator);
+    } else if (is("LOAD_CONST")) {
+      emit(previous_.name == "GET_YIELD_FROM_ITER" ? Nop : LoadConstant, raw_.arg);
+    } else if (is("SEND")) {
+      emit(ForIterator, static_cast<int>(&neighbour(3) - raws_.data()));
+    } else if (is("YIELD_VALUE")) {
+      emit(Yield);
+    } else if (is("RESUME") && previous_.name == "YIELD_VALUE" && neighbour(-2).name == "SEND") {
+      emit(Pop);
+      emit(Jump, static_cast<int>(&neighbour(-2) - raws_.data()));
+    } else if (is("RESUME")) {
+      hasStarted_ = true;
+    } else if (is("JUMP_BACKWARD_NO_INTERRUPT") && neighbour(-3).name == "SEND") {
+      emit(DelegateResult);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   bool translateVariable() {
     if (is("MAKE_CELL")) {
-      cells_.insert(raw_.arg);
-    } else if (is("LOAD_FAST_AND_CLEAR") || (is("LOAD_CLOSURE") && version_ == 11)) {
-      // A comprehension assigns its variables before it reads them, so they need no clearing.
-      emit(PeekVariable, raw_.arg);
-    } else if (is("MAKE_FUNCTION") || is("SET_FUNCTION_ATTRIBUTE")) {
+      emit(MakeCell, raw_.arg, hasStarted_ ? "" : "argument");
+    } else if (is("STORE_DEREF") || is("DELETE_DEREF")) {
+      emit(is("STORE_DEREF") ? StoreVariable : DeleteVariable, raw_.arg, "captured");
+    } else if (is("LOAD_FAST_AND_CLEAR")) {
+      emit(PeekVariable, raw_.arg, "clear");
+    } else if (is("MAKE_FUNCTION")) {
       translateFunction();
     } else if (is("STORE_ATTR")) {
       storeAttribute();
     } else if (is("LOAD_FAST") || is("LOAD_FAST_CHECK") || is("LOAD_FAST_BORROW")) {
-      loadFast(raw_.arg);
+      emit(LoadVariable, raw_.arg);
     } else if (mentions("_LOAD_FAST") || mentions("_STORE_FAST")) {
       const auto access = [&](bool loads, int variable) {
-        loads ? loadFast(variable) : emit(StoreVariable, variable);
+        emit(loads ? LoadVariable : StoreVariable, variable);
       };
       access(raw_.name.starts_with("LOAD"), raw_.arg >> 4);
       access(mentions("_LOAD_FAST"), raw_.arg & 15);
@@ -258,6 +288,9 @@ private:
       emit(is("LOAD_METHOD") ? PushNull : Nop);
     } else if (is("LOAD_ASSERTION_ERROR")) {
       emit(LoadBuiltin, 0, kCommonConstants[0]);
+    } else if (is("LOAD_COMMON_CONSTANT") && neighbour(1).name == "IS_OP") {
+      // This turns down the copy of `any`, `all` or `tuple` that 3.14 writes out for a generator.
+      emit(LoadNone);
     } else if (is("LOAD_COMMON_CONSTANT") && arg < static_cast<int>(kCommonConstants.size())) {
       emit(LoadBuiltin, 0, kCommonConstants[arg]);
     } else {
@@ -436,9 +469,6 @@ private:
     } else if (is("RETURN_CONST")) {
       emit(LoadConstant, raw_.arg);
       emit(Return);
-    } else if (is("RETURN_GENERATOR")) {
-      const auto yield = std::ranges::find(raws_, std::string_view("YIELD_VALUE"), &Raw::name);
-      unsupported(raw_.name, yield != raws_.end() ? yield->offset : raw_.offset);
     } else {
       return false;
     }
@@ -451,7 +481,7 @@ private:
   Raw previous_;
   Handler handler_;
   std::vector<Instruction> out_;
-  std::set<int> cells_;
+  bool hasStarted_ = false;
   bool hasKeywordNames_ = false;
 };
 

@@ -8,20 +8,11 @@ namespace {
 
 constexpr std::string_view kMoveOut = "move it out of the compiled function";
 
-constexpr Explanation kInnerFunction = {
-    "a generator expression, or an inner function or lambda that has defaults or uses the outer "
-    "function's variables, is not supported yet",
-    "write a list comprehension or a `for` loop, or pass the values as arguments"};
-
 /// By a part of the opcode's name. The first that matches counts.
 constexpr auto kExplanations = std::to_array<std::pair<std::string_view, Explanation>>({
     {"_EG_", {"`except*` is not supported", "catch the exception group in the interpreter"}},
     {"DICT_MERGE",
      {"`**` in a call only takes a dict that is written out there", "pass the keywords by name"}},
-    {"GENERATOR",
-     {"generators and coroutines are not supported yet", "fill an array and return it"}},
-    {"MAKE_FUNCTION", kInnerFunction},
-    {"LOAD_CLOSURE", kInnerFunction},
     {"MATCH", {"a mapping pattern is not supported", "test for the keys with `in`"}},
     {"ASYNC", {"coroutines are not supported", kMoveOut}},
     {"_GLOBAL",

@@ -1,7 +1,11 @@
 #include "infer/calls.h"
 
 #include "infer/binding.h"
+#include "infer/captures.h"
+#include "infer/choices.h"
+#include "infer/closures.h"
 #include "infer/convert.h"
+#include "infer/coroutines.h"
 #include "infer/exceptions.h"
 #include "infer/intrinsics.h"
 #include "infer/list_arguments.h"
@@ -19,23 +23,10 @@ using Resolver = std::function<Object(const CallTypes&)>;
 
 Values bindValues(Emitter& e, const Object& function, const Code& code,
                   const Arguments& arguments) {
-  const Values& values = arguments.values;
-  const Binding binding = bind(code, static_cast<int>(values.size()), arguments.keywords);
-  Values bound;
-  for (int parameter = 0; parameter < code.parameterCount(); ++parameter) {
-    const int source = binding.sources[parameter];
-    if (source >= 0) {
-      bound.push_back(values[source]);
-    } else if (source == Binding::kStar) {
-      bound.push_back(
-          tupleOf({values.begin() + binding.starBegin, values.begin() + binding.starEnd}));
-    } else if (const auto fallback = e.host.defaultOf(function, code, parameter)) {
-      bound.push_back(e.materialize(*fallback));
-    } else {
-      throw TypingFailure(missingArgument(code, parameter), kBindingHint);
-    }
-  }
-  return bound;
+  return bindArguments(code, arguments, [&](int parameter) {
+    const auto fallback = e.host.defaultOf(function, code, parameter);
+    return fallback ? std::optional(e.materialize(*fallback)) : std::nullopt;
+  });
 }
 
 std::string describeCall(const std::string& name, const Arguments& arguments) {
@@ -124,19 +115,7 @@ Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
 
 Value callCompiled(Emitter& e, const Object& function, JitFunction& jitted,
                    const Arguments& arguments) {
-  const Values bound = bindValues(e, function, *e.host.codeOf(function), arguments);
-  Types types;
-  for (const Value& value : bound) {
-    requireInMemory(*value.type);
-    types.push_back(generalize(value.type, Mark::Weak));
-  }
-  const SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
-  if (!callee) {
-    throw TypingFailure("no signature of " + function->name + " fits (" + nameOf(types) + ")",
-                        "it declares (" + nameOf(jitted.signatures.front().arguments) + ")" +
-                            (jitted.signatures.size() > 1 ? " and others" : ""));
-  }
-  return callSpecialization(e, *callee, bound);
+  return callBound(e, function, jitted, bindValues(e, function, *e.host.codeOf(function), arguments));
 }
 
 /// NumPy refuses this for a Python complex, and only warns for one of its own.
@@ -176,6 +155,15 @@ void refuseKeywords(const Value& callee, const Arguments& arguments) {
   }
 }
 
+/// The library indexes without checks, but not through a function that the user may have given it.
+Value callOperator(Emitter& e, const std::string& name, const Values& operands) {
+  const int libraryDepth = e.libraryDepth;
+  e.libraryDepth = name == "getitem" || name == "setitem" ? 0 : libraryDepth;
+  Value result = callOperatorFunction(e, name, operands);
+  e.libraryDepth = libraryDepth;
+  return result;
+}
+
 Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
   const Object& object = callee.type->object;
   if (auto result = callOnException(e, object, arguments)) {
@@ -193,7 +181,7 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
     return callIntrinsic(e, target.name, arguments.values);
   case Callee::Kind::Operator:
     refuseKeywords(callee, arguments);
-    return callOperatorFunction(e, target.name, arguments.values);
+    return callOperator(e, target.name, arguments.values);
   case Callee::Kind::ExceptionClass:
     refuseKeywords(callee, arguments);
     return compose({.kind = Kind::Exception, .object = object}, arguments.values);
@@ -203,7 +191,10 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
       throw TypingFailure("setattr() is not supported", "assign to the attribute: a.name = value");
     }
     prepareForFunction(e, object->name, arguments.values);
-    return callOverloaded(e, object->name, resolve, std::move(arguments));
+    Value result = callOverloaded(e, object->name, resolve, std::move(arguments));
+    // The overloads of `iter` give what a loop reads, which may have no state.
+    const bool needsState = object->name == "iter" && !result.is(Kind::Struct);
+    return needsState ? statefulIterator(e, result) : result;
   }
   default:
     throw TypingFailure(object->name + " cannot be called from compiled code",
@@ -223,6 +214,12 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   if (target.is(Kind::Object)) {
     return callObject(e, target, std::move(arguments));
   }
+  if (target.is(Kind::Closure)) {
+    return callClosure(e, target, arguments);
+  }
+  if (target.is(Kind::Choice)) {
+    return withChosen(e, target, [&](const Value& chosen) { return call(e, chosen, arguments); });
+  }
   if (target.is(Kind::Struct) && e.host.hasMethod(target.type, "__call__")) {
     const Value method = compose({.kind = Kind::Method, .text = "__call__"}, {target});
     return callMethod(e, method, std::move(arguments));
@@ -232,6 +229,42 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
       target.is(Kind::Array)
           ? "index an array with square brackets"
           : "remove the parentheses, or check for a variable that hides a function");
+}
+
+Values bindArguments(const Code& code, const Arguments& arguments,
+                     const std::function<std::optional<Value>(int)>& defaultOf) {
+  const Values& values = arguments.values;
+  const Binding binding = bind(code, static_cast<int>(values.size()), arguments.keywords);
+  Values bound;
+  for (int parameter = 0; parameter < code.parameterCount(); ++parameter) {
+    const int source = binding.sources[parameter];
+    if (source >= 0) {
+      bound.push_back(values[source]);
+    } else if (source == Binding::kStar) {
+      bound.push_back(
+          tupleOf({values.begin() + binding.starBegin, values.begin() + binding.starEnd}));
+    } else if (const auto fallback = defaultOf(parameter)) {
+      bound.push_back(*fallback);
+    } else {
+      throw TypingFailure(missingArgument(code, parameter), kBindingHint);
+    }
+  }
+  return bound;
+}
+
+Value callBound(Emitter& e, const Object& function, JitFunction& jitted, const Values& bound) {
+  Types types;
+  for (const Value& value : bound) {
+    requireInMemory(*value.type);
+    types.push_back(generalize(value.type, Mark::Weak));
+  }
+  const SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
+  if (!callee) {
+    throw TypingFailure("no signature of " + function->name + " fits (" + nameOf(types) + ")",
+                        "it declares (" + nameOf(jitted.signatures.front().arguments) + ")" +
+                            (jitted.signatures.size() > 1 ? " and others" : ""));
+  }
+  return callSpecialization(e, *callee, bound);
 }
 
 Value callSpecialization(Emitter& e, const Specialization& callee, const Values& arguments) {
@@ -262,6 +295,9 @@ Value callSpecialization(Emitter& e, const Specialization& callee, const Values&
 
 Value callLibrary(Emitter& e, const Object& function, const Arguments& arguments) {
   const CodePtr code = e.host.codeOf(function);
+  if (isGenerator(*code)) {
+    return callCompiled(e, function, e.compilation.plainFunction(function, e.options), arguments);
+  }
   return inlineFunction(e, function, code, bindValues(e, function, *code, arguments));
 }
 

@@ -13,6 +13,12 @@ struct Arguments {
 
 Value call(Emitter& e, const Value& callee, Arguments arguments);
 
+/// One value for each parameter. `defaultOf` takes a parameter's position.
+Values bindArguments(const Code& code, const Arguments& arguments,
+                     const std::function<std::optional<Value>(int)>& defaultOf);
+/// Specialises the function for these values of its parameters, and calls it.
+Value callBound(Emitter& e, const Object& function, JitFunction& jitted, const Values& bound);
+
 /// Converts the arguments to the specialisation's types.
 Value callSpecialization(Emitter& e, const Specialization& callee, const Values& arguments);
 

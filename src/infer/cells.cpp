@@ -41,7 +41,7 @@ ir::Values slotAddresses(Emitter& e, const Value& cell, const Types& layout, std
 
 /// Appends, for each leaf, whether a value of this type may have a borrowed owner there.
 void findBorrowable(const Type& type, std::vector<bool>& flags) {
-  if (type.is(Kind::List) || type.is(Kind::Cell)) {
+  if (type.is(Kind::List) || type.is(Kind::Cell) || type.is(Kind::Coroutine)) {
     flags.push_back(false);
     return;
   }

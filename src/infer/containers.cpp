@@ -88,6 +88,7 @@ bool holdsContainers(const Type& type) {
 
 bool holdsSharedMemory(const Type& type) {
   return isShared(type) || (type.is(Kind::Struct) && !isTable(type)) ||
+         type.is(Kind::Closure) || type.is(Kind::Coroutine) ||
          std::ranges::any_of(type.items, [](const TypeRef& t) { return holdsSharedMemory(*t); });
 }
 

@@ -1,6 +1,7 @@
 #include "infer/convert.h"
 
 #include "infer/arrays.h"
+#include "infer/choices.h"
 #include "infer/exceptions.h"
 #include "infer/lists.h"
 #include "infer/times.h"
@@ -43,14 +44,6 @@ ir::ValueId castReal(ir::Builder& b, ir::ValueId value, Scalar source, Scalar ta
     return b.convert(Op::Trunc, value, type);
   }
   return b.convert(isSigned(source) ? Op::SExt : Op::ZExt, value, type);
-}
-
-Value zeroValue(Emitter& e, const TypeRef& type) {
-  Value value{type, {}};
-  for (const ir::Type leaf : type->leaves) {
-    value.leaves.push_back(e.b.zero(leaf));
-  }
-  return value;
 }
 
 /// To an optional or a maybe-bound variable, whose empty form is `absent`.
@@ -103,6 +96,14 @@ ir::ValueId clampToInt64(Emitter& e, const Value& value) {
   return cast(e, value, Scalar::Int64).leaf();
 }
 
+Value zeroValue(Emitter& e, const TypeRef& type) {
+  Value value{type, {}};
+  for (const ir::Type leaf : type->leaves) {
+    value.leaves.push_back(e.b.zero(leaf));
+  }
+  return value;
+}
+
 Value convert(Emitter& e, const Value& value, const TypeRef& target) {
   if (equal(*value.type, *target)) {
     return value;
@@ -120,6 +121,8 @@ Value convert(Emitter& e, const Value& value, const TypeRef& target) {
     return closeArray(view);
   }
   case Kind::Caught: return toCaught(e, unwrap(e, value), target);
+  case Kind::Choice: return convertToChoice(e, unwrap(e, value), target);
+  case Kind::Coroutine: return {target, unwrap(e, value).leaves};
   case Kind::List: return convertList(unwrap(e, value), target);
   default: return convertItems(e, unwrap(e, value), target);
   }

@@ -14,6 +14,9 @@ Value castToElement(Emitter& e, const Value& value, const Type& target);
 /// An integer or bool as an int64. A uint64 that doesn't fit becomes the largest that does.
 ir::ValueId clampToInt64(Emitter& e, const Value& value);
 
+/// A placeholder, whose leaves are all zeros.
+Value zeroValue(Emitter& e, const TypeRef& type);
+
 /// Converts to a type that `join` gave, or that has a `conversionCost`.
 Value convert(Emitter& e, const Value& value, const TypeRef& target);
 

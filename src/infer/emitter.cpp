@@ -70,12 +70,20 @@ void Emitter::raise(const char* className, std::string message) {
 }
 
 void requireBoxable(const Type& type, std::string_view use) {
+  // A closure stays compiled code's, with all that it holds.
+  if (type.is(Kind::Closure) || type.is(Kind::Coroutine)) {
+    return;
+  }
   for (const Kind kind :
        {Kind::Enumerate, Kind::Zip, Kind::Reversed, Kind::Grid, Kind::Method, Kind::Cursor}) {
-    if (containsKind(type, kind)) {
+    if (type.is(kind)) {
       throw TypingFailure(nameOf(type) + " cannot be " + std::string(use),
-                          kind == Kind::Method ? "call the method" : "loop over it instead");
+                          kind == Kind::Method ? "call the method"
+                                               : "loop over it, or pass it through iter()");
     }
+  }
+  for (const TypeRef& item : type.items) {
+    requireBoxable(*item, use);
   }
 }
 

@@ -1,10 +1,12 @@
 #include "infer/frame.h"
 
-#include "frontend/unsupported.h"
 #include "infer/attributes.h"
 #include "infer/calls.h"
+#include "infer/captures.h"
+#include "infer/closures.h"
 #include "infer/containers.h"
 #include "infer/convert.h"
+#include "infer/coroutines.h"
 #include "infer/exceptions.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
@@ -14,7 +16,6 @@
 #include "infer/reshape_in_place.h"
 #include "infer/statements.h"
 #include "infer/tables.h"
-#include "infer/walker.h"
 
 #include <algorithm>
 
@@ -52,12 +53,16 @@ public:
 
   void run(const frontend::Instruction& instruction) {
     const int arg = instruction.arg;
+    const bool isCaptured = instruction.text == "captured";
     switch (instruction.opcode) {
     case Opcode::Nop: return;
     case Opcode::Pop: frame_.pop(); return;
     case Opcode::Swap: std::swap(frame_.top(), frame_.top(arg)); return;
-    case Opcode::StoreVariable: storeVariable(arg, frame_.pop()); return;
-    case Opcode::DeleteVariable: deleteVariable(arg); return;
+    case Opcode::StoreVariable: storeVariable(arg, frame_.pop(), isCaptured); return;
+    case Opcode::DeleteVariable: deleteVariable(arg, isCaptured); return;
+    case Opcode::MakeCell:
+      bindCaptured(e_, activation_, frame_, arg, instruction.text == "argument");
+      return;
     case Opcode::StoreItem: storeItem(); return;
     case Opcode::DeleteItem: deleteTopItem(); return;
     case Opcode::StoreAttribute: storeAttribute(instruction); return;
@@ -77,23 +82,28 @@ public:
     }
   }
 
-  void storeVariable(int variable, Value value) {
+  void storeVariable(int variable, Value value, bool isCaptured = false) {
     const std::string& name = code_.variables[variable];
-    if (variable >= code_.firstFreeVariable) {
+    if (isFrozen(variable)) {
       throw TypingFailure("cannot assign to '" + name +
                               "': closure variables are frozen when compiling",
                           "return the new value instead");
     }
     refuseFormattedArrays(*value.type);
     // A comprehension puts back what its variable held, which may be nothing.
-    const bool isBound =
-        !value.is(Kind::Unbound) && !value.is(Kind::MaybeBound) && !value.is(Kind::Consumed);
-    if (activation_.specialization != nullptr && isBound && !activation_.isComprehension) {
+    const bool isBound = !value.is(Kind::Unbound) && !value.is(Kind::MaybeBound) &&
+                         !value.is(Kind::Consumed) && !value.is(Kind::Shared);
+    value = isBound ? withNeededState(e_, activation_, variable, value) : value;
+    if (activation_.specialization != nullptr && isBound && !activation_.isInner) {
       value = applyDeclaredType(name, value);
       activation_.specialization->assignments[{offset_, variable}] = value.type;
       nameArray(name, value);
     }
-    frame_.slots[variable] = std::move(value);
+    if (isCaptured) {
+      assignCaptured(e_, activation_, frame_, variable, value);
+    } else {
+      frame_.slots[variable] = std::move(value);
+    }
     frame_.assignedAt[variable] = offset_;
   }
 
@@ -110,8 +120,12 @@ private:
     case Opcode::LoadBuiltin: return e_.materialize(e_.host.builtin(instruction.text));
     case Opcode::LoadGlobal: return loadGlobal(code_.names[arg]);
     case Opcode::LoadVariable: return loadVariable(arg);
-    case Opcode::PeekVariable: return isFrozen(arg) ? loadVariable(arg) : frame_.slots[arg];
-    case Opcode::MakeFunction: return makeFunction(arg != 0);
+    case Opcode::PeekVariable: return peekVariable(arg, instruction.text == "clear");
+    case Opcode::MakeFunction: return makeFunction(e_, activation_, frame_.pop());
+    case Opcode::SetFunctionPart: return withPart(static_cast<frontend::FunctionPart>(arg));
+    case Opcode::StartGenerator: return noneValue();
+    case Opcode::Yield: emitYield(e_, activation_, useUp(frame_.pop())); return noneValue();
+    case Opcode::DelegateResult: return delegateResult(e_, frame_.pop());
     case Opcode::LoadAttribute: return getAttribute(e_, frame_.pop(), code_.names[arg]);
     case Opcode::Unary: return unary(e_, static_cast<Operator>(arg), frame_.pop());
     case Opcode::Not: return pythonBool(e_.b.negate(truth(e_, frame_.pop())));
@@ -169,7 +183,16 @@ private:
   }
 
   [[nodiscard]] bool isFrozen(int variable) const {
-    return variable >= code_.firstFreeVariable && !activation_.isComprehension;
+    return variable >= code_.firstFreeVariable && !activation_.isInner;
+  }
+
+  /// A comprehension assigns its variables before it reads them, so only a cell needs clearing.
+  Value peekVariable(int variable, bool clears) {
+    if (isFrozen(variable)) {
+      return loadVariable(variable);
+    }
+    Value& slot = frame_.slots[variable];
+    return clears && slot.is(Kind::Shared) ? std::exchange(slot, emptyValue(Kind::Unbound)) : slot;
   }
 
   Value loadVariable(int variable) {
@@ -178,12 +201,14 @@ private:
       const int cell = variable - code_.firstFreeVariable;
       return readOnce(name, [&] { return e_.host.freeVariable(activation_.function, cell, name); });
     }
+    if (frame_.slots[variable].is(Kind::Shared)) {
+      return loadShared(e_, activation_, frame_.slots[variable], variable);
+    }
     Value value = requireBound(variable);
     if (value.is(Kind::Consumed)) {
-      throw TypingFailure("the iterator in '" + name + "' may already have been used",
-                          "make the iterator again for each loop");
+      requireState(e_, activation_, variable);
     }
-    // Iterators here are values without state, which only agrees with Python if each is read once.
+    // These iterators are values without state: see captures.h.
     if (isSinglePass(*value.type) && !isFlatIterator(value) &&
         activation_.specialization != nullptr) {
       frame_.slots[variable] = emptyValue(Kind::Consumed);
@@ -205,20 +230,23 @@ private:
   const Value& requireBound(int variable) {
     Value& value = frame_.slots[variable];
     if (value.is(Kind::Unbound) || value.is(Kind::MaybeBound)) {
-      const std::string message = "cannot access local variable '" + code_.variables[variable] +
-                                  "' where it is not associated with a value";
+      const auto [className, message] = unboundError(code_, variable);
       if (value.is(Kind::Unbound)) {
-        e_.raise("UnboundLocalError", message);
+        e_.raise(className, message);
       }
-      e_.check(value.leaf(), "UnboundLocalError", message);
+      e_.check(value.leaf(), className, message);
       value = value.item(0);
     }
     return value;
   }
 
-  void deleteVariable(int variable) {
-    requireBound(variable);
-    frame_.slots[variable] = emptyValue(Kind::Unbound);
+  void deleteVariable(int variable, bool isCaptured) {
+    if (frame_.slots[variable].is(Kind::Shared)) {
+      loadVariable(variable);
+    } else {
+      requireBound(variable);
+    }
+    storeVariable(variable, emptyValue(Kind::Unbound), isCaptured);
   }
 
   Value applyDeclaredType(const std::string& name, const Value& value) {
@@ -284,26 +312,9 @@ private:
     }
   }
 
-  Value makeFunction(bool hasClosure) {
-    const Value code = frame_.pop();
-    const CodePtr inner = e_.host.codeOf(code.type->object);
-    if (inner->name == "<listcomp>") {
-      return compose({.kind = Kind::Comprehension, .object = code.type->object},
-                     hasClosure ? frame_.pop().items() : Values());
-    }
-    if (inner->name == "<genexpr>" || inner->firstFreeVariable < std::ssize(inner->variables)) {
-      const auto [message, hint] = frontend::explainUnsupported("MAKE_FUNCTION");
-      throw TypingFailure(std::string(message), std::string(hint));
-    }
-    // It captures nothing, so one function object can stand for all that CPython would make.
-    const auto identity = reinterpret_cast<std::uintptr_t>(code.type->object->identity);
-    const auto instantiate = [&] {
-      const TypeRef outer = objectType(activation_.function);
-      return e_.host.evaluate(e_.host.attribute(outer, "__class__").type->object,
-                              {e_.freeze(code), e_.host.attribute(outer, "__globals__")});
-    };
-    return e_.materialize(
-        e_.compilation.frozen(activation_.function, std::to_string(identity), instantiate));
+  Value withPart(frontend::FunctionPart part) {
+    const Values operands = frame_.pop(2);
+    return setFunctionPart(e_, activation_, operands[1], part, operands[0]);
   }
 
   void extendList(int depth, const Value& added) {
@@ -394,9 +405,6 @@ private:
   Value callWith(Arguments arguments) {
     const Value second = frame_.pop();
     const Value first = frame_.pop();
-    if (first.is(Kind::Comprehension)) {
-      return inlineComprehension(e_, activation_, first, second);
-    }
     if (!first.is(Kind::Null) && !second.is(Kind::Null)) {
       arguments.values.insert(arguments.values.begin(), second);
     }
@@ -441,8 +449,8 @@ Frame makeFrame(Emitter& e, const Activation& activation, const Values& argument
               .assignedAt = std::vector(count, 0)};
   Step entry(e, activation, frame, 0);
   for (int i = 0; i < std::ssize(arguments); ++i) {
-    if (activation.isComprehension && i > 0) {
-      frame.slots[activation.code->firstFreeVariable + i - 1] = arguments[i];
+    if (const int capture = i - activation.code->parameterCount(); capture >= 0) {
+      frame.slots[activation.code->firstFreeVariable + capture] = arguments[i];
     } else {
       entry.storeVariable(i, arguments[i]);
     }

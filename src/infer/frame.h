@@ -5,14 +5,23 @@
 
 namespace mulga::infer {
 
+struct PendingYield;
+
 /// One run through a function's bytecode.
 struct Activation {
   Object function;
   CodePtr code;
   /// Null for inlined library code.
   Specialization* specialization = nullptr;
-  /// Before Python 3.12 one has its own code, and its free variables follow its argument.
-  bool isComprehension = false;
+  /// It is that of a closure, whose captures follow its arguments.
+  bool isInner = false;
+  /// It has no IR function of its own, and `caller` is where it is called.
+  bool isInlined = false;
+  ir::LocationPtr caller;
+  /// Where a generator lists its yields.
+  std::vector<PendingYield>* yields = nullptr;
+  /// How much of the emitter's trail names this run.
+  std::ptrdiff_t trailLength = 0;
 };
 
 struct Frame {

@@ -1,9 +1,11 @@
 #include "infer/intrinsics.h"
 
 #include "infer/arrays.h"
+#include "infer/attributes.h"
 #include "infer/calls.h"
 #include "infer/containers.h"
 #include "infer/convert.h"
+#include "infer/coroutines.h"
 #include "infer/gpu_intrinsics.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
@@ -335,6 +337,10 @@ Value makeRange(Emitter& e, Args args) {
 }
 
 Value length(Emitter& e, Args args) {
+  if (args[0].is(Kind::Coroutine) || args[0].is(Kind::Cursor)) {
+    throw TypingFailure("this needs the length of " + nameOf(*args[0].type) + ", which has none",
+                        "make a list of it first");
+  }
   if (!args[0].is(Kind::String)) {
     return pythonInt(lengthOf(e, asSequence(e, args[0])));
   }
@@ -375,6 +381,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"evaluate", {1, evaluate}},
       {"strictly", {1, strictly}},
       {"named", {2, named}},
+      {"attribute", {2, [](Emitter& e, Args a) { return getAttribute(e, a[0], textOf(a[1])); }}},
       {"checks_division",
        {0, [](Emitter& e, Args) { return e.boolean(e.options.checksDivision); }}},
       {"cast", {2, castScalar}},
@@ -436,6 +443,9 @@ Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments
     return *result;
   }
   if (auto result = callTableIntrinsic(e, name, arguments)) {
+    return *result;
+  }
+  if (auto result = callGeneratorIntrinsic(e, name, arguments)) {
     return *result;
   }
   const auto found = intrinsics().find(name);

@@ -3,6 +3,7 @@
 #include "infer/arrays.h"
 #include "infer/calls.h"
 #include "infer/convert.h"
+#include "infer/coroutines.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
 #include "infer/lists.h"
@@ -113,12 +114,34 @@ Value iterateStruct(Emitter& e, const Value& value) {
   return asIterable(e, callLibrary(e, implementation, {.values = {value}}));
 }
 
+/// Reads no further than Python does, as the cursor may have no end.
+Values unpackCursor(Emitter& e, Value cursor, int count) {
+  const std::string expected = "(expected " + std::to_string(count);
+  Values items;
+  for (int i = 0; i < count; ++i) {
+    const std::string message =
+        "not enough values to unpack " + expected + ", got " + std::to_string(i) + ")";
+    const ValueId isFound = hasNext(e, cursor);
+    if (e.b.fn.intValue(isFound) == 0) {
+      e.raise("ValueError", message);
+    }
+    e.check(isFound, "ValueError", message);
+    items.push_back(takeNext(e, cursor));
+  }
+  e.check(e.b.negate(hasNext(e, cursor)), "ValueError",
+          "too many values to unpack " + expected + ")");
+  return items;
+}
+
 } // namespace
 
 Value asIterable(Emitter& e, const Value& value) {
   Value content = unwrap(e, value);
   if (content.is(Kind::Cursor)) {
     return content;
+  }
+  if (content.is(Kind::Coroutine)) {
+    return callIteratorFunction(e, "cursor_of", {content});
   }
   if (content.is(Kind::Struct)) {
     return iterateStruct(e, content);
@@ -208,9 +231,12 @@ bool needsUnrolling(const Type& iterator) {
 }
 
 bool isSinglePass(const Type& type) {
-  return containsKind(type, Kind::Enumerate) || containsKind(type, Kind::Zip) ||
-         containsKind(type, Kind::Reversed) || containsKind(type, Kind::Grid) ||
-         containsKind(type, Kind::Cursor);
+  if (type.is(Kind::Coroutine)) {
+    return false;
+  }
+  return type.is(Kind::Enumerate) || type.is(Kind::Zip) || type.is(Kind::Reversed) ||
+         type.is(Kind::Grid) || type.is(Kind::Cursor) ||
+         std::ranges::any_of(type.items, [](const TypeRef& item) { return isSinglePass(*item); });
 }
 
 Value makeIterator(Emitter& e, const Value& iterable) {
@@ -257,7 +283,10 @@ Value takeNext(Emitter& e, Value& iterator) {
 }
 
 Values unpack(Emitter& e, const Value& value, int count) {
-  const Value sequence = asSequence(e, value);
+  const Value sequence = asIterable(e, value);
+  if (sequence.is(Kind::Cursor)) {
+    return unpackCursor(e, sequence, count);
+  }
   const std::string expected = "(expected " + std::to_string(count) + ", got {0})";
   const ValueId length = lengthOf(e, sequence);
   if (const auto limit = lengthLimit(*sequence.type);

@@ -1,6 +1,7 @@
 #include "infer/operators.h"
 
 #include "infer/calls.h"
+#include "infer/choices.h"
 #include "infer/convert.h"
 #include "infer/exceptions.h"
 #include "infer/indexing.h"
@@ -96,6 +97,10 @@ std::optional<Value> looseEquality(Emitter& e, Operator op, const Value& left, c
     return choose(
         e, optional.leaf(), [&] { return binary(e, op, optional.item(0), other); },
         [&] { return binary(e, op, noneValue(), other); });
+  }
+  if (left.is(Kind::Choice) || right.is(Kind::Choice)) {
+    const ValueId same = isSame(e, left, right);
+    return pythonBool(op == Operator::Equal ? same : e.b.negate(same));
   }
   const auto isPlain = [](const Value& value) {
     return value.is(Kind::None) || value.is(Kind::String);
@@ -300,6 +305,11 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
   if (const auto same = isSameException(e, left, right)) {
     return *same;
   }
+  if (left.is(Kind::Choice) || right.is(Kind::Choice)) {
+    const Value& other = left.is(Kind::Choice) ? right : left;
+    const auto isOther = [&](const Value& chosen) { return pythonBool(isSame(e, chosen, other)); };
+    return withChosen(e, left.is(Kind::Choice) ? left : right, isOther).leaf();
+  }
   if (holdsLists(*left.type) && holdsLists(*right.type)) {
     requireInMemory(*left.type);
     requireInMemory(*right.type);
@@ -314,6 +324,7 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
                                                     : e.b.boolean(false);
   case Kind::Tuple: return haveSameItems(e, left, right);
   case Kind::Array: return isSameArray(e, left, right);
+  case Kind::Coroutine:
   case Kind::Cell:
   case Kind::List: return haveSameBits(e, left.leaves, right.leaves);
   case Kind::Struct:
@@ -330,6 +341,9 @@ ValueId truth(Emitter& e, const Value& value) {
   switch (value.type->kind) {
   case Kind::Scalar: return cast(e, value, Scalar::Bool).leaf();
   case Kind::None: return e.b.boolean(false);
+  case Kind::Closure:
+  case Kind::Choice:
+  case Kind::Coroutine:
   case Kind::Exception:
   case Kind::Caught: return e.b.boolean(true);
   case Kind::Tuple:

@@ -1,5 +1,6 @@
 #include "infer/promotion.h"
 
+#include "infer/choices.h"
 #include "infer/containers.h"
 #include "infer/exceptions.h"
 #include "infer/failure.h"
@@ -222,6 +223,9 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
   if (TypeRef caught = joinExceptions(*a, *b)) {
     return caught;
   }
+  if (isFunction(*a) && isFunction(*b)) {
+    return joinFunctions(a, b);
+  }
   if (areBothViews(*a, *b)) {
     return joinArrays(*a, *b);
   }
@@ -285,6 +289,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
   }
   if (areBothViews(actual, declared)) {
     return arrayCost(actual, declared);
+  }
+  if (declared.is(Kind::Choice)) {
+    return fitsChoice(actual, declared) ? std::optional<std::int64_t>(0) : std::nullopt;
   }
   if (declared.is(Kind::List)) {
     return listCost(actual, declared);

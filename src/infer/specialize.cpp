@@ -3,7 +3,10 @@
 #include "infer/specialize.h"
 
 #include "infer/calls.h"
+#include "infer/closures.h"
 #include "infer/convert.h"
+#include "infer/coroutines.h"
+#include "infer/grafting.h"
 #include "infer/promotion.h"
 #include "infer/walker.h"
 #include "ir/edit.h"
@@ -33,9 +36,15 @@ void inferBody(Compilation& compilation, const Object& function, const Options& 
   specialization.assignments.clear();
   Emitter e(compilation, options, fn);
   e.origins = &origins;
-  const Values arguments = addParameters(e, specialization.arguments);
+  if (isGenerator(*specialization.code)) {
+    inferGenerator(e, function, specialization, declaredResult);
+    fn.results = specialization.result->leaves;
+    return;
+  }
+  Values arguments = addParameters(e, specialization.arguments);
+  const Activation activation = activate(e, function, specialization, arguments);
   const ResultRule rule{.declared = declaredResult, .atLeast = specialization.result};
-  if (const auto result = walkFunction(e, function, specialization, arguments, rule)) {
+  if (const auto result = walk(e, activation, arguments, rule)) {
     e.b.terminate(ir::Op::Return, result->leaves);
     specialization.result = generalize(result->type, Mark::Weak);
   }
@@ -175,6 +184,7 @@ void Compilation::inferUntilStable(const Signature& signature) {
                         "declare a signature with its result type");
   });
   ir::compact(*specialization.function);
+  graftGenerators(*specialization.function);
   // Later callers have nothing to do with the lists that this one passed.
   specialization.result = specialization.result ? withoutOrigins(specialization.result) : nullptr;
 }

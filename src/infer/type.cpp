@@ -58,6 +58,8 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   }
   case Kind::Record: return {ir::Type::Ref, ir::Type::Ptr};
   case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
+  case Kind::Choice: return {ir::Type::I64};
+  case Kind::Coroutine:
   case Kind::Cell:
   case Kind::List: return {ir::Type::Ref};
   case Kind::Caught: return {ir::Type::Ref};
@@ -127,7 +129,7 @@ TypeRef makeType(Type type) {
       throw TypingFailure("this value is too large or too deeply nested to compile",
                           "a tuple cannot grow in a loop or a recursion, nor a list hold itself");
     }
-    if (!type.is(Kind::List)) {
+    if (!type.is(Kind::List) && !type.is(Kind::Coroutine)) {
       type.leaves.insert(type.leaves.end(), item->leaves.begin(), item->leaves.end());
     }
   }
@@ -249,7 +251,8 @@ bool containsKind(const Type& type, Kind kind) {
 }
 
 bool holdsLists(const Type& type) {
-  if (type.is(Kind::Struct) || type.is(Kind::Cursor)) {
+  if (type.is(Kind::Struct) || type.is(Kind::Cursor) || type.is(Kind::Closure) ||
+      type.is(Kind::Coroutine)) {
     return false;
   }
   return type.is(Kind::List) || type.is(Kind::Display) ||
@@ -273,6 +276,9 @@ std::string nameOf(const Type& type) {
   case Kind::DType: return "dtype(" + nameOfElement(type) + ")";
   case Kind::Range: return "range";
   case Kind::Slice: return "slice";
+  case Kind::Closure: return type.text;
+  case Kind::Choice: return "one of (" + nameOf(type.items) + ")";
+  case Kind::Coroutine: return "generator " + type.object->name;
   case Kind::Generator: return "Generator";
   case Kind::Method: return "method '" + type.text + "' of " + nameOf(type.items);
   case Kind::Display: return "list";

@@ -59,6 +59,7 @@ public:
         graph_(flow_.graph()), unbound_{makeType(Kind::Unbound), {}}, trailStart_(e.trail.size()),
         guards_(e, code_, [this](int handler, Frame frame) { addEdge(handler, std::move(frame)); }) {
     e_.trail.insert(e_.trail.end(), {reinterpret_cast<std::intptr_t>(&code_), 0});
+    activation_.trailLength = std::ssize(e_.trail) - 1;
   }
   Walker(const Walker&) = delete;
   Walker& operator=(const Walker&) = delete;
@@ -126,8 +127,8 @@ private:
     offset_ = offset;
     e_.trail[trailStart_ + kOffsetInTrail] = offset;
     if (activation_.specialization != nullptr) {
-      e_.b.location =
-          std::make_shared<ir::Location>(ir::Location{.code = activation_.code, .offset = offset});
+      e_.b.location = std::make_shared<ir::Location>(
+          ir::Location{.code = activation_.code, .offset = offset, .caller = activation_.caller});
     }
   }
 
@@ -147,7 +148,7 @@ private:
     if (target != Edge::kExit) {
       // A dead variable may have any type on each path.
       for (int variable = 0; variable < std::ssize(frame.assignedAt); ++variable) {
-        if (!flow_.block(target).live.contains(variable)) {
+        if (!flow_.block(target).live.contains(variable) && !frame.slots[variable].is(Kind::Shared)) {
           frame.slots[variable] = unbound_;
         }
       }
@@ -330,7 +331,7 @@ private:
   void leave(const frontend::Instruction& instruction, int block, Frame frame) {
     const int next = block + 1;
     if (instruction.opcode == Opcode::Return) {
-      if (activation_.specialization != nullptr) {
+      if (activation_.specialization != nullptr && !activation_.isInlined) {
         requireInMemory(*frame.top().type);
       }
       addEdge(Edge::kExit, {.slots = {frame.pop()}});
@@ -527,10 +528,9 @@ private:
 
 } // namespace
 
-std::optional<Value> walkFunction(Emitter& e, const Object& function,
-                                  Specialization& specialization, const Values& arguments,
-                                  const ResultRule& rule) {
-  return Walker(e, {function, specialization.code, &specialization}).run(arguments, rule);
+std::optional<Value> walk(Emitter& e, const Activation& activation, const Values& arguments,
+                          const ResultRule& rule) {
+  return Walker(e, activation).run(arguments, rule);
 }
 
 Value inlineFunction(Emitter& e, const Object& function, const CodePtr& code,
@@ -540,21 +540,6 @@ Value inlineFunction(Emitter& e, const Object& function, const CodePtr& code,
   }
   const std::optional<Value> result = Walker(e, {function, code}).run(arguments, {});
   --e.libraryDepth;
-  if (!result) {
-    throw DeadEnd();
-  }
-  return *result;
-}
-
-Value inlineComprehension(Emitter& e, const Activation& outer, const Value& comprehension,
-                          const Value& iterator) {
-  Values arguments = comprehension.items();
-  arguments.insert(arguments.begin(), iterator);
-  const CodePtr code = e.host.codeOf(comprehension.type->object);
-  const ir::LocationPtr location = e.b.location;
-  const auto result =
-      Walker(e, {outer.function, code, outer.specialization, true}).run(arguments, {});
-  e.b.location = location;
   if (!result) {
     throw DeadEnd();
   }

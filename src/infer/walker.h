@@ -13,16 +13,11 @@ struct ResultRule {
 };
 
 /// Leaves the builder in the block that has the result. Empty if no path returns.
-std::optional<Value> walkFunction(Emitter& e, const Object& function,
-                                  Specialization& specialization, const Values& arguments,
-                                  const ResultRule& rule);
+std::optional<Value> walk(Emitter& e, const Activation& activation, const Values& arguments,
+                          const ResultRule& rule);
 
 /// Walks a library function in the middle of its caller. Throws `DeadEnd` if no path returns.
 Value inlineFunction(Emitter& e, const Object& function, const CodePtr& code,
                      const Values& arguments);
-
-/// Walks the code of a comprehension in the middle of the function that it is written in.
-Value inlineComprehension(Emitter& e, const Activation& outer, const Value& comprehension,
-                          const Value& iterator);
 
 } // namespace mulga::infer

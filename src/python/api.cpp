@@ -1,5 +1,7 @@
 #include "python/api.h"
 
+#include "infer/failure.h"
+
 namespace mulga::python {
 namespace {
 
@@ -66,6 +68,7 @@ infer::Object wrap(nb::handle object) {
   auto wrapped = std::make_shared<PythonObject>();
   wrapped->name = nameForMessages(object);
   wrapped->identity = object.ptr();
+  wrapped->isFunction = PyCallable_Check(object.ptr()) != 0 && !PyType_Check(object.ptr());
   wrapped->object = nb::borrow(object);
   return wrapped;
 }
@@ -76,6 +79,10 @@ nb::handle unwrap(const infer::Object& object) {
 
 infer::CodePtr decodeCode(nb::handle code) {
   const auto& raw = *reinterpret_cast<PyCodeObject*>(code.ptr());
+  if ((raw.co_flags & (CO_COROUTINE | CO_ASYNC_GENERATOR)) != 0) {
+    throw infer::TypingFailure("an `async` function cannot be compiled",
+                               "compile the plain functions that it calls");
+  }
   const nb::object bytecode = code.attr("co_code");
   const nb::object handlers = code.attr("co_exceptiontable");
   auto decoded = std::make_shared<PythonCode>(frontend::Flow(

@@ -3,6 +3,7 @@
 #include "infer/containers.h"
 #include "python/caught.h"
 #include "python/elements.h"
+#include "python/functions.h"
 #include "python/generators.h"
 #include "python/lists.h"
 #include "python/structs.h"
@@ -222,6 +223,9 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
     return array != nullptr ? PyArray_Return(array) : nullptr;
   }
   case Kind::Buffer: return Py_NewRef(hostObjectOf(words[0]));
+  case Kind::Closure:
+  case Kind::Choice:
+  case Kind::Coroutine: return boxFunction(type, words, boxing);
   case Kind::Struct:
     return isTable(type) ? ListExchange().store(type, words, boxing)
                          : boxStruct(type, words, boxing);

@@ -70,6 +70,9 @@ nb::tuple describe(const Type& type) {
     return nb::make_tuple("list", describe(*type.items[0]), type.text,
                           type.access == Access::Frozen);
   case Kind::Struct: return nb::make_tuple("struct", unwrap(type.object), describe(type.items));
+  case Kind::Closure:
+  case Kind::Choice: return nb::make_tuple("function", nameOf(type));
+  case Kind::Coroutine: return nb::make_tuple("coroutine", nameOf(type), describe(type.items));
   case Kind::Cell: return nb::make_tuple("cell");
   case Kind::Cursor: return nb::make_tuple("cursor", type.text);
   case Kind::Unbound: return nb::make_tuple("undefined");

@@ -212,7 +212,10 @@ Object PythonHost::operatorFunction(std::string_view name) {
 }
 
 Object PythonHost::arithmeticFunction(std::string_view name) {
-  return freezeOnce(packageAttribute("mulga._lib.arithmetic", std::string(name).c_str()))
+  const std::size_t dot = name.find('.');
+  const std::string module(dot == std::string_view::npos ? "arithmetic" : name.substr(0, dot));
+  const std::string function(name.substr(dot + 1));
+  return freezeOnce(packageAttribute(("mulga._lib." + module).c_str(), function.c_str()))
       .type->object;
 }
 

@@ -6,6 +6,7 @@
 #include "python/box.h"
 #include "python/devices.h"
 #include "python/elements.h"
+#include "python/functions.h"
 #include "python/generators.h"
 #include "python/shared.h"
 #include "python/structs.h"
@@ -482,6 +483,9 @@ Word* unboxRange(PyObject* object, Word* words) {
     return PyArray_DescrCheck(object) && hasElement(type, reinterpret_cast<PyArray_Descr*>(object))
                ? words
                : nullptr;
+  case Kind::Closure:
+  case Kind::Choice:
+  case Kind::Coroutine: return unboxFunction(type, object, words);
   case Kind::List: return unboxShared(type, object, words);
   case Kind::Struct:
     return isTable(type) ? unboxShared(*type.items[0], object, words)

@@ -1,0 +1,107 @@
+"""The generators and closures that compiled code returns to the interpreter.
+
+Each is a handle, and its methods pass it back to a small compiled function.
+"""
+
+import functools
+import keyword
+from collections.abc import Callable
+from typing import Any
+
+from mulga import _core, types
+from mulga._decorators import njit
+from mulga._lib.intrinsics import return_value
+
+
+@njit
+def _resume(generator: Any) -> Any:
+    for item in generator:
+        return (item,)
+    return None
+
+
+@njit
+def _return_value(generator: Any) -> Any:
+    return return_value(generator)
+
+
+class Generator(_core.Handle):
+    """A compiled generator."""
+
+    _is_running = False
+
+    def __iter__(self) -> "Generator":
+        return self
+
+    def __next__(self) -> Any:
+        self._require_suspended()
+        self._is_running = True
+        try:
+            found = _resume(self)
+        except StopIteration as error:
+            raise RuntimeError("generator raised StopIteration") from error
+        finally:
+            self._is_running = False
+        if found is None:
+            raise self._stop()
+        return found[0]
+
+    def send(self, value: None) -> Any:
+        """The same as `next`, since a compiled `yield` always gives None."""
+        if value is not None:
+            raise TypeError("a compiled generator can only be sent None")
+        return next(self)
+
+    def close(self) -> None:
+        """Ends the generator."""
+        self._require_suspended()
+        _close(self)
+
+    def __repr__(self) -> str:
+        return f"<compiled {_core.type_of_handle(self)} at {id(self):#x}>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("cannot pickle a generator")
+
+    def _require_suspended(self) -> None:
+        if self._is_running:
+            raise ValueError("generator already executing")
+
+    def _stop(self) -> StopIteration:
+        if _core.type_of_handle(self)._return_type in (types.none, types.undefined):
+            return StopIteration()
+        try:
+            return StopIteration(_return_value(self))
+        except TypeError:  # it had ended before
+            return StopIteration()
+
+
+@njit
+def _close(generator: Any) -> None:
+    generator.close()
+
+
+@functools.cache
+def _caller(count: int, keywords: tuple[str, ...]) -> Callable[..., Any]:
+    """Takes a closure, so many positional arguments, and the values of the keywords."""
+    for name in keywords:
+        if not name.isidentifier() or keyword.iskeyword(name):
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
+    values = [f"value{i}" for i in range(count + len(keywords))]
+    passed = values[:count] + [f"{name}={value}" for name, value in zip(keywords, values[count:])]
+    source = f"lambda closure, {', '.join(values)}: closure({', '.join(passed)})"
+    caller: Callable[..., Any] = njit(eval(source, {}))
+    return caller
+
+
+class Closure(_core.Handle):
+    """A compiled inner function, with the variables that it has captured."""
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return _caller(len(arguments), tuple(keywords))(self, *arguments, *keywords.values())
+
+    def __repr__(self) -> str:
+        return f"<compiled function {_core.type_of_handle(self)} at {id(self):#x}>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("cannot pickle a compiled closure")
