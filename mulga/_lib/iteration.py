@@ -5,13 +5,11 @@ from typing import Any
 from mulga import types
 from mulga._lib.cursors import as_cursor, enumerate_cursor, zip_cursors
 from mulga._lib.intrinsics import (
-    evaluate,
     length,
     make_enumerate,
     make_range,
     make_reversed,
     make_zip,
-    type_of,
     weaken,
 )
 from mulga._lib.kinds import has_length, is_integer, is_iterable, is_sequence
@@ -73,27 +71,15 @@ def choose_zip(*iterables: Any, strict: Any = None) -> Any:
         return None
     if strict is not None and not is_integer(strict):
         return None
-    # Python finds that the lengths differ only when the shortest runs out.
-    return _zip if strict is None and all(map(has_length, iterables)) else _zip_lazily
+    return _zip if all(map(has_length, iterables)) else _zip_lazily
 
 
 def _zip_lazily(*iterables: Any, strict: Any = False) -> Any:
-    if evaluate(_has_mixed_tuple, type_of(iterables)):
-        return _zip_unrolled(iterables, strict)
     return zip_cursors(iterables, strict)
 
 
-def _has_mixed_tuple(iterables: Any) -> bool:
-    """Whether a loop must be unrolled, which only one over sequences can be."""
-    is_mixed = any(isinstance(t, types.Tuple) for t in iterables)
-    return is_mixed and all(map(has_length, iterables))
-
-
-def _zip(*iterables: Any) -> Any:
-    return make_zip(*iterables)
-
-
-def _zip_unrolled(iterables: Any, strict: Any) -> Any:
+def _zip(*iterables: Any, strict: Any = False) -> Any:
+    # Python finds this out only when the shortest runs out, which would keep the loop from vectors.
     if strict and not _equally_long(iterables):
         raise ValueError("zip() arguments have different lengths")
     return make_zip(*iterables)

@@ -35,7 +35,9 @@ void addAlternative(Types& alternatives, const TypeRef& added) {
       return;
     }
   }
-  alternatives.push_back(added);
+  // In order, so that lists of the same functions have one type, however they were made.
+  const auto name = [](const TypeRef& type) { return nameOf(*type); };
+  alternatives.insert(std::ranges::upper_bound(alternatives, name(added), {}, name), added);
 }
 
 } // namespace
@@ -50,8 +52,6 @@ TypeRef joinFunctions(const TypeRef& a, const TypeRef& b) {
   for (const TypeRef& added : alternativesOf(b)) {
     addAlternative(alternatives, added);
   }
-  // So that lists of the same functions have one type, in whatever order they were met.
-  std::ranges::stable_sort(alternatives, {}, [](const TypeRef& type) { return nameOf(*type); });
   return alternatives.size() == 1 ? alternatives[0] : makeType(Kind::Choice, alternatives);
 }
 

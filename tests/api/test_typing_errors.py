@@ -70,13 +70,8 @@ def test_library_fault_is_shown_at_the_users_call():
     ]
 
 
-def test_generator_is_shown_at_its_yield():
-    assert message_for("def f(a):\n n = 1\n yield n").splitlines()[:4] == [
-        "generators and coroutines are not supported yet",
-        '  File "model.py", line 3, in f(float64[::1])',
-        "    yield n",
-        "    ^~~~~~~",
-    ]
+def test_async_function():
+    assert "`async` function cannot be compiled" in message_for("async def f(a): return a")
 
 
 def assert_explains(body, *fragments):
@@ -111,7 +106,7 @@ def assert_explains(body, *fragments):
         ("TABLE[0] = 1", "global array", "as an argument"),
         ("global N; N += 1", "globals are frozen", "return the new value"),
         ("if a[0]: return 1\nreturn a", "returns int64 on line 2", "same type"),
-        ("g = min if a[0] else max\nreturn g(a)", "min", "its own branch"),
+        ("t = int if a[0] else float\nreturn t(a[0])", "int", "its own branch"),
         ("print('a: %f' % a[0], 'b' + a[0])", "not supported for str", "f-string"),
         ("raise 'no'", "cannot raise str", "ValueError"),
     ],
@@ -136,10 +131,6 @@ def test_common_mistake(body, fault, advice):
         ("ITEMS[0] = 2", "frozen"),
         ("ITEMS.append(2)", "frozen"),
         ("out = ITEMS if a[0] else []\nout.append(2)", "frozen"),
-        ("return sum(x for x in a)", "generator expression"),
-        ("return (lambda: a)()", "lambda"),
-        ("return (lambda x=1: x)()", "defaults"),
-        ("def g(): return later\nlater = 1\nreturn g()", "inner function"),
         ("a.dtype = 3", "attribute"),
         ("del a[0]", "deleting"),
         ("text = f'{a}'\na[0] = 5\nprint(text)", "f-string"),

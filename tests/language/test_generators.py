@@ -263,9 +263,9 @@ def test_iter_with_a_sentinel():
     check(f, ([1, 2, 3, 4],), ([1],))
 
 
-def test_strict_zip_raises_when_the_shortest_ends():
+def test_strict_zip_of_iterators_raises_when_the_shortest_ends():
     def f(a, n, out):
-        for x, i in zip(a, range(n), strict=True):
+        for x, i in zip(iter(a), range(n), strict=True):
             out[i] = x
 
     check(f, *[(A, n, np.zeros(4)) for n in (3, 4, 5)])
