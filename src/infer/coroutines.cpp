@@ -7,8 +7,10 @@
 #include "infer/grafting.h"
 #include "infer/lists.h"
 #include "infer/promotion.h"
+#include "infer/sites.h"
 #include "infer/splitting.h"
 #include "ir/edit.h"
+#include "ir/regions.h"
 
 #include <algorithm>
 
@@ -89,6 +91,61 @@ void dropHintsAroundYields(ir::Function& body) {
       body.blocks[graph.loops()[loop].header].hints = 0;
     }
   });
+}
+
+/// Python does so lest the generator seem to have ended.
+void replaceStopIteration(ir::Function& body) {
+  const ir::Graph graph(body);
+  const ir::Regions regions(body, graph);
+  forEachInstr(body, [&](ir::ValueId id) {
+    ir::Instr& instr = body[id];
+    if (instr.op == Op::Raise && instr.detail && instr.detail->name == "StopIteration" &&
+        regions.of(id) == ir::kNone) {
+      instr.args.clear();
+      instr.detail = builtinError("RuntimeError", "generator raised StopIteration");
+    }
+  });
+}
+
+/// Whether the handler that starts there, or one around it, would do anything with GeneratorExit.
+bool runsOnClose(const Code& code, int index) {
+  bool acts = false;
+  bool namesIt = false;
+  while (index >= 0) {
+    const frontend::Instruction& instruction = code.flow.instruction(index++);
+    switch (instruction.opcode) {
+    case Opcode::Nop:
+    case Opcode::Copy:
+    case Opcode::Swap:
+    case Opcode::Pop:
+    case Opcode::LoadConstant: break;
+    case Opcode::StoreVariable:
+    case Opcode::DeleteVariable: acts |= instruction.text == "captured"; break;
+    case Opcode::LoadGlobal:
+      namesIt |= code.names[instruction.arg] == "GeneratorExit" ||
+                 code.names[instruction.arg] == "BaseException";
+      [[fallthrough]];
+    case Opcode::LoadVariable:
+    case Opcode::LoadAttribute:
+    case Opcode::BuildTuple: acts = true; break;
+    case Opcode::JumpUnlessCaught:
+      if (namesIt) {
+        return true;
+      }
+      // All that it has done is to name the classes of a clause.
+      acts = false;
+      index = instruction.arg;
+      break;
+    case Opcode::Reraise:
+      if (acts) {
+        return true;
+      }
+      index = instruction.handler.target;
+      break;
+    default: return true;
+    }
+  }
+  return false;
 }
 
 /// Emits the body, and returns the types that it yields and returns.
@@ -193,6 +250,7 @@ void inferGenerator(Emitter& e, const Object& function, Specialization& speciali
                isAgain ? specialization.result->items : Types(2, makeType(Kind::Unbound)),
                declaredItem && !declaredItem->is(Kind::None) ? declaredItem : nullptr);
   ir::compact(*body);
+  replaceStopIteration(*body);
   graftGenerators(*body);
   dropHintsAroundYields(*body);
 
@@ -201,7 +259,13 @@ void inferGenerator(Emitter& e, const Object& function, Specialization& speciali
   coroutine.resume->body = coroutine.resume->isRecursive ? nullptr : body;
 }
 
-void emitYield(Emitter& e, const Activation& activation, const Value& value) {
+void emitYield(Emitter& e, const Activation& activation, const frontend::Instruction& yield,
+               const Value& value) {
+  if (runsOnClose(*activation.code, yield.handler.target)) {
+    throw TypingFailure("a yield cannot be inside `with`, `try ... finally`, or a `try` that "
+                        "catches GeneratorExit: that code would not run if the generator is dropped",
+                        "catch Exception, and clean up after the last yield");
+  }
   const Value item = readableList(e, value);
   checkYielded(e, activation, *item.type);
   const ir::BlockId next = e.b.fn.addBlock();

@@ -50,7 +50,8 @@ bool isYield(const ir::Instr& instr);
 /// Types a generator function once, in place of the plain function that `e` has just begun.
 void inferGenerator(Emitter& e, const Object& function, Specialization& specialization,
                     const TypeRef& declaredItem);
-void emitYield(Emitter& e, const Activation& activation, const Value& value);
+void emitYield(Emitter& e, const Activation& activation, const frontend::Instruction& yield,
+               const Value& value);
 /// The value of `yield from`, which has used up the iterable.
 Value delegateResult(Emitter& e, const Value& iterable);
 

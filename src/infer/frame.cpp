@@ -124,7 +124,9 @@ private:
     case Opcode::MakeFunction: return makeFunction(e_, activation_, frame_.pop());
     case Opcode::SetFunctionPart: return withPart(static_cast<frontend::FunctionPart>(arg));
     case Opcode::StartGenerator: return noneValue();
-    case Opcode::Yield: emitYield(e_, activation_, useUp(frame_.pop())); return noneValue();
+    case Opcode::Yield: 
+      emitYield(e_, activation_, instruction, useUp(frame_.pop()));
+      return noneValue();
     case Opcode::DelegateResult: return delegateResult(e_, frame_.pop());
     case Opcode::LoadAttribute: return getAttribute(e_, frame_.pop(), code_.names[arg]);
     case Opcode::Unary: return unary(e_, static_cast<Operator>(arg), frame_.pop());

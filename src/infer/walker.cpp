@@ -302,7 +302,8 @@ private:
           continue;
         }
         moveTo(instruction.offset);
-        guards_.cover(block, frame);
+        // A generator is left at a yield, and entered there again.
+        instruction.opcode == Opcode::Yield ? guards_.uncover() : guards_.cover(block, frame);
         if (frontend::isJump(instruction.opcode) || instruction.opcode == Opcode::Return) {
           leave(instruction, block, std::move(frame));
           return;

@@ -154,8 +154,41 @@ def test_stop_iteration_does_not_end_a_generator_in_silence():
     def firsts(a):
         yield next(iter(a))
 
-    with pytest.raises(RuntimeError, match="raised StopIteration"):
-        list(njit(firsts)(A[:0]))
+    check(lambda a: next(firsts(a), 0.0), (A[:0],))
+
+
+def test_yield_inside_try():
+    def inverses(a):
+        for x in a:
+            copy = np.full(2, x)
+            try:
+                yield 1 / int(x)
+                yield float(a[int(x)])
+            except (ZeroDivisionError, IndexError) as error:
+                yield copy.sum() + isinstance(error, IndexError)
+
+    def f(a):
+        items = inverses(a)
+        total = 0.0
+        try:
+            total += sum(1 / int(x) for x in a)
+        except ZeroDivisionError:
+            total = -1.0
+        try:
+            while True:
+                total += next(items)
+        except StopIteration:
+            return total
+
+    check(f, (A,), (np.array([0.5, 7.0, 1.0]),))
+
+
+@pytest.mark.parametrize("clause", ["finally", "except", "except (KeyError, GeneratorExit)"])
+def test_code_for_closing_is_refused(clause):
+    scope = {}
+    exec(f"def f(a):\n try: yield 1\n {clause}: a[0] = 1", scope)
+    with pytest.raises(TypingError, match="would not run if the generator is dropped"):
+        njit(scope["f"])(A)
 
 
 def test_reentry(monkeypatch):
