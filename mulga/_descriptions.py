@@ -6,7 +6,8 @@
 ("list", item, form, frozen)        ("undefined",)
 ("slice", (start, stop, step))        ("range",)        ("str", text)
 ("dtype", numpy_name, swapped)        ("object", obj)   ("other", name)
-("buffer", readonly)        ("generator",)
+("buffer", readonly, class_name, numpy_name, ndim)      ("generator",)
+("text",)        ("bytes",)
 ("struct", cls, (field, ...))        ("cell",)        ("cursor", name)
 ("coroutine", name, (yielded, returned))        ("function", name)
 
@@ -52,7 +53,8 @@ def element_of(obj: object) -> tuple[Any, bool] | None:
         return None
     if dtype.kind in "mM":
         return dtype.name, not dtype.isnative
-    if dtype.names is not None and not dtype.hasobject:
+    is_text = dtype.kind in "SU" and dtype.isnative and dtype.itemsize > 0
+    if is_text or (dtype.names is not None and not dtype.hasobject):
         return dtype, False
     name = _NAMES.get((dtype.kind, dtype.itemsize))
     return None if name is None else (name, not dtype.isnative)
@@ -94,6 +96,8 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "undefined": lambda: types.undefined,
     "none": lambda: types.none,
     "str": types.StringLiteral,
+    "text": types.UnicodeType,
+    "bytes": types.Bytes,
     "slice": lambda parts: types.SliceType(*map(from_description, parts)),
     "range": types.RangeType,
     "generator": types.NumPyRandomGeneratorType,
@@ -142,8 +146,8 @@ def describe(t: Type) -> Description:
         return ("dtype", t.dtype._key[0], t._swapped)
     if isinstance(t, (types.NumberClass, types.Opaque)):
         return ("object", t._value)
-    if isinstance(t, types._Buffer):
-        return ("buffer", *t._key)
+    if isinstance(t, (types._Buffer, types.UnicodeType, types.Bytes)):
+        return (t._kind, *t._key)
     if isinstance(t, (types.NoneType, types.RangeType, types.StringLiteral, types._Other)):
         return (t._kind, *t._key)
     raise TypeError(f"{t!r} is not a type that Mulga can compile for")

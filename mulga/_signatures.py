@@ -15,6 +15,8 @@ _NAMES: dict[str, Any] = {
     "NPDatetime": types.NPDatetime,
     "NPTimedelta": types.NPTimedelta,
     **{name: getattr(types, name) for name in ("List", "Set", "ListType", "DictType", "SetType")},
+    **{name: getattr(types, name) for name in ("CharSeq", "UnicodeCharSeq", "string")},
+    "unicode_type": types.unicode_type,
     "True": True,
     "False": False,
 }

@@ -101,7 +101,7 @@ def test_malformed_types_are_refused():
         (">i2", ("int16", True)),
         (np.dtype("c8"), ("complex64", False)),
         (np.floating, None),
-        ("U3", None),
+        ("U", None),
         ("nonsense", None),
         (str, None),
         (None, None),

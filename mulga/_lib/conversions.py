@@ -3,34 +3,30 @@
 import operator
 from typing import Any
 
-from mulga._lib.intrinsics import cast, evaluate, libm, make_complex, select, truth, type_of, weaken
-from mulga._lib.kinds import is_integer, is_scalar
+from mulga._lib.intrinsics import cast, libm, make_complex, select, truth, type_of, weaken
+from mulga._lib.kinds import is_integer, is_scalar, is_text
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import float_to_int, like, mark, to_float, widen
-from mulga.errors import TypingError
-from mulga.types import Array, StringLiteral, complex128, float64, int64
+from mulga.types import Array, complex128, float64, int64, unicode_type
 
 
 def _from_string_or_array(convert: Any, x: Any) -> Any:
-    """The implementation of `convert` for a constant string or a 0-d array."""
-
-    def parse(x: Any) -> Any:
-        return evaluate(convert, x)
+    """The implementation of `convert` for a string or a 0-d array."""
 
     def unwrap(x: Any) -> Any:
         return convert(x[()])
 
-    if isinstance(x, StringLiteral):
-        try:
-            convert(x.literal_value)
-        except ValueError as error:
-            raise TypingError(str(error)) from None
-        return parse
+    if is_text(x):
+        from mulga._lib.text_numbers import choose_parser
+
+        return choose_parser(convert, x)
     return unwrap if isinstance(x, Array) and x.ndim == 0 else None
 
 
 @overload(int)
-def choose_int(x: Any = int64, /) -> Any:
+def choose_int(x: Any = int64, /, base: Any = None) -> Any:
+    if base is not None:
+        return _from_string_or_array(int, unicode_type) if is_text(x) and is_integer(base) else None
     if x._kind == "f":
         return _int_of_float
     return _int_of_integer if is_integer(x) else _from_string_or_array(int, x)

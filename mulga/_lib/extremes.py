@@ -5,7 +5,7 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.intrinsics import length, promote, select, type_of
-from mulga._lib.kinds import has_length, is_iterable, is_list, is_none, is_real, is_time, is_tuple
+from mulga._lib.kinds import has_length, is_iterable, is_list, is_none, is_real, is_text, is_time, is_tuple
 from mulga._lib.registry import overload
 from mulga.errors import TypingError
 
@@ -22,7 +22,7 @@ def greater(a: Any, b: Any) -> Any:
 
 
 def _pick(beats: Any, a: Any, b: Any) -> Any:
-    if type_of(a)._kind == "tuple" or type_of(a)._kind == "list":
+    if type_of(a)._kind in ("tuple", "list", "str", "text", "bytes"):
         return b if beats(b, a) else a
     return lesser(a, b) if beats is operator.lt else greater(a, b)
 
@@ -120,7 +120,7 @@ def _register(target: Any, beats: Any, of_two: Any) -> None:
         scalars = all(map(is_real, values)) or all(map(is_time, values))
         if scalars and len(values) == 2 and key is None:
             return of_two
-        sequences = all(map(is_tuple, values)) or all(map(is_list, values))
+        sequences = any(all(map(test, values)) for test in (is_tuple, is_list, is_text))
         comparable = scalars or sequences or not is_none(key)
         return _of_several(beats) if comparable else None
 

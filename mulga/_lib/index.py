@@ -11,6 +11,9 @@ FUNCTIONS = {
         "introspection": "isinstance type",
         "sequences": "slice tuple",
         "printing": "print",
+        "text_basics": "hash ord chr",
+        "text_formatting": "str repr ascii format hex oct bin",
+        "text_bytes": "bytes",
         "lists": "list",
         "list_sorting": "sorted",
         "dicts": "dict",
@@ -25,6 +28,7 @@ FUNCTIONS = {
         "complex_operators": "add sub mul truediv pow neg pos eq ne",
         "sequences": "eq ne lt le gt ge contains getitem",
         "indexers": "getitem",
+        "text_basics": "add mul mod eq ne lt le gt ge contains getitem",
         "lists": "add iadd mul imul eq ne lt le gt ge contains getitem setitem delitem",
         "assignment": "setitem",
         "advanced_indexing": "getitem setitem",
@@ -154,7 +158,7 @@ FUNCTIONS = {
 }
 
 #: By the `_kind` of an argument, a module with all the functions and methods for its type.
-OPERANDS = {"dict": "dicts", "literal dict": "dicts", "set": "sets", "view": "sets"}
+OPERANDS = {"buffer": "text_bytes", "dict": "dicts", "literal dict": "dicts", "set": "sets", "view": "sets"}
 
 #: These only move their items, or compare them by their own operators.
 CONTAINER_FUNCTIONS = (
@@ -165,8 +169,18 @@ CONTAINER_FUNCTIONS = (
 
 _SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item view astype"}
 
+_TEXT_METHODS = {
+    "text_methods": "find rfind index rindex count startswith endswith replace removeprefix "
+    "removesuffix lstrip rstrip strip partition rpartition split rsplit splitlines join ljust "
+    "rjust center zfill expandtabs",
+    "text_bytes": "encode decode hex fromhex tobytes",
+    "text_patterns": "format format_map",
+    "text_characters": "*",
+}
+
 #: By the `_kind` of the receiver's type.
 METHODS = {
+    **dict.fromkeys(("str", "text", "bytes", "buffer"), _TEXT_METHODS),
     **dict.fromkeys("biufc", _SCALAR_METHODS),
     **{kind: {"scalar_methods": "astype", "time_functions": "view"} for kind in "mM"},
     "V": {"records": "copy"},
@@ -196,6 +210,7 @@ METHODS = {
         "flags": "flags",
         "reinterpreting": "view",
         "list_conversions": "tolist",
+        "text_bytes": "tobytes",
         "copies": "copy astype",
         "reshaping": "reshape ravel flatten transpose",
         "views": "squeeze swapaxes",
@@ -227,7 +242,7 @@ ATTRIBUTES = {
 #: The modules that use `overload_special`.
 SPECIAL_MODULES = {
     "time": "time_ufuncs time_functions time_reductions",
-    "record": "records record_assignment record_lists",
+    "record": "records record_assignment record_lists text_arrays",
 }
 
 _ONLY_MOVING = (

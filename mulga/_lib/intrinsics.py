@@ -210,6 +210,26 @@ put_default = Intrinsic("put_default")
 #: copy_entries(empty, source): does it if their entries have one type, and says so by a constant.
 copy_entries = Intrinsic("copy_entries")
 
+# Strings and bytes. A constant string will do wherever these take a text.
+
+#: as_text(x): a constant string as a run-time one. Any other value stays as it is.
+as_text = Intrinsic("as_text")
+#: known_text(text): a constant string, constant bytes as a Latin-1 string, or else None.
+known_text = Intrinsic("known_text")
+#: code_at(text, i), subtext(text, start, end): the positions are int64 values that are in range.
+code_at = Intrinsic("code_at")
+subtext = Intrinsic("subtext")
+#: make_text(model, array, length): a view of the array's memory, as bytes if the model is, and else
+#: as a string with four bytes to a character.
+make_text = Intrinsic("make_text")
+#: call_text(name, model, *arguments): calls a function of src/runtime/text*.cpp, whose result has
+#: the type of `model`: a text, a number, or a tuple of numbers that it writes through its first
+#: parameter. It gets a text, a tuple of texts, a list or an array by its address.
+call_text = Intrinsic("call_text")
+#: try_text(name, model, *arguments): the same for a function that may throw `BadValue`. Gives True
+#: and the text, or False and the message.
+try_text = Intrinsic("try_text")
+
 # Types that the library defines
 
 #: make_struct(cls, *fields): a value whose type is an instance of `cls`, a subclass of

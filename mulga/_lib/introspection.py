@@ -24,6 +24,8 @@ _CLASSES_BY_KIND = {
     "literal dict": dict,
     "none": type(None),
     "str": str,
+    "text": str,
+    "bytes": bytes,
     "slice": slice,
     "range": range,
 }
@@ -39,6 +41,8 @@ def _class_of(t: types.Type) -> type:
         return type(t._value)
     if isinstance(t, types.DType):
         return type(np.dtype(t.dtype._key[0]))
+    if isinstance(t, types._Buffer) and t.name != "array.array":
+        return bytearray if t.name == "bytearray" else memoryview
     if isinstance(t, types.NumPyRandomGeneratorType):
         return np.random.Generator
     if isinstance(t, (types.List, types._Table)) and t._form:

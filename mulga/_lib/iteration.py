@@ -12,7 +12,7 @@ from mulga._lib.intrinsics import (
     make_zip,
     weaken,
 )
-from mulga._lib.kinds import has_length, is_integer, is_iterable, is_sequence
+from mulga._lib.kinds import has_length, is_integer, is_iterable, is_sequence, is_text
 from mulga._lib.registry import implements, overload
 from mulga._lib.scalars import to_index
 from mulga.errors import TypingError
@@ -45,7 +45,7 @@ def choose_range(*bounds: types.Type) -> Any:
     return range_implementation(bounds, parallel=False)
 
 
-@implements(len, each=lambda t: is_sequence(t) or isinstance(t, types.StringLiteral))
+@implements(len, each=lambda t: is_sequence(t) or is_text(t))
 def len_(obj: Any, /) -> Any:
     return weaken(length(obj))
 
@@ -91,6 +91,6 @@ def _equally_long(iterables: Any) -> Any:
     return (length(iterables[0]) == length(iterables[1])) & _equally_long(iterables[1:])
 
 
-@implements(reversed, each=is_sequence)
+@implements(reversed, each=lambda t: is_sequence(t) or is_text(t))
 def reversed_(sequence: Any, /) -> Any:
     return make_reversed(sequence)

@@ -43,7 +43,8 @@ def choose_iter(source: Any, sentinel: Any = None, /) -> Any:
     if sentinel is not None:
         return _call_until
     # The compiler gives the result its state.
-    return _itself if is_iterable(source) and not isinstance(source, types._Struct) else None
+    has_own = isinstance(source, (types._Struct, types._Buffer))
+    return _itself if is_iterable(source) and not has_own else None
 
 
 def _itself(items: Any) -> Any:

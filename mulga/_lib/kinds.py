@@ -28,6 +28,29 @@ def is_list(t: object) -> bool:
     return isinstance(t, types.List)
 
 
+def is_string(t: object) -> bool:
+    """Whether it is a `str`, constant or not."""
+    return isinstance(t, (types.StringLiteral, types.UnicodeType))
+
+
+def is_text(t: object) -> bool:
+    """Whether it is a `str` or `bytes`."""
+    return is_string(t) or isinstance(t, types.Bytes)
+
+
+def contains_text(t: object) -> bool:
+    """Whether it is a text, or a list or a tuple with one inside."""
+    if isinstance(t, types.BaseTuple):
+        return any(map(contains_text, t))
+    return contains_text(t.dtype) if isinstance(t, types.List) else is_text(t)
+
+
+def holds_text(t: object) -> bool:
+    """Whether it is an array of dtype U or S, or the type of its elements."""
+    element = t.dtype if isinstance(t, types.Array) else t
+    return isinstance(element, (types.CharSeq, types.UnicodeCharSeq))
+
+
 def is_none(t: object) -> bool:
     """Whether the argument is None, given or by default."""
     return t is None or isinstance(t, types.NoneType)
@@ -40,7 +63,7 @@ def is_sequence(t: object) -> bool:
 
 
 def is_iterable(t: object) -> bool:
-    return is_sequence(t) or isinstance(t, (types._Other, types._Struct))
+    return is_sequence(t) or is_text(t) or isinstance(t, (types._Buffer, types._Other, types._Struct))
 
 
 def is_iterator(t: object) -> bool:
@@ -50,7 +73,7 @@ def is_iterator(t: object) -> bool:
 
 def has_length(t: object) -> bool:
     """Whether `length` knows how many items an iterable has, without reading them."""
-    return not isinstance(t, (types._Cursor, types._Struct))
+    return not isinstance(t, (types._Cursor, types._Struct, types._Buffer))
 
 
 def is_definite(t: object) -> bool:

@@ -17,7 +17,7 @@ def fill(a: Any, value: Any) -> None:
 def copy_into(target: Any, source: Any) -> None:
     """Copies and casts the elements of an array that broadcasts to the target."""
     dtype = type_of(target).dtype
-    if dtype._kind == "V":
+    if dtype._kind == "V" or type_of(source).dtype._kind == "V":
         target[...] = source
     elif type_of(source).dtype._kind == "c":
         sweep(cast, target.shape, (("write", target),), source, dtype)

@@ -7,16 +7,16 @@ import numpy as np
 
 from mulga._lib.broadcasting import element, element_types, has_axes, map_arrays
 from mulga._lib.intrinsics import cast, type_of
-from mulga._lib.kinds import is_definite, is_real, is_scalar
+from mulga._lib.kinds import is_definite, is_real, is_scalar, is_text
 from mulga._lib.operands import as_operand, needs_array
 from mulga._lib.registry import Function, implements, overload
 from mulga._lib.scalars import mark
-from mulga.types import StringLiteral, boolean, float64
+from mulga.types import boolean, float64
 
 
 @overload(np.isscalar)
 def choose_isscalar(element: Any) -> Any:
-    answer = is_scalar(element) or isinstance(element, StringLiteral)
+    answer = is_scalar(element) or is_text(element)
 
     def isscalar(element: Any) -> Any:
         return answer

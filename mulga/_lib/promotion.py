@@ -83,7 +83,7 @@ def isrealobj(x: Any) -> Any:
 def _is_iterable(t: Any) -> bool:
     if is_array(t) or is_scalar(t) or t == types.none:
         return is_sequence(t)
-    if is_sequence(t) or t._kind in ("str", "list"):
+    if is_sequence(t) or t._kind in ("str", "text", "bytes", "buffer", "list"):
         return True
     raise TypingError(f"np.iterable() cannot tell for {t}")
 

@@ -20,7 +20,7 @@ from mulga._lib.intrinsics import (
     reinterpret,
     type_of,
 )
-from mulga._lib.kinds import is_array, is_definite
+from mulga._lib.kinds import holds_text, is_array, is_definite
 from mulga._lib.record_lists import array_from, is_list, unmarked
 from mulga._lib.records import (
     as_memory,
@@ -34,6 +34,7 @@ from mulga._lib.records import (
 )
 from mulga._lib.registry import overload_special
 from mulga._lib.shapes import product
+from mulga._lib.text_arrays import convert_elements, store_text, text_array
 from mulga.errors import TypingError
 from mulga.types import Integer, Record, StringLiteral, uint8
 
@@ -51,6 +52,8 @@ def choose_setitem(x: Any, index: Any, value: Any, /) -> Any:
         return _set_field_at
     if not is_array(x):
         return None
+    if x.dtype._kind != "V" and holds_text(value) and not has_index_arrays(index):
+        return _assign_view
     if x.dtype._kind != "V":
         raise TypingError(f"cannot store {value} in an array of {x.dtype}: pick one of its fields")
     # The compiler has applied any other index, and checked that the array can be written.
@@ -91,12 +94,16 @@ def _assign_view(a: Any, index: Any, value: Any) -> None:
         a[...] = array_from(value, a.dtype)
     elif type_of(value)._kind == "array" or type_of(value)._kind == "V":
         _assign_array(a, _stretched(as_memory(value), a.shape))
+    elif type_of(value)._kind == "tuple" and evaluate(holds_text, type_of(a)):
+        a[...] = text_array(value, a.dtype)
     elif a.ndim > 0:
         one = allocate((), a.dtype, "C", True)
         one[()] = value
         _copy_records(a, _stretched(one, a.shape))
+    elif evaluate(holds_text, type_of(a)):
+        store_text(a, value)
     elif not evaluate(is_structured, type_of(a)):
-        _store_text(a, value)
+        refuse("a field of raw bytes or byte-swapped strings takes only one of the same dtype")
     else:
         _store_fields(a, evaluate(field_names, type_of(a)), value)
 
@@ -107,16 +114,6 @@ def _stretched(source: Any, shape: Any) -> Any:
     if length(source) != 1:
         raise ValueError(f"could not broadcast input array from shape {source.shape} into {shape}")
     return _stretched(source[0, ...], shape)
-
-
-def _text_record(a: Any, value: Any) -> Any:
-    return np.array((value,), [("text", a.dtype._code)])
-
-
-def _store_text(a: Any, value: Any) -> None:
-    if not is_constant(value):
-        refuse("a string field takes only a constant, or a field of the same dtype")
-    _copy_record(a, field_view(evaluate(_text_record, type_of(a), value), "text"))
 
 
 def _store_fields(record: Any, names: Any, value: Any) -> None:
@@ -140,11 +137,19 @@ def _assign_array(target: Any, source: Any) -> None:
         else:
             _copy_records(target, source)
         return
+    if evaluate(_converts_text, type_of(target), type_of(source)):
+        convert_elements(target, source.copy() if may_overlap(target, source) else source)
+        return
     pairs = evaluate(_paired_fields, type_of(target), type_of(source))
     if may_overlap(target, source):
         _assign_fields(target, _detached(source), pairs)
     else:
         _assign_fields(target, source, pairs)
+
+
+def _converts_text(target: Any, source: Any) -> bool:
+    arrays = (target, source)
+    return any(map(holds_text, arrays)) and all(holds_text(a) or a.dtype._kind != "V" for a in arrays)
 
 
 def _detached(source: Any) -> Any:

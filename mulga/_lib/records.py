@@ -8,7 +8,7 @@ import numpy as np
 from mulga import types
 from mulga._lib.copies import contiguous
 from mulga._lib.intrinsics import allocate, evaluate, length, make_view, reinterpret, type_of
-from mulga._lib.kinds import is_array, is_tuple
+from mulga._lib.kinds import contains_text, holds_text, is_array, is_text, is_tuple
 from mulga._lib.registry import Function, overload_method, overload_special
 from mulga.errors import TypingError
 from mulga.types import Integer, Record, StringLiteral, boolean
@@ -113,6 +113,8 @@ def has_index_arrays(index: Any) -> bool:
 def choose_getitem(x: Any, index: Any, /) -> Any:
     if is_structured(x) and isinstance(index, StringLiteral):
         return field
+    if is_array(x) and contains_text(index) and not isinstance(index, types.BaseTuple):
+        raise TypingError(f"a field's name must be a constant, and {x} must have fields")
     if is_structured(x) and is_tuple(index) and any(isinstance(t, StringLiteral) for t in index):
         raise TypingError("only one field can be selected at a time")
     if isinstance(x, Record) and isinstance(index, Integer):
@@ -208,6 +210,8 @@ def _differ(x: Any, y: Any) -> Any:
 def _are_comparable(x: Any, y: Any) -> bool:
     """Raises for the elements that the general comparison would misread."""
     if (is_tuple(x) and is_tuple(y)) or x._kind == "optional" or y._kind == "optional":
+        return False
+    if all(is_text(t) or holds_text(t) for t in (x, y)):
         return False
     if element_of(x) != element_of(y) or (is_structured(x) and not field_names(x)):
         raise TypingError(f"{x} and {y} cannot be compared: they need one dtype")

@@ -28,7 +28,7 @@ from mulga._lib.index import (
     SPECIAL_MODULES,
     SPECIAL_SAFE,
 )
-from mulga._lib.kinds import is_array, is_list, special_family
+from mulga._lib.kinds import contains_text, is_array, is_list, is_text, special_family
 from mulga.errors import TypingError
 from mulga.types import Array, Type, _Scalar
 
@@ -87,7 +87,7 @@ def implements_method(type_class: type[Type], name: str) -> Callable[[_F], _F]:
     def register(implementation: _F) -> _F:
         @functools.wraps(implementation)  # for the manual's list of parameters
         def choose(*args: Type, **kwargs: Type) -> Function:
-            problem = _binding_problem(implementation, len(args), kwargs)
+            problem = binding_problem(implementation, len(args), kwargs)
             if problem is not None:
                 raise TypingError(f"{name}() {problem}")
             return implementation
@@ -168,7 +168,11 @@ def _narrowed(
     target: object, name: str, entries: list[tuple[Function, Function]], operands: tuple[Type, ...]
 ) -> list[tuple[Function, Function]]:
     """The choosers that may see these operands."""
-    families = set(map(special_family, operands))
+    # To an operator or a builtin, "m8" is a string like any other, and no dtype.
+    is_python = getattr(target, "__module__", None) in ("builtins", "_operator")
+    families = {special_family(t) for t in operands if not (is_python and is_text(t))}
+    if (target is np.array or target is np.asarray) and _makes_text_array(operands):
+        families.add("record")
     # What is done to a list only moves its items, or compares them by their own operators.
     is_on_list = any(map(is_list, operands)) and name in LIST_OPERATIONS.split()
     if name in CONTAINER_FUNCTIONS.split() or any(t._kind in OPERANDS for t in operands[:1]):
@@ -181,6 +185,12 @@ def _narrowed(
     own_name = f"builtins.{name}" if vars(builtins).get(name) is target else name
     is_safe = own_name in SPECIAL_SAFE[family].split()
     return _special.get((family, target), []) + (entries if is_safe else [])
+
+
+def _makes_text_array(operands: tuple[Type, ...]) -> bool:
+    codes = (getattr(t, "literal_value", "") for t in operands[1:])
+    names_text = any(str(code).lstrip("<|=")[:1] in ("U", "S") for code in codes)
+    return names_text or any(map(contains_text, operands[:1]))
 
 
 def _load(modules: dict[str, str], name: str) -> None:
@@ -230,6 +240,8 @@ def _entries(target: object) -> list[tuple[Function, Function]]:
         for home, modules in FUNCTIONS.items():
             if home in sys.modules and vars(sys.modules[home]).get(name) is target:
                 _load(modules, name)
+        if getattr(target, "__qualname__", "") in (f"str.{name}", f"bytes.{name}"):
+            _load(METHODS["text"], name)
     if isinstance(target, (operator.itemgetter, operator.attrgetter, operator.methodcaller)):
         from mulga._lib.operator_functions import implement_getter
 
@@ -262,7 +274,7 @@ def _choose(
 ) -> Function | None:
     problems = []
     for model, chooser in entries:
-        problem = _binding_problem(model, len(args), kwargs)
+        problem = binding_problem(model, len(args), kwargs)
         if problem is not None:
             problems.append(problem)
             continue
@@ -274,7 +286,7 @@ def _choose(
     return None
 
 
-def _binding_problem(function: Function, count: int, keywords: dict[str, Type]) -> str | None:
+def binding_problem(function: Function, count: int, keywords: dict[str, Type]) -> str | None:
     """Why `count` positional arguments and these keywords don't fit the function, if they don't."""
     code = function.__code__
     positional = code.co_varnames[: code.co_argcount]

@@ -60,7 +60,7 @@ def _resized(view: Any, a: Any) -> Any:
 
 @overload(np.frombuffer)
 def choose_frombuffer(buffer: Any, dtype: Any = None, count: Any = None, offset: Any = None) -> Any:
-    if not (is_array(buffer) or buffer._kind == "buffer"):
+    if not (is_array(buffer) or buffer._kind in ("buffer", "bytes")):
         return None
     element = read_dtype(dtype, float64)
 
@@ -73,7 +73,7 @@ def choose_frombuffer(buffer: Any, dtype: Any = None, count: Any = None, offset:
 
 def _bytes_of(buffer: Any) -> Any:
     memory = reinterpret(buffer, uint8)
-    if type_of(buffer)._kind == "buffer":
+    if type_of(buffer)._kind != "array":
         return memory
     if not is_c_contiguous(buffer):
         raise ValueError("ndarray is not C-contiguous")

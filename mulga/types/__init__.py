@@ -60,7 +60,6 @@ from mulga.types.npytypes import (
     NumPyRandomGeneratorType,
     Record,
     UnicodeCharSeq,
-    _Buffer,
     _element,
     _from_dtype,
     _numpy_dtype,
@@ -134,6 +133,7 @@ from mulga.types.scalars import (
 )
 from mulga.types.structs import _Cell, _Struct
 from mulga.types.tables import DictType, ListType, Set, SetType, _list_of, _LiteralDict, _Table
+from mulga.types.texts import Bytes, UnicodeType, _Buffer, string, unicode_type
 
 __all__ = [
     "b1", "bool_", "boolean", "byte", "c8", "c16", "char", "complex64", "complex128", "double",

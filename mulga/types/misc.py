@@ -4,6 +4,7 @@ from typing import Any
 
 from mulga.types.abstract import IterableType, Literal, Type, _checked
 from mulga.types.scalars import BooleanLiteral, IntegerLiteral
+from mulga.types.texts import unicode_type
 
 
 class Undefined(Type):
@@ -55,6 +56,10 @@ class StringLiteral(Literal):
     @property
     def name(self) -> str:
         return f"Literal[str]({self.literal_value})"
+
+    @property
+    def literal_type(self) -> Type:
+        return unicode_type
 
 
 class SliceType(Type):

@@ -186,19 +186,6 @@ class NestedArray(Array):
         return NestedArray, (self.dtype, self.shape)
 
 
-class _Buffer(Buffer):
-    """An argument that is `bytes`, a `bytearray` or a `memoryview`."""
-
-    _kind = "buffer"
-
-    def __init__(self, readonly: bool) -> None:
-        self._key = (readonly,)
-
-    @property
-    def name(self) -> str:
-        return "readonly buffer" if self._key[0] else "buffer"
-
-
 class NumPyRandomGeneratorType(Type):
     """A `np.random.Generator`, over any bit generator."""
 

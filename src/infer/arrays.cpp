@@ -3,6 +3,7 @@
 #include "infer/convert.h"
 #include "infer/read_only.h"
 #include "infer/sites.h"
+#include "infer/texts.h"
 
 namespace mulga::infer {
 namespace {
@@ -46,10 +47,31 @@ void checkTotalSize(Emitter& e, const ir::Values& shape, int itemSize) {
           "array is too big");
 }
 
-/// A record refers to its element. A string is a value, so it refers to a copy.
+/// Empty unless the elements are strings or bytes in the native byte order.
+std::optional<Value> loadText(Emitter& e, const ArrayView& view) {
+  const std::string& name = view.type.record->name;
+  if (!name.starts_with("<U") && !name.starts_with("|S")) {
+    return std::nullopt;
+  }
+  ArrayView element = view;
+  element.shape = element.strides = {};
+  element.type.access = Access::Locked;
+  const bool areBytes = name.starts_with("|S");
+  return callTextIntrinsic(e, "call_text",
+                           {{stringType("load_element"), {}},
+                            {textType(areBytes), {}},
+                            closeArray(element),
+                            e.integer(itemSize(view.type)),
+                            e.integer(areBytes ? 1 : sizeof(char32_t))});
+}
+
+/// A record refers to its element. Anything else is a value, so it refers to a copy.
 Value loadRecord(Emitter& e, const ArrayView& view) {
   if (view.type.record->hasFields) {
     return {elementType(view.type), {view.owner, view.data}};
+  }
+  if (auto text = loadText(e, view)) {
+    return *text;
   }
   const Value copy = allocateArray(e, {}, view.type, Layout::C, false);
   e.b.emit(Op::Runtime, ir::Type::Void,

@@ -5,6 +5,7 @@
 #include "infer/convert.h"
 #include "infer/exceptions.h"
 #include "infer/promotion.h"
+#include "infer/texts.h"
 
 #include <algorithm>
 #include <array>
@@ -98,8 +99,6 @@ const char* hintForMissingAttribute(Kind owner) {
   switch (owner) {
   case Kind::None: return "test for None first, with `is None`";
   case Kind::Tuple: return "only the results of NumPy functions have fields: index or unpack it";
-  case Kind::String:
-  case Kind::Format: return kStringHint;
   default: return "check the spelling, or write the operation as a loop";
   }
 }
@@ -107,7 +106,7 @@ const char* hintForMissingAttribute(Kind owner) {
 } // namespace
 
 Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
-  const Value value = unwrap(e, owner);
+  const Value value = formatted(e, unwrap(e, owner));
   if (auto result = builtinAttribute(e, value, name)) {
     return *result;
   }

@@ -12,6 +12,7 @@
 #include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/operators.h"
+#include "infer/texts.h"
 #include "infer/walker.h"
 
 #include <algorithm>
@@ -95,6 +96,9 @@ std::optional<Value> tryOverload(Emitter& e, const Resolver& resolve, const Argu
 
 Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolve,
                      Arguments arguments, std::size_t hiddenArguments = 0) {
+  for (Value& value : arguments.values) {
+    value = name == "print" ? value : formatted(e, value);
+  }
   if (auto result = tryOverload(e, resolve, arguments)) {
     return *result;
   }
@@ -126,6 +130,13 @@ void refuseDroppingImaginary(const Type& source, Scalar target) {
   }
 }
 
+Value parseFor(Emitter& e, const Value& text, Scalar target) {
+  const char* reader = isIntegral(target) ? "int" : "float";
+  reader = isComplex(target) ? "complex" : reader;
+  return call(e, e.materialize(e.host.builtin(target == Scalar::Bool ? "bool" : reader)),
+              {.values = {text}});
+}
+
 Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
   const TypeRef target = e.host.asDType(callee.type);
   if (arguments.keywords.empty() && arguments.values.size() <= 1) {
@@ -137,6 +148,9 @@ Value callCast(Emitter& e, const Value& callee, const Arguments& arguments) {
     }
     if (value.is(Kind::String)) {
       return e.materialize(e.host.evaluate(callee.type->object, {e.freeze(value)}));
+    }
+    if (value.is(Kind::Text) || value.is(Kind::Format)) {
+      return castToElement(e, parseFor(e, value, target->scalar), *target);
     }
     const auto resolve = [&](const CallTypes& types) {
       return e.host.resolveCall(callee.type->object, types);
@@ -198,9 +212,7 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
   }
   default:
     throw TypingFailure(object->name + " cannot be called from compiled code",
-                        object->name == "str"
-                            ? kStringHint
-                            : "call it outside, and pass the result as an argument");
+                        "call it outside, and pass the result as an argument");
   }
 }
 
@@ -313,7 +325,7 @@ std::optional<Value> tryOperatorOverload(Emitter& e, std::string_view name,
                                          const Values& operands) {
   const Object target = e.host.operatorFunction(name);
   const auto resolve = [&](const CallTypes& types) { return e.host.resolveCall(target, types); };
-  return tryOverload(e, resolve, {.values = operands});
+  return tryOverload(e, resolve, {.values = formatted(e, tupleOf(operands)).items()});
 }
 
 } // namespace mulga::infer

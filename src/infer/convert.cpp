@@ -4,6 +4,8 @@
 #include "infer/choices.h"
 #include "infer/exceptions.h"
 #include "infer/lists.h"
+#include "infer/merge.h"
+#include "infer/texts.h"
 #include "infer/times.h"
 
 #include <limits>
@@ -52,6 +54,11 @@ Value convertToWrapper(Emitter& e, const Value& value, const TypeRef& target, Ki
     return zeroValue(e, target);
   }
   const bool isWrapped = value.is(target->kind);
+  if (isWrapped && containsKind(*value.type, Kind::Format)) {
+    // Formatting may raise, so it must not run on the zeros of what is absent.
+    const auto present = [&] { return convertToWrapper(e, value.item(0), target, absent); };
+    return choose(e, value.leaf(), present, [&] { return zeroValue(e, target); });
+  }
   Value result = convert(e, isWrapped ? value.item(0) : value, target->items[0]);
   result.leaves.insert(result.leaves.begin(), isWrapped ? value.leaf() : e.b.boolean(true));
   result.type = target;
@@ -113,6 +120,7 @@ Value convert(Emitter& e, const Value& value, const TypeRef& target) {
   case Kind::MaybeBound: return convertToWrapper(e, value, target, Kind::Unbound);
   case Kind::Optional: return convertToWrapper(e, value, target, Kind::None);
   case Kind::Scalar: return castToElement(e, unwrapScalar(e, value), *target);
+  case Kind::Text: return asText(e, unwrap(e, value));
   case Kind::Record:
   case Kind::Buffer: return {target, unwrap(e, value).leaves};
   case Kind::Array: {

@@ -16,6 +16,7 @@
 #include "infer/reshape_in_place.h"
 #include "infer/statements.h"
 #include "infer/tables.h"
+#include "infer/texts.h"
 
 #include <algorithm>
 
@@ -31,19 +32,6 @@ Value emptyValue(Kind kind) {
 
 bool isFlatIterator(const Value& value) {
   return value.is(Kind::Grid) && value.type->text == "numpy.flatiter";
-}
-
-/// An f-string is only formatted when it is used, and by then the array may have changed.
-void refuseFormattedArrays(const Type& type) {
-  if (type.is(Kind::Format) &&
-      (containsKind(type, Kind::Array) || containsKind(type, Kind::Record))) {
-    throw TypingFailure("an f-string that shows an array cannot be kept in a variable",
-                        "print or raise it where it is written");
-  }
-  if (type.is(Kind::Format) && holdsLists(type)) {
-    throw TypingFailure("an f-string that shows a list cannot be kept in a variable",
-                        "print or raise it where it is written");
-  }
 }
 
 class Step {
@@ -89,7 +77,9 @@ public:
                               "': closure variables are frozen when compiling",
                           "return the new value instead");
     }
-    refuseFormattedArrays(*value.type);
+    if (activation_.specialization != nullptr) {
+      value = keepFormats(e_, value);
+    }
     // A comprehension puts back what its variable held, which may be nothing.
     const bool isBound = !value.is(Kind::Unbound) && !value.is(Kind::MaybeBound) &&
                          !value.is(Kind::Consumed) && !value.is(Kind::Shared);

@@ -7,6 +7,7 @@
 #include "infer/lists.h"
 #include "infer/promotion.h"
 #include "infer/sites.h"
+#include "infer/texts.h"
 
 #include <algorithm>
 
@@ -295,9 +296,26 @@ ValueId listPosition(Emitter& e, const Value& list, const Value& index, const ch
   return resolvePosition(e, index, listLength(e, list), e.checksBounds(), message);
 }
 
+/// Empty for what the library does: a constant's constant part, and a slice with a step.
+std::optional<Value> indexText(Emitter& e, const Value& string, const Value& index) {
+  const Value key = unwrapScalar(e, index);
+  const bool isRun = key.is(Kind::Slice) && key.item(2).is(Kind::None);
+  if ((string.is(Kind::String) && e.isConstant(key)) || (!isRun && !key.type->isIntegral())) {
+    return std::nullopt;
+  }
+  const Value text = asText(e, string);
+  if (isRun) {
+    const Span span = resolveSlice(e, key, textLength(e, text));
+    return textSlice(e, text, span.start, span.length);
+  }
+  const char* message = isBytes(*text.type) ? "index out of range" : "string index out of range";
+  return textItemAt(e, text,
+                    resolvePosition(e, key, textLength(e, text), e.checksBounds(), message));
+}
+
 [[noreturn]] void refuseSubscript(const Value& container, const Value& index) {
   if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range) &&
-      !holdsLists(*container.type)) {
+      !withTexts(container.type)->is(Kind::Text) && !container.is(Kind::Buffer) && !holdsLists(*container.type)) {
     throw TypingFailure(nameOf(*container.type) + " cannot be indexed",
                         container.is(Kind::Scalar)
                             ? "it is a single number: check the array's number of axes"
@@ -332,6 +350,11 @@ Value getItem(Emitter& e, const Value& container, const Value& subscript) {
     }
     if (key.type->isIntegral()) {
       return indexTuple(e, base, key);
+    }
+  }
+  if (base.is(Kind::Text) || isString(*base.type)) {
+    if (auto result = indexText(e, base, index)) {
+      return *result;
     }
   }
   if (auto result = tryOperatorOverload(e, "getitem", {base, index})) {
@@ -384,6 +407,9 @@ void setItem(Emitter& e, const Value& container, const Value& subscript, const V
   }
   if (tryOperatorOverload(e, "setitem", {base, index, value})) {
     return;
+  }
+  if (base.is(Kind::Text) || isString(*base.type)) {
+    throw TypingFailure("a string's items cannot be assigned", "build a new one from slices");
   }
   if (base.is(Kind::Tuple)) {
     throw TypingFailure("a tuple's items cannot be assigned", "use an array, or build a new tuple");

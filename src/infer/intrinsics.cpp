@@ -18,6 +18,7 @@
 #include "infer/struct_intrinsics.h"
 #include "infer/sweeps.h"
 #include "infer/tables.h"
+#include "infer/texts.h"
 
 #include <algorithm>
 #include <span>
@@ -135,7 +136,8 @@ Value strictly(Emitter& e, Args args) {
 
 Value castScalar(Emitter& e, Args args) {
   const TypeRef dtype = dtypeOf(e, args[1]);
-  if (args[0].is(Kind::Record) && haveSameElement(*args[0].type, *dtype)) {
+  const bool isText = withTexts(args[0].type)->is(Kind::Text) && dtype->record != nullptr;
+  if (isText || (args[0].is(Kind::Record) && haveSameElement(*args[0].type, *dtype))) {
     return args[0];
   }
   return castToElement(e, scalarOf(e, args[0]), *dtype);
@@ -274,7 +276,10 @@ Value makeView(Emitter& e, Args args) {
 
 Value reinterpret(Emitter& e, Args args) {
   Type source = *args[0].type;
-  source.rank = source.is(Kind::Buffer) ? 1 : source.rank;
+  if (source.is(Kind::Buffer) || source.is(Kind::Text)) {
+    const Access access = source.is(Kind::Text) ? Access::Locked : source.access;
+    source = {.scalar = Scalar::UInt8, .rank = 1, .access = access};
+  }
   source.kind = Kind::Array;
   ArrayView view = openArray(e, {makeType(source), args[0].leaves});
   view.type = withElement(source, *dtypeOf(e, args[1]));
@@ -437,6 +442,9 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
 
 Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments) {
   if (auto result = callGpuIntrinsic(e, name, arguments)) {
+    return *result;
+  }
+  if (auto result = callTextIntrinsic(e, name, arguments)) {
     return *result;
   }
   if (auto result = callStructIntrinsic(e, name, arguments)) {

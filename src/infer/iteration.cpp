@@ -8,6 +8,7 @@
 #include "infer/indexing.h"
 #include "infer/lists.h"
 #include "infer/operators.h"
+#include "infer/texts.h"
 
 #include <algorithm>
 #include <span>
@@ -143,7 +144,10 @@ Value asIterable(Emitter& e, const Value& value) {
   if (content.is(Kind::Coroutine)) {
     return callIteratorFunction(e, "cursor_of", {content});
   }
-  if (content.is(Kind::Struct)) {
+  if (content.is(Kind::Text) || isString(*content.type)) {
+    return asText(e, content);
+  }
+  if (content.is(Kind::Struct) || content.is(Kind::Buffer)) {
     return iterateStruct(e, content);
   }
   if (content.is(Kind::Display)) {
@@ -177,6 +181,7 @@ ValueId lengthOf(Emitter& e, const Value& sequence) {
   case Kind::Tuple: return e.b.i64(std::ssize(sequence.type->items));
   case Kind::Array: return openArray(e, sequence).shape[0];
   case Kind::Range: return rangeLength(e, sequence);
+  case Kind::Text: return textLength(e, sequence);
   case Kind::Zip: return zipLength(e, sequence);
   case Kind::List: return listLength(e, sequence);
   case Kind::Grid: return gridLength(e, sequence);
@@ -189,6 +194,7 @@ Value itemAt(Emitter& e, const Value& sequence, ValueId position) {
   switch (sequence.type->kind) {
   case Kind::Tuple: return tupleItemAt(e, sequence, position);
   case Kind::Array: return arrayItemAt(e, sequence, position);
+  case Kind::Text: return textItemAt(e, sequence, position);
   case Kind::Range: return pythonInt(rangeItem(e, sequence, position));
   case Kind::Enumerate: {
     const Value number = pythonInt(e.b.add(sequence.item(1).leaf(), position));

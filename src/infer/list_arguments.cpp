@@ -34,6 +34,7 @@ bool changesFirstList(std::string_view name) {
 /// For these a tuple would not do in place of a list.
 bool needsList(std::string_view name, std::size_t count) {
   return changesFirstList(name) || isAmong(name, {"print", "isinstance", "type"}) ||
+         isAmong(name, {"str", "repr", "ascii", "format"}) ||
          (count > 1 && isAmong(name, {"min", "max", "sum"}));
 }
 
@@ -96,6 +97,8 @@ void prepareForMethod(Emitter& e, const std::string& name, Values& arguments) {
   }
   if (receiver.is(Kind::Display)) {
     arguments[0] = readableList(e, receiver);
+  } else if (receiver.is(Kind::Text) || receiver.is(Kind::String)) {
+    prepareForFunction(e, name, arguments);
   } else if (receiver.is(Kind::Struct)) {
     for (Value& value : arguments) {
       value = readableList(e, value);

@@ -15,6 +15,7 @@ Values mergePaths(Emitter& e, std::vector<Path> paths, const Types& types) {
         path.values[i] = convert(e, path.values[i], types[i]);
       }
     }
+    path.block = e.b.block;
   }
   if (paths.size() == 1) {
     return std::move(paths[0].values);

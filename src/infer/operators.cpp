@@ -11,6 +11,7 @@
 #include "infer/merge.h"
 #include "infer/promotion.h"
 #include "infer/scalars.h"
+#include "infer/texts.h"
 
 #include <unordered_map>
 
@@ -61,8 +62,8 @@ const char* usualHint(Operator op) {
                  : hint;
     } else if (operand.is(Kind::None)) {
       hint = "test for None first, with `is None`";
-    } else if (operand.is(Kind::String) || operand.is(Kind::Format)) {
-      hint = kStringHint;
+    } else if (isString(*operand.type)) {
+      hint = "str(x) and f-strings turn a value into a string, and int(s) and float(s) read one";
     }
   }
   throw TypingFailure(
@@ -314,6 +315,11 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
     requireInMemory(*left.type);
     requireInMemory(*right.type);
   }
+  const bool areStrings = isString(*left.type) && isString(*right.type);
+  if (areStrings && (!isStatic(left) || !isStatic(right))) {
+    throw TypingFailure("`is` cannot compare strings: they have no identity in compiled code",
+                        "use ==");
+  }
   if (isStatic(left) || isStatic(right) || left.type->kind != right.type->kind) {
     return e.b.boolean(equal(*left.type, *right.type));
   }
@@ -348,12 +354,14 @@ ValueId truth(Emitter& e, const Value& value) {
   case Kind::Caught: return e.b.boolean(true);
   case Kind::Tuple:
   case Kind::Display: return e.b.boolean(!value.type->items.empty());
+  case Kind::Text:
   case Kind::List:
   case Kind::Range: return e.b.binary(Op::Ne, lengthOf(e, value), e.b.i64(0));
   case Kind::Optional: {
     const auto ofContent = [&] { return pythonBool(truth(e, value.item(0))); };
     return choose(e, value.leaf(), ofContent, [&] { return e.boolean(false); }).leaf();
   }
+  case Kind::Format: return truth(e, formatted(e, value));
   default: break;
   }
   if (isStatic(value)) {

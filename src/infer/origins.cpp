@@ -3,6 +3,7 @@
 #include "infer/containers.h"
 #include "infer/failure.h"
 #include "infer/promotion.h"
+#include "infer/texts.h"
 
 namespace mulga::infer {
 namespace {
@@ -50,7 +51,7 @@ void requireStorable(const Type& item) {
                           Kind::Grid, Kind::Iterator, Kind::Cursor}) {
     if (containsKind(item, kind)) {
       throw TypingFailure("a list cannot hold " + nameOf(item),
-                          "it holds numbers, arrays, tuples and lists");
+                          "it holds numbers, strings, arrays, tuples and lists");
     }
   }
   if (item.leaves.size() > kMostLeaves) {
@@ -102,7 +103,7 @@ void Origins::settle(const std::function<void()>& work) {
 }
 
 void Origins::widen(Origin& origin, const TypeRef& item) {
-  requireStorable(*item);
+  requireStorable(*withTexts(item));
   const TypeRef held = refreshed(origin.item);
   const TypeRef common = commonItem(held, displaysAsLists(item));
   if (equal(*common, *held)) {

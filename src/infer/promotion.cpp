@@ -4,6 +4,7 @@
 #include "infer/containers.h"
 #include "infer/exceptions.h"
 #include "infer/failure.h"
+#include "infer/texts.h"
 #include "infer/times.h"
 
 #include <algorithm>
@@ -162,7 +163,8 @@ std::optional<std::int64_t> timeCost(const Type& actual, const Type& declared) {
 
 /// Whether both refer to elements in memory, in the same way.
 bool areBothViews(const Type& a, const Type& b) {
-  return a.kind == b.kind && (a.is(Kind::Array) || a.is(Kind::Record) || a.is(Kind::Buffer));
+  return a.kind == b.kind && a.text == b.text &&
+         (a.is(Kind::Array) || a.is(Kind::Record) || a.is(Kind::Buffer));
 }
 
 std::optional<std::int64_t> arrayCost(const Type& actual, const Type& declared) {
@@ -239,17 +241,17 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
     return join(withoutNames(*a), withoutNames(*b));
   }
   // Promoting what an f-string shows would change its text.
-  if (a->is(Kind::Format) && !equal(*generalize(a, Mark::Strong), *generalize(b, Mark::Strong))) {
-    return nullptr;
+  if (isString(*a) && !haveSameStorage(a, b)) {
+    return isString(*b) ? textType() : nullptr;
   }
   return haveSameShape(*a, *b) ? joinItems(*a, *b) : nullptr;
 }
 
 TypeRef joinListItems(const TypeRef& a, const TypeRef& b) {
   if (a->is(Kind::Unbound) || b->is(Kind::Unbound)) {
-    return a->is(Kind::Unbound) ? b : a;
+    return withTexts(a->is(Kind::Unbound) ? b : a);
   }
-  return join(a, b);
+  return join(withTexts(a), b);
 }
 
 TypeRef displaysAsLists(const TypeRef& type) {
@@ -292,6 +294,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
   }
   if (declared.is(Kind::Choice)) {
     return fitsChoice(actual, declared) ? std::optional<std::int64_t>(0) : std::nullopt;
+  }
+  if (declared.is(Kind::Text) && isString(declared) && isString(actual)) {
+    return actual.is(Kind::Text) ? 0 : 1;
   }
   if (declared.is(Kind::List)) {
     return listCost(actual, declared);

@@ -8,6 +8,7 @@
 #include "infer/coroutines.h"
 #include "infer/grafting.h"
 #include "infer/promotion.h"
+#include "infer/texts.h"
 #include "infer/walker.h"
 #include "ir/edit.h"
 
@@ -93,7 +94,16 @@ SpecializationPtr Compilation::specialize(const Object& function, JitFunction& j
   if (jitted.isClosed) {
     return nullptr;
   }
-  return findOrInfer(function, jitted, {.arguments = arguments, .frozen = frozen_});
+  // A recursion may make a new constant string for each call.
+  Types general = arguments;
+  for (const Attempt& attempt : attempts_) {
+    for (std::size_t i = 0; attempt.jitted == &jitted && i < general.size(); ++i) {
+      if (!equal(*general[i], *attempt.specialization->arguments[i])) {
+        general[i] = withTexts(general[i]);
+      }
+    }
+  }
+  return findOrInfer(function, jitted, {.arguments = general, .frozen = frozen_});
 }
 
 SpecializationPtr Compilation::declare(const Object& function, JitFunction& jitted,

@@ -58,6 +58,7 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   }
   case Kind::Record: return {ir::Type::Ref, ir::Type::Ptr};
   case Kind::Buffer: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64};
+  case Kind::Text: return {ir::Type::Ref, ir::Type::Ptr, ir::Type::I64, ir::Type::I64};
   case Kind::Choice: return {ir::Type::I64};
   case Kind::Coroutine:
   case Kind::Cell:
@@ -263,7 +264,8 @@ std::string nameOf(const Type& type) {
   switch (type.kind) {
   case Kind::Scalar:
   case Kind::Record: return nameOfElement(type);
-  case Kind::Buffer: return "bytes-like object";
+  case Kind::Buffer: return type.text;
+  case Kind::Text: return type.scalar == Scalar::UInt8 ? "bytes" : "str";
   case Kind::Array: return nameOfArray(type);
   case Kind::Tuple: return "(" + nameOf(type.items) + (type.items.size() == 1 ? ",)" : ")");
   case Kind::None: return "None";

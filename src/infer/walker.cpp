@@ -42,13 +42,13 @@ struct Edge {
   int serial = 0;
 };
 
-/// Two strings or two classes differ in type only here, which needs saying.
+/// Two classes differ in type only here, which needs saying.
 const char* joinHint(const Type& first, const Type& second, const char* otherwise) {
   const auto bothHold = [&](Kind kind) {
     return containsKind(first, kind) && containsKind(second, kind);
   };
-  return bothHold(Kind::String) || bothHold(Kind::Format) || bothHold(Kind::Object)
-             ? "strings and classes must be known when compiling: use each in its own branch"
+  return bothHold(Kind::Object)
+             ? "classes must be known when compiling: use each in its own branch"
              : otherwise;
 }
 

@@ -7,6 +7,7 @@
 #include "python/generators.h"
 #include "python/lists.h"
 #include "python/structs.h"
+#include "python/texts.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
@@ -162,6 +163,13 @@ PyObject* boxArray(const Type& type, const Word* words) {
   PyObject* owner = isBorrowed ? hostObject : reinterpret_cast<PyObject*>(words[0]);
   const bool isLocked = type.access == Access::Locked;
   nb::object memory;
+  // The bytes of a string are not a buffer to NumPy. Like constant data, they are copied.
+  const bool isCopied = isBorrowed && (PyUnicode_Check(owner) || PyTuple_Check(owner));
+  if (isCopied) {
+    std::vector<Word> unowned(words, words + type.leaves.size());
+    unowned[0] = 0;
+    return boxArray(type, unowned.data());
+  }
   if (isBorrowed && !PyArray_Check(owner)) {
     memory = memoryOfArgument(owner);
     if (!memory) {
@@ -222,6 +230,7 @@ PyObject* callWithItems(PyObject* callable, const Type& type, const Word* words,
     auto* array = reinterpret_cast<PyArrayObject*>(boxArray(type, words));
     return array != nullptr ? PyArray_Return(array) : nullptr;
   }
+  case Kind::Text: return boxText(type, words);
   case Kind::Buffer: return Py_NewRef(hostObjectOf(words[0]));
   case Kind::Closure:
   case Kind::Choice:

@@ -263,7 +263,8 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   // A worker that prints or warns needs the GIL, while the calling thread waits for it.
   overload->releasesGil =
       dispatcher.releasesGil || (overload->polls && describesExceptions(module)) ||
-      (module.contains(Op::Parallel) && (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop")));
+      (module.contains(Op::Parallel) && (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop") ||
+ callsRuntime(module, "mulga_text_host_")));
   overload->drawsRandom = module.contains(Op::Random) || callsRuntime(module, "mulga_random_");
   if (program.offload) {
     overload->writesArgument = findWrittenArguments(*program.entry, program.arguments);

@@ -1,5 +1,6 @@
 #include "python/descriptions.h"
 
+#include "infer/texts.h"
 #include "infer/times.h"
 #include "python/elements.h"
 
@@ -64,7 +65,10 @@ nb::tuple describe(const Type& type) {
     return nb::make_tuple("array", describeElement(type), type.rank,
                           kLayouts.substr(static_cast<int>(type.layout), 1),
                           type.access != Access::Writable, type.isAligned, type.isSwapped);
-  case Kind::Buffer: return nb::make_tuple("buffer", type.access != Access::Writable);
+  case Kind::Buffer:
+    return nb::make_tuple("buffer", type.access != Access::Writable, type.text,
+                          describeElement(type), type.rank);
+  case Kind::Text: return nb::make_tuple(isBytes(type) ? "bytes" : "text");
   case Kind::Tuple: return nb::make_tuple("tuple", describe(type.items));
   case Kind::List:
     return nb::make_tuple("list", describe(*type.items[0]), type.text,
@@ -140,8 +144,15 @@ TypeRef typeFrom(nb::handle description) {
         withDescribedElement({.kind = Kind::DType, .isSwapped = nb::cast<bool>(d[2])}, d[1]));
   }
   if (tag == "buffer") {
-    return makeType({.kind = Kind::Buffer,
-                     .access = nb::cast<bool>(d[1]) ? Access::ReadOnly : Access::Writable});
+    return makeType(
+        withDescribedElement({.kind = Kind::Buffer,
+                              .rank = nb::cast<int>(d[4]),
+                              .access = nb::cast<bool>(d[1]) ? Access::ReadOnly : Access::Writable,
+                              .text = nb::cast<std::string>(d[2])},
+                             d[3]));
+  }
+  if (tag == "text" || tag == "bytes") {
+    return textType(tag == "bytes");
   }
   if (tag == "object") {
     return objectType(wrap(d[1]));

@@ -8,11 +8,14 @@
 #include "python/host.h"
 #include "python/lists.h"
 #include "python/structs.h"
+#include "python/texts.h"
 #include "python/unbox.h"
 #include "runtime/interrupt.h"
 #include "runtime/memory.h"
 
 #include <alloca.h>
+
+#include <algorithm>
 
 namespace mulga::python {
 namespace {
@@ -212,8 +215,29 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
 
 void destroy(PyObject* self) {
   PyObject_GC_UnTrack(self);
+  // Constant strings have no counts, so their code stays for good.
+  static auto* const lasting = new std::vector<std::unique_ptr<Overload>>;
+  for (std::unique_ptr<Overload>& overload : stateOf(self).overloads) {
+    if (overload->code && holdsConstantTexts(overload->program)) {
+      auto& kept = *lasting->emplace_back(std::make_unique<Overload>());
+      kept.program.blobs = overload->program.blobs;
+      kept.code = std::move(overload->code);
+    }
+  }
   delete &stateOf(self);
   Py_TYPE(self)->tp_free(self);
+}
+
+const Overload& compileFirstThatTypes(Dispatcher& dispatcher,
+                                      std::span<const infer::Types> choices) {
+  try {
+    return compileOverload(dispatcher, choices.front());
+  } catch (const infer::TypingFailure&) {
+    if (choices.size() == 1) {
+      throw;
+    }
+  }
+  return compileFirstThatTypes(dispatcher, choices.subspan(1));
 }
 
 PyObject* bindAsMethod(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
@@ -298,13 +322,20 @@ const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> a
       throw;
     }
   }
+  std::vector<infer::Types> choices = typesWithConstantStrings(types, arguments);
+  if (!choices.empty() && (dispatcher.isKernel || dispatcher.offloads != Dispatcher::Offloads::Never)) {
+    choices = {choices.back()};
+  } else {
+    choices.insert(choices.begin(), std::move(types));
+  }
   // A list's type is only known once all its items have been seen, so `unbox` never takes one.
   for (const auto& overload : dispatcher.overloads) {
-    if (!overload->loadedArguments.empty() && equal(overload->arguments, types)) {
+    const auto isOwn = [&](const infer::Types& types) { return equal(overload->arguments, types); };
+    if (!overload->loadedArguments.empty() && std::ranges::any_of(choices, isOwn)) {
       return *overload;
     }
   }
-  return compileOverload(dispatcher, types);
+  return compileFirstThatTypes(dispatcher, choices);
 }
 
 PyObject* runOverload(const Dispatcher& dispatcher, const Overload& overload,

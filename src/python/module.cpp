@@ -10,6 +10,7 @@
 #include "python/offload.h"
 #include "python/shared.h"
 #include "python/structs.h"
+#include "python/texts.h"
 #include "runtime/memory.h"
 #include "runtime/parallel.h"
 
@@ -72,6 +73,7 @@ NB_MODULE(_core, module) {
   installSorters();
   prepareBoxing();
   installHostHooks();
+  installUnicodeHooks();
   bindDispatcherFunctions(module);
   bindMaintenanceFunctions(module);
   bindCudaFunctions(module);

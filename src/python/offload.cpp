@@ -12,7 +12,7 @@ namespace mulga::python {
 namespace {
 
 bool holdsBytes(const infer::Type& type) {
-  return type.is(infer::Kind::Buffer) ||
+  return type.is(infer::Kind::Buffer) || type.is(infer::Kind::Text) ||
          std::ranges::any_of(type.items, [](const auto& item) { return holdsBytes(*item); });
 }
 

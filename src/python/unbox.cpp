@@ -11,6 +11,7 @@
 #include "python/shared.h"
 #include "python/structs.h"
 #include "python/tables.h"
+#include "python/texts.h"
 #include "runtime/memory.h"
 
 #include <numpy/arrayscalars.h>
@@ -163,20 +164,6 @@ TypeRef typeOfNumPyScalar(PyObject* object) {
   return makeType(withElement({.kind = Kind::Record, .access = access}, *dtype));
 }
 
-/// The memory of `bytes`, a `bytearray` or a C-contiguous `memoryview`.
-std::optional<Py_buffer> memoryOf(PyObject* object) {
-  if (!PyBytes_CheckExact(object) && !PyByteArray_Check(object) && !PyMemoryView_Check(object)) {
-    return std::nullopt;
-  }
-  Py_buffer memory;
-  if (PyObject_GetBuffer(object, &memory, PyBUF_SIMPLE) != 0) {
-    PyErr_Clear();
-    return std::nullopt;
-  }
-  PyBuffer_Release(&memory);
-  return memory;
-}
-
 TypeRef typeOfNumber(PyObject* object) {
   if (isNumPyScalar(object)) {
     return typeOfNumPyScalar(object);
@@ -224,13 +211,6 @@ TypeRef typeOfValue(PyObject* object) {
   if (object == Py_None || PyRange_Check(object)) {
     return makeType(object == Py_None ? Kind::None : Kind::Range);
   }
-  if (PyUnicode_Check(object)) {
-    std::string text;
-    if (!nb::try_cast(nb::handle(object), text)) {
-      throw TypingFailure("a string with a lone surrogate is not supported");
-    }
-    return stringType(std::move(text));
-  }
   if (PySlice_Check(object)) {
     return typeOfSlice(object);
   }
@@ -249,10 +229,11 @@ void checkNesting(int depth) {
 
 TypeRef typeOfArgument(nb::handle object, int depth);
 
-/// Whether the object is a Python number that has this type. Most items of a long list are.
-bool isPlainNumber(const Type& type, PyObject* object) {
-  std::array<Word, 2> words{};
-  return type.is(Kind::Scalar) && type.isWeak() && unbox(type, object, words.data()) != nullptr;
+/// Whether the object is a Python number or a string that has this type. Most items of a long list
+/// are.
+bool isPlainValue(const Type& type, PyObject* object) {
+  std::array<Word, 4> words{};
+  return (type.is(Kind::Text) || (type.is(Kind::Scalar) && type.isWeak())) && unbox(type, object, words.data()) != nullptr;
 }
 
 /// The type that holds all the items of a list. `holder` is "list", "dict" or "set".
@@ -260,7 +241,7 @@ TypeRef commonTypeOf(PyObject* list, int depth, const std::string& holder) {
   constexpr std::size_t kMostLeaves = 64;
   TypeRef common = makeType(Kind::Unbound);
   for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); ++i) {
-    if (isPlainNumber(*common, PyList_GET_ITEM(list, i))) {
+    if (isPlainValue(*common, PyList_GET_ITEM(list, i))) {
       continue;
     }
     const TypeRef item = typeOfArgument(nb::borrow(PyList_GET_ITEM(list, i)), depth + 1);
@@ -302,12 +283,11 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
     }
     return makeType(Kind::Tuple, std::move(items));
   }
-  if (TypeRef type = typeOfValue(object.ptr())) {
+  if (TypeRef type = typeOfTextOrBuffer(object.ptr())) {
     return type;
   }
-  if (const auto memory = memoryOf(object.ptr())) {
-    return makeType({.kind = Kind::Buffer,
-                     .access = memory->readonly != 0 ? Access::ReadOnly : Access::Writable});
+  if (TypeRef type = typeOfValue(object.ptr())) {
+    return type;
   }
   if (isGenerator(object.ptr())) {
     return makeType(Kind::Generator);
@@ -348,17 +328,6 @@ Word* unboxRecord(const Type& type, PyObject* object, Word* words) {
   }
   *words++ = reinterpret_cast<Word>(object) | runtime::kBorrowedOwnerBit;
   *words++ = reinterpret_cast<Word>(record->obval);
-  return words;
-}
-
-Word* unboxBuffer(const Type& type, PyObject* object, Word* words) {
-  const auto memory = memoryOf(object);
-  if (!memory || (memory->readonly == 0) != (type.access == Access::Writable)) {
-    return nullptr;
-  }
-  *words++ = reinterpret_cast<Word>(object) | runtime::kBorrowedOwnerBit;
-  *words++ = reinterpret_cast<Word>(memory->buf);
-  *words++ = memory->len;
   return words;
 }
 
@@ -550,6 +519,9 @@ Constant freezeNested(nb::handle object, int depth) {
                   {.kind = Kind::Display, .access = Access::Frozen, .items = std::move(items)});
     return constant;
   }
+  if (auto text = freezeText(object.ptr())) {
+    return *text;
+  }
   const TypeRef type = typeOfValue(object.ptr());
   if (!type) {
     return isGenerator(object.ptr()) ? freezeGenerator(object) : freezeObject(object, depth);
@@ -589,6 +561,7 @@ Word* unbox(const Type& type, PyObject* object, Word* words) {
     return type.isWeak() ? unboxPythonNumber(type.scalar, object, words)
                          : unboxNumPyScalar(type, object, words);
   case Kind::Array: return unboxArray(type, object, words);
+  case Kind::Text: return unboxText(type, object, words);
   case Kind::Tuple: return unboxTuple(type, object, words);
   case Kind::None: return object == Py_None ? words : nullptr;
   default: return unboxRare(type, object, words);

@@ -28,6 +28,7 @@
 #include "runtime/sorting.h"
 #include "runtime/sweep.h"
 #include "runtime/tables.h"
+#include "runtime/text.h"
 
 #include <cstring>
 
@@ -202,7 +203,7 @@ const void* findSymbol(std::string_view name) {
       return symbol.address;
     }
   }
-  return nullptr;
+  return findTextSymbol(name);
 }
 
 } // namespace mulga::runtime

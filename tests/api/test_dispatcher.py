@@ -200,7 +200,7 @@ def test_typeof(value, want):
 
 @pytest.mark.parametrize(
     "value",
-    [object(), np.bytes_(b"x"), "\ud800", np.longdouble(1), np.array(["a"])],
+    [object(), np.longdouble(1), np.array([None])],
     ids=lambda value: type(value).__name__,
 )
 def test_value_that_has_no_type(value):

@@ -124,7 +124,6 @@ def test_common_mistake(body, fault, advice):
         ("out = []\nout.append(1)\nout.append(a)", "cannot hold both int64 and float64[::1]"),
         ("out = []\nout.append(out)", "hold itself"),
         ("out = []\nout.append(zip(a, a))", "cannot hold zip"),
-        ("return f'{a[0]}' if a[1] else f'{len(a)}'", "f-string"),
         ("t = None\nfor x in a: t = (x, t)", "too deeply nested"),
         ("t = None\nfor x in a: t = (t, t, t)", "too large"),
         ("return [1, a]", "a list cannot hold"),

@@ -208,7 +208,7 @@ def test_pad_with_values():
         ("np.array(a, copy=n > 0)", "copy must be a constant"),
         ("np.array(a, like=1)", "like"),
         ("np.linspace(0, 1, 2.5)", "num"),
-        ("np.eye(2, dtype='U3')", "dtype"),
+        ("np.eye(2, dtype='O')", "dtype"),
         ("np.concatenate(3)", "tuple"),
         ("np.concatenate((a, 1), None)", "Python number"),
         ("np.stack((a, a), 0.5)", "axis"),

@@ -43,7 +43,7 @@ def test_impossible_shapes():
     [
         ("np.zeros(n / 2)", "a shape must be an integer or a tuple of integers, not float64"),
         ("np.zeros(n, n)", "dtype must be a constant"),
-        ("np.zeros(n, 'U3')", "dtype must be a constant"),
+        ("np.zeros(n, 'O')", "dtype must be a constant"),
         ("np.zeros(n, order='K')", "order must be the constant 'C' or 'F'"),
         ("np.zeros(n, like=n)", "like must be None or an array"),
         ("np.full(n, 1j, float)", "cannot store complex128"),

@@ -116,7 +116,6 @@ def test_abs():
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
-        ("float('one')", "could not convert string to float"),
         ("int(x * 1j)", r"int\(complex128\) is not supported"),
         ("round(x, x)", r"round\(float64, float64\) is not supported"),
         ("range(x)", "a range takes integers, not float64"),
