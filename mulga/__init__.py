@@ -21,17 +21,22 @@ from mulga._typeof import from_dtype, typeof
 from mulga._vectorize import guvectorize, stencil, vectorize
 from mulga.errors import TypingError
 from mulga.types import *  # noqa: F403
+from mulga.types import deferred_type
 
 if TYPE_CHECKING:
     from mulga import config as config
     from mulga import cuda as cuda
     from mulga import typed as typed
+    from mulga import experimental as experimental
+    from mulga import extending as extending
+    from mulga.experimental import jitclass as jitclass
 
 __version__ = "0.1.0"
 
 __all__ = [
     "TypingError",
     "autojit",
+    "deferred_type",
     "errors",
     "from_dtype",
     "get_num_threads",
@@ -65,4 +70,8 @@ def __getattr__(name: str) -> Any:
         return __import__("mulga.config").config
     if name == "typed":
         return __import__("mulga.typed").typed
+    if name in ("experimental", "extending"):
+        return getattr(__import__(f"mulga.{name}"), name)
+    if name == "jitclass":
+        return __import__("mulga.experimental").experimental.jitclass
     raise AttributeError(f"module 'mulga' has no attribute {name!r}")

@@ -255,3 +255,27 @@ class SharedTable(Shared):
     def _add(self, value: Any) -> None: ...
     def _pop_last(self) -> Any: ...
     def _walk(self, keys: bool, values: bool, backward: bool, /) -> Iterator[Any]: ...
+
+# Users' classes
+
+# The names of the members, and the ids of the functions, that users have overloaded.
+EXTENDED: set[str | int]
+
+# Shares the cell of a compiled class's instance. Only compiled code makes one.
+class Instance: ...
+
+# Reads and writes the field at a position of `define_layout`'s places.
+class Field:
+    def __new__(cls, name: str, position: int, /) -> Field: ...
+    def __set__(self, instance: object, value: object, /) -> None: ...
+
+# Says how to box a struct type. A place is the slots of a field and of its flag, or None if the
+# instances lack the field. `assign(instance, position, value)` stores what needs compiled code.
+def define_layout(
+    struct: tuple[Any, ...],
+    cls: type,
+    slots: tuple[Any, ...],
+    places: list[tuple[int, int | None] | None],
+    assign: Any,
+    /,
+) -> None: ...

@@ -10,10 +10,12 @@
 ("text",)        ("bytes",)
 ("struct", cls, (field, ...))        ("cell",)        ("cursor", name)
 ("coroutine", name, (yielded, returned))        ("function", name)
+("named_tuple", (item, ...), cls)        ("int_enum", cls)
 
 A record has its `np.dtype` in place of a name.
 """
 
+import enum
 from collections.abc import Callable
 from types import BuiltinFunctionType, EllipsisType, FunctionType, ModuleType
 from typing import Any
@@ -77,6 +79,10 @@ def _class_of_constant(obj: object) -> type[types.Opaque]:
         return types.TypeRef
     if isinstance(obj, type) and issubclass(obj, tuple) and hasattr(obj, "_fields"):
         return types.NamedTupleClass
+    if isinstance(obj, enum.EnumType):
+        return types.IntEnumClass if issubclass(obj, int) else types.EnumClass
+    if isinstance(obj, type) and hasattr(obj, "_blueprint"):
+        return types.ClassType
     return next((kind for cls, kind in _CONSTANT_KINDS if isinstance(obj, cls)), types.Opaque)
 
 
@@ -91,6 +97,8 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "scalar": types._scalar,
     "array": lambda name, *fields: types.Array(types._scalar(name), *fields),
     "tuple": lambda items: types.Tuple(map(from_description, items)),
+    "named_tuple": lambda items, cls: types.NamedTuple(map(from_description, items), cls),
+    "int_enum": types.IntEnumMember,
     "optional": lambda item: types.Optional(from_description(item)),
     "list": lambda item, *form: types._list_of(from_description(item), *form),
     "undefined": lambda: types.undefined,
@@ -120,6 +128,12 @@ def from_description(description: Description) -> Type:
 
 def describe(t: Type) -> Description:
     """The description of a type object."""
+    if isinstance(t, types.IntEnumMember):
+        return ("int_enum", t.instance_class)
+    if isinstance(t, types.BaseNamedTuple):
+        return ("named_tuple", tuple(map(describe, t.types)), t.instance_class)
+    if isinstance(t, types.DeferredType):
+        return describe(t.get())
     if isinstance(t, types._Scalar):
         return ("scalar", t._code, t._weak)
     if isinstance(t, types.Array):

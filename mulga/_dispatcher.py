@@ -225,6 +225,8 @@ def _usual_argument(declared: Type) -> Description:
         return ("scalar", declared.name, True)
     if isinstance(declared, types.Optional):
         return _usual_argument(declared.type)
+    if isinstance(declared, types.BaseNamedTuple):
+        return ("named_tuple", tuple(map(_usual_argument, declared)), declared.instance_class)
     if isinstance(declared, types.BaseTuple):
         return ("tuple", tuple(map(_usual_argument, declared.types)))
     description = describe(declared)

@@ -96,7 +96,7 @@ def _clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> A
 
 def _bound(bound: Any, common: Any, lower: Any) -> Any:
     """A Python int that lies beyond the integer type on its own side clips nothing."""
-    if type_of(bound)._weak and type_of(bound) == int64 and common._kind != "f":
+    if type_of(bound)._weak and type_of(bound)._kind == "i" and common._kind != "f":
         if lower:
             return max(bound, common.minval)
         if common.bitwidth < 64:

@@ -267,3 +267,19 @@ blank_item = Intrinsic("blank_item")
 return_value = Intrinsic("return_value")
 #: close_generator(generator)
 close_generator = Intrinsic("close_generator")
+
+# Users' functions and classes
+
+#: call_with(function, values, keywords): the last of the tuple's values belong to the keywords, a
+#: constant tuple of names.
+call_with = Intrinsic("call_with")
+#: pick(items, positions): the tuple of a tuple's items at these constant positions.
+pick = Intrinsic("pick")
+#: bind_method(receiver, name): what `receiver.name` gives for a method.
+bind_method = Intrinsic("bind_method")
+#: make_int_enum(cls, value): the integer, as a member of a constant enum of ints.
+make_int_enum = Intrinsic("make_int_enum")
+#: load_field(cell, layout, i, name), store_field(cell, layout, i, name, value): as for any cell,
+#: but promise that nothing else reaches the slot. See src/passes/fields.h.
+load_field = Intrinsic("load_field")
+store_field = Intrinsic("store_field")

@@ -32,6 +32,9 @@ _CLASSES_BY_KIND = {
 
 
 def _class_of(t: types.Type) -> type:
+    if isinstance(t, (types.BaseNamedTuple, types.EnumMember, types.ClassInstanceType)):
+        own: type = t.instance_class
+        return own
     if isinstance(t, types._Scalar):
         if t._weak and t.name in _PYTHON_SCALARS:
             return _PYTHON_SCALARS[t.name]

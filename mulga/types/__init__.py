@@ -18,6 +18,7 @@ from mulga.types.abstract import (
     Type,
     unliteral,
 )
+from mulga.types.classes import ClassInstanceType, ClassType, DeferredType, deferred_type
 from mulga.types.containers import (
     BaseAnonymousTuple,
     BaseNamedTuple,
@@ -28,6 +29,7 @@ from mulga.types.containers import (
     Tuple,
     UniTuple,
 )
+from mulga.types.enums import EnumClass, EnumMember, IntEnumClass, IntEnumMember, _MemberStruct
 from mulga.types.functions import Dispatcher, Function, NamedTupleClass, NumberClass, TypeRef
 from mulga.types.generators import Generator, _InnerFunction
 from mulga.types.misc import (

@@ -133,3 +133,12 @@ class Literal(Type):
 def unliteral(lit_type: Any) -> Any:
     """The `literal_type` of a literal. Anything else passes unchanged."""
     return lit_type.literal_type if isinstance(lit_type, Literal) else lit_type
+
+
+def _defines_equality(cls: type) -> bool:
+    """Whether a user's class has an `==` or a hash of its own."""
+    return any(
+        "__eq__" in vars(base) or "__hash__" in vars(base)
+        for base in cls.__mro__
+        if base.__module__ not in ("builtins", "enum")
+    )

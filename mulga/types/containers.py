@@ -10,6 +10,7 @@ from mulga.types.abstract import (
     Sequence,
     Type,
     _checked,
+    _defines_equality,
 )
 
 
@@ -106,6 +107,10 @@ class BaseNamedTuple(BaseTuple):
             raise TypeError(f"{cls.__name__} has {len(self.fields)} fields, not {len(types)}")
         self.types = types
         self._key = (types, cls)
+
+    @property
+    def _has_own_equality(self) -> bool:
+        return _defines_equality(self.instance_class)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NamedTuple, self._key

@@ -17,6 +17,7 @@ AliasScopes::AliasScopes(const ir::Function& fn, llvm::LLVMContext& context) : f
   llvm::MDNode* domain = builder.createAnonymousAliasScopeDomain();
   scopes_[ir::kNone] = builder.createAnonymousAliasScope(domain);
   ir::forEachInstr(fn, [&](ir::ValueId id) {
+    hasFields_ |= (fn[id].op == ir::Op::Load || fn[id].op == ir::Op::Store) && fn[id].imm != 0;
     if (fn[id].op == ir::Op::Allocate && scopes_.size() < kMostScopes) {
       scopes_[id] = builder.createAnonymousAliasScope(domain);
     }
@@ -39,6 +40,17 @@ llvm::Instruction* AliasScopes::annotate(llvm::Instruction* access, ir::ValueId 
   access->setMetadata(llvm::LLVMContext::MD_alias_scope, llvm::MDNode::get(context, own->second));
   access->setMetadata(llvm::LLVMContext::MD_noalias, llvm::MDNode::get(context, others));
   return access;
+}
+
+void AliasScopes::annotateKind(llvm::Instruction* access, const ir::Instr& instr) const {
+  // What has no owner may be the zeroing of an instance in the frame.
+  if (!hasFields_ || (instr.imm == 0 && fn_[instr.args[0]].op == ir::Op::Const)) {
+    return;
+  }
+  llvm::MDBuilder builder(access->getContext());
+  llvm::MDNode* kind =
+      builder.createTBAAScalarTypeNode(std::to_string(instr.imm), builder.createTBAARoot("memory"));
+  access->setMetadata(llvm::LLVMContext::MD_tbaa, builder.createTBAAStructTagNode(kind, kind, 0));
 }
 
 } // namespace mulga::codegen

@@ -103,6 +103,9 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
 llvm::Value* FunctionLowering::annotateAccess(llvm::Instruction* access, const ir::Instr& instr) {
   access->setMetadata(llvm::LLVMContext::MD_access_group,
                       accessGroupOf(graph_.loopOf(instr.block)));
+  if (instr.op == Op::Load || instr.op == Op::Store) {
+    scopes_.annotateKind(access, instr);
+  }
   return scopes_.annotate(access, instr.args[0]);
 }
 

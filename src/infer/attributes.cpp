@@ -4,6 +4,7 @@
 #include "infer/calls.h"
 #include "infer/convert.h"
 #include "infer/exceptions.h"
+#include "infer/extensions.h"
 #include "infer/promotion.h"
 #include "infer/texts.h"
 
@@ -98,7 +99,7 @@ std::optional<Value> builtinAttribute(Emitter& e, const Value& owner, const std:
 const char* hintForMissingAttribute(Kind owner) {
   switch (owner) {
   case Kind::None: return "test for None first, with `is None`";
-  case Kind::Tuple: return "only the results of NumPy functions have fields: index or unpack it";
+  case Kind::Tuple: return "check the spelling: only a named tuple has fields";
   default: return "check the spelling, or write the operation as a loop";
   }
 }
@@ -111,6 +112,9 @@ Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
     return *result;
   }
   if (auto result = exceptionAttribute(e, value, name)) {
+    return *result;
+  }
+  if (auto result = tryExtendedAttribute(e, value, name)) {
     return *result;
   }
   if (const Object getter = e.host.resolveAttribute(value.type, name)) {

@@ -7,6 +7,7 @@
 #include "infer/convert.h"
 #include "infer/coroutines.h"
 #include "infer/exceptions.h"
+#include "infer/extensions.h"
 #include "infer/intrinsics.h"
 #include "infer/list_arguments.h"
 #include "infer/lists.h"
@@ -111,6 +112,9 @@ Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolv
 Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
   const std::string& name = method.type->text;
   arguments.values.insert(arguments.values.begin(), method.item(0));
+  if (auto result = tryExtendedMethod(e, name, arguments)) {
+    return *result;
+  }
   prepareForMethod(e, name, arguments.values);
   const auto resolve = [&](const CallTypes& types) { return e.host.resolveMethod(name, types); };
   return callOverloaded(e, nameOf(method.type->items) + "." + name, resolve, std::move(arguments),
@@ -184,6 +188,11 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
     return *result;
   }
   const Callee target = e.host.classify(object);
+  if (target.kind != Callee::Kind::Intrinsic && target.kind != Callee::Kind::Operator) {
+    if (auto result = tryExtendedCall(e, object, arguments)) {
+      return *result;
+    }
+  }
   switch (target.kind) {
   case Callee::Kind::Jitted: return callCompiled(e, target.function, *target.jitted, arguments);
   case Callee::Kind::Plain:
@@ -231,6 +240,9 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   }
   if (target.is(Kind::Choice)) {
     return withChosen(e, target, [&](const Value& chosen) { return call(e, chosen, arguments); });
+  }
+  if (const auto method = tryExtendedAttribute(e, target, "__call__")) {
+    return call(e, *method, std::move(arguments));
   }
   if (target.is(Kind::Struct) && e.host.hasMethod(target.type, "__call__")) {
     const Value method = compose({.kind = Kind::Method, .text = "__call__"}, {target});
@@ -324,6 +336,9 @@ Value callArithmetic(Emitter& e, std::string_view name, const Values& operands) 
 std::optional<Value> tryOperatorOverload(Emitter& e, std::string_view name,
                                          const Values& operands) {
   const Object target = e.host.operatorFunction(name);
+  if (auto result = tryExtendedCall(e, target, {.values = operands})) {
+    return result;
+  }
   const auto resolve = [&](const CallTypes& types) { return e.host.resolveCall(target, types); };
   return tryOverload(e, resolve, {.values = formatted(e, tupleOf(operands)).items()});
 }

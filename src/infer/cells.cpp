@@ -25,16 +25,9 @@ std::int64_t countReferences(const Types& layout) {
 
 ir::Values slotAddresses(Emitter& e, const Value& cell, const Types& layout, std::size_t slot) {
   const ValueId data = e.b.convert(Op::Data, cell.leaf(), ir::Type::Ptr);
-  std::int64_t nextReference = 1;
-  std::int64_t nextOther = 1 + countReferences(layout);
   ir::Values addresses;
-  for (std::size_t i = 0; i <= slot; ++i) {
-    for (const ir::Type leaf : layout[i]->leaves) {
-      const std::int64_t word = leaf == ir::Type::Ref ? nextReference++ : nextOther++;
-      if (i == slot) {
-        addresses.push_back(e.b.offset(data, e.b.i64(word), e.b.i64(kWordBytes)));
-      }
-    }
+  for (const std::int64_t word : slotWords(layout, slot)) {
+    addresses.push_back(e.b.offset(data, e.b.i64(word), e.b.i64(kWordBytes)));
   }
   return addresses;
 }
@@ -120,6 +113,19 @@ void replaceValue(Emitter& e, ValueId owner, const ir::Values& addresses, const 
   for (const ValueId reference : old) {
     e.b.emit(Op::Release, ir::Type::Void, {reference});
   }
+}
+
+std::vector<std::int64_t> slotWords(const Types& layout, std::size_t slot) {
+  std::int64_t nextReference = 1;
+  std::int64_t nextOther = 1 + countReferences(layout);
+  std::vector<std::int64_t> words;
+  for (std::size_t i = 0; i <= slot; ++i) {
+    words.clear();
+    for (const ir::Type leaf : layout.at(i)->leaves) {
+      words.push_back(leaf == ir::Type::Ref ? nextReference++ : nextOther++);
+    }
+  }
+  return words;
 }
 
 Value newCell(Emitter& e, const Types& layout) {

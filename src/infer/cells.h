@@ -13,6 +13,9 @@ Value loadCell(Emitter& e, const Value& cell, const Types& layout, std::size_t s
 void storeCell(Emitter& e, const Value& cell, const Types& layout, std::size_t slot,
                const Value& value);
 
+/// Where in a cell each leaf of a slot is.
+std::vector<std::int64_t> slotWords(const Types& layout, std::size_t slot);
+
 // For other containers too. `owner` is that of the memory, and there is an address for each leaf.
 
 Value loadValue(Emitter& e, ir::ValueId owner, const ir::Values& addresses, const TypeRef& type);

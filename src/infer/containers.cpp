@@ -1,5 +1,6 @@
 #include "infer/containers.h"
 
+#include "infer/extensions.h"
 #include "infer/failure.h"
 #include "infer/origins.h"
 #include "infer/promotion.h"
@@ -138,6 +139,15 @@ TypeRef entryType(const TypeRef& key, const TypeRef& value) {
 }
 
 std::string shapeOfKey(const Type& key) {
+  const Equality equality = equalityOf(key);
+  if (equality == Equality::UsersOwn) {
+    throw TypingFailure(nameOf(key) + " cannot be a dict's key or a set's item: its class has an "
+                                      "__eq__ or a __hash__ of its own",
+                        "use a tuple of its fields as the key");
+  }
+  if (equality == Equality::Identity) {
+    return {shapeOfLeaf(ir::Type::I64)};
+  }
   if (key.is(Kind::Scalar)) {
     return std::string(key.leaves.size(), shapeOfLeaf(key.leaves[0]));
   }

@@ -3,6 +3,7 @@
 #include "infer/arrays.h"
 #include "infer/choices.h"
 #include "infer/exceptions.h"
+#include "infer/extensions.h"
 #include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/texts.h"
@@ -119,7 +120,9 @@ Value convert(Emitter& e, const Value& value, const TypeRef& target) {
   case Kind::Consumed: return {target, {}};
   case Kind::MaybeBound: return convertToWrapper(e, value, target, Kind::Unbound);
   case Kind::Optional: return convertToWrapper(e, value, target, Kind::None);
-  case Kind::Scalar: return castToElement(e, unwrapScalar(e, value), *target);
+  case Kind::Scalar:
+    return target->object ? Value{target, unwrap(e, value).leaves}
+                          : castToElement(e, unwrapScalar(e, value), *target);
   case Kind::Text: return asText(e, unwrap(e, value));
   case Kind::Record:
   case Kind::Buffer: return {target, unwrap(e, value).leaves};
@@ -149,7 +152,7 @@ Value unwrapScalar(Emitter& e, const Value& value) {
   if (content.is(Kind::Array) && content.type->rank == 0) {
     return loadElement(e, openArray(e, content));
   }
-  return content;
+  return withoutEnum(std::move(content));
 }
 
 Value select(Emitter& e, ir::ValueId condition, const Value& ifTrue, const Value& ifFalse) {

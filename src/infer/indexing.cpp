@@ -459,8 +459,8 @@ Value tupleItemAt(Emitter& e, const Value& tuple, ValueId position) {
                           "loop over its items, or unpack it");
     }
   }
-  if (common->is(Kind::Scalar) && isNumeric(common->scalar) && items.size() >= kShortestTable &&
-      e.isConstant(tuple)) {
+  if (common->is(Kind::Scalar) && isNumeric(common->scalar) && !common->object &&
+      items.size() >= kShortestTable && e.isConstant(tuple)) {
     return lookUp(e, items, common, position);
   }
   Value result = convert(e, items[0], common);

@@ -6,6 +6,7 @@
 #include "infer/containers.h"
 #include "infer/convert.h"
 #include "infer/coroutines.h"
+#include "infer/extensions.h"
 #include "infer/gpu_intrinsics.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
@@ -454,6 +455,9 @@ Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments
     return *result;
   }
   if (auto result = callGeneratorIntrinsic(e, name, arguments)) {
+    return *result;
+  }
+  if (auto result = callClassIntrinsic(e, name, arguments)) {
     return *result;
   }
   const auto found = intrinsics().find(name);

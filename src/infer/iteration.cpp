@@ -4,6 +4,7 @@
 #include "infer/calls.h"
 #include "infer/convert.h"
 #include "infer/coroutines.h"
+#include "infer/extensions.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
 #include "infer/lists.h"
@@ -143,6 +144,11 @@ Value asIterable(Emitter& e, const Value& value) {
   }
   if (content.is(Kind::Coroutine)) {
     return callIteratorFunction(e, "cursor_of", {content});
+  }
+  if (content.is(Kind::Struct) || content.is(Kind::Object)) {
+    if (auto items = tryExtendedCall(e, e.host.builtin("iter").type->object, {{content}})) {
+      return asIterable(e, *items);
+    }
   }
   if (content.is(Kind::Text) || isString(*content.type)) {
     return asText(e, content);

@@ -4,6 +4,7 @@
 #include "infer/choices.h"
 #include "infer/convert.h"
 #include "infer/exceptions.h"
+#include "infer/extensions.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
 #include "infer/list_arguments.h"
@@ -159,6 +160,18 @@ ValueId isSameArray(Emitter& e, const Value& left, const Value& right) {
   return haveSameBits(e, converted.leaves, convert(e, right, common).leaves);
 }
 
+/// Where paths meet a member may have become a plain int, so a run-time one cannot be told from it.
+bool haveSameEnum(const Emitter& e, const Value& left, const Value& right) {
+  const Value& other = left.type->object ? right : left;
+  if (!other.type->object && other.type->isWeak() && other.type->isIntegral() &&
+      !e.isConstant(other)) {
+    throw TypingFailure("`is` cannot compare " + nameOf(*left.type) + " with " +
+                            nameOf(*right.type),
+                        "use ==");
+  }
+  return equal(*left.type, *right.type);
+}
+
 ValueId haveSameItems(Emitter& e, const Value& left, const Value& right) {
   const std::size_t count = left.type->items.size();
   if (count != right.type->items.size()) {
@@ -217,6 +230,9 @@ const std::unordered_map<std::string, OperatorFunction>& operatorFunctions() {
 } // namespace
 
 Value unary(Emitter& e, Operator op, const Value& operand) {
+  if (auto result = tryClassOperator(e, frontend::functionOf(op), {operand})) {
+    return *result;
+  }
   const Value value = unwrapScalar(e, operand);
   auto result = value.type->isReal() ? scalarUnary(e, op, value)
                                      : tryOperatorOverload(e, frontend::functionOf(op), {value});
@@ -227,6 +243,9 @@ Value unary(Emitter& e, Operator op, const Value& operand) {
 }
 
 Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
+  if (auto result = tryClassOperator(e, frontend::functionOf(op), {left, right})) {
+    return *result;
+  }
   if (const auto same = isEquality(op) ? isSameException(e, left, right) : std::nullopt) {
     return pythonBool(op == Operator::Equal ? *same : e.b.negate(*same));
   }
@@ -254,6 +273,9 @@ Value binary(Emitter& e, Operator op, const Value& left, const Value& right) {
 
 Value inPlace(Emitter& e, Operator op, const Value& left, const Value& right) {
   Value target = unwrap(e, left);
+  if (auto result = tryClassOperator(e, inPlaceName(op), {target, right})) {
+    return *result;
+  }
   if (target.is(Kind::Struct)) {
     const auto result = tryOperatorOverload(e, inPlaceName(op), {target, readableList(e, right)});
     return result ? *result : binary(e, op, target, right);
@@ -322,6 +344,10 @@ ValueId isSame(Emitter& e, const Value& left, const Value& right) {
   }
   if (isStatic(left) || isStatic(right) || left.type->kind != right.type->kind) {
     return e.b.boolean(equal(*left.type, *right.type));
+  }
+  if (left.is(Kind::Scalar) && (left.type->object || right.type->object) &&
+      !haveSameEnum(e, left, right)) {
+    return e.b.boolean(false);
   }
   // Python may share equal immutable values, and compiled code always does.
   switch (left.type->kind) {

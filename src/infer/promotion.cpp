@@ -284,6 +284,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
     const auto cost = conversionCost(*actual.items[0], declared);
     return cost ? std::optional(*cost + kNarrowingCost) : std::nullopt;
   }
+  if (declared.is(Kind::Scalar) && declared.object) {
+    return equal(actual, declared) ? std::optional<std::int64_t>(0) : std::nullopt;
+  }
   if (actual.is(Kind::Scalar) && declared.is(Kind::Scalar)) {
     return isTime(actual.scalar) || isTime(declared.scalar)
                ? timeCost(actual, declared)

@@ -73,6 +73,11 @@ std::vector<ir::Type> ownLeaves(const Type& type) {
   }
 }
 
+/// Without its module.
+std::string nameOfClass(const Type& type) {
+  return type.object->name.substr(type.object->name.rfind('.') + 1);
+}
+
 std::string nameOfArray(const Type& type) {
   std::string name = type.access == Access::Writable ? "" : "readonly ";
   name += type.isSwapped ? "byte-swapped " : "";
@@ -233,7 +238,7 @@ bool equal(const Types& a, const Types& b) {
 
 TypeRef generalize(const TypeRef& type, Mark least) {
   if (type->is(Kind::Scalar)) {
-    return type->mark >= least ? type : scalarType(type->scalar, least);
+    return type->mark >= least || type->object ? type : scalarType(type->scalar, least);
   }
   if (type->items.empty()) {
     return type;
@@ -262,12 +267,16 @@ bool holdsLists(const Type& type) {
 
 std::string nameOf(const Type& type) {
   switch (type.kind) {
-  case Kind::Scalar:
+  case Kind::Scalar: return type.object ? nameOfClass(type) : nameOfElement(type);
   case Kind::Record: return nameOfElement(type);
   case Kind::Buffer: return type.text;
   case Kind::Text: return type.scalar == Scalar::UInt8 ? "bytes" : "str";
   case Kind::Array: return nameOfArray(type);
-  case Kind::Tuple: return "(" + nameOf(type.items) + (type.items.size() == 1 ? ",)" : ")");
+  case Kind::Tuple:
+    if (type.object) {
+      return nameOfClass(type) + "(" + nameOf(type.items) + ")";
+    }
+    return "(" + nameOf(type.items) + (type.items.size() == 1 ? ",)" : ")");
   case Kind::None: return "None";
   case Kind::Optional: return "optional(" + nameOf(type.items) + ")";
   case Kind::String: return "str '" + type.text + "'";

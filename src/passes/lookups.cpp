@@ -119,7 +119,10 @@ public:
   /// Passes the result to the one parameter of `after`.
   void run(BlockId after, bool isHot) {
     const bool hasFloats = detail_.shape.find_first_of("efd") != std::string::npos;
-    if (!runtime::isNumberShape(detail_.shape) || (isLookup(call_) ? !isHot : hasFloats)) {
+    const bool hasInstances =
+        std::ranges::any_of(key_, [&](ValueId leaf) { return b_.typeOf(leaf) == Type::Ref; });
+    if (!runtime::isNumberShape(detail_.shape) || hasInstances ||
+        (isLookup(call_) ? !isHot : hasFloats)) {
       b_.jump(after, {callWithKey()});
     } else if (isLookup(call_)) {
       probe(after);

@@ -2,6 +2,7 @@
 
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "passes/fields.h"
 #include "passes/handlers.h"
 #include "passes/kernel_passes.h"
 #include "passes/lookups.h"
@@ -40,6 +41,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"sweeps", [](ir::Module& module) { lowerSweeps(module, false); }},
     {"kernel-sweeps", [](ir::Module& module) { lowerSweeps(module, true); }},
     {"stack", onEachFunction<moveBuffersToStack>},
+    {"fields", hoistFieldLoads},
     {"share", onEachFunction<shareChecks>},
     {"count", onEachFunction<countWhileLoops>},
     {"unroll", onEachFunction<unrollTinyLoops>},
@@ -110,6 +112,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
   passes.run("regions");
   passes.run("fuse"); // while arrays are whole
   passes.run(target == Target::Host ? "sweeps" : "kernel-sweeps");
+  passes.run("fields"); // so that a bound or an array in a field is one value
   passes.run("share");
   passes.run("count");
   if (target != Target::Host) {

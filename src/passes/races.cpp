@@ -21,6 +21,11 @@ Values writtenAddresses(const Instr& instr) {
   return addresses;
 }
 
+/// A field's store has a tag: see fields.h.
+bool isElementStore(const Instr& instr) {
+  return instr.op == Op::Store && instr.imm == 0;
+}
+
 class RaceFinder {
 public:
   RaceFinder(const Module& module, const Function& fn, std::span<const BlockId> blocks,
@@ -37,7 +42,7 @@ public:
     std::vector<SharedWrite> found;
     forEach([&](ValueId id) {
       if (auto name = sharedTarget(fn_[id])) {
-        found.push_back({std::move(*name), fn_[id].op == Op::Store ? fn_[id].args[0] : kNone});
+        found.push_back({std::move(*name), isElementStore(fn_[id]) ? fn_[id].args[0] : kNone});
       }
     });
     return found;
@@ -94,6 +99,12 @@ private:
            (instr.op == Op::Allocate || (instr.op == Op::Param && instr.block == 0));
   }
 
+  /// Whether this iteration made the instance, or took it from a container at a computed index.
+  [[nodiscard]] bool isOwnInstance(ValueId owner) const {
+    return isPrivate(owner) ||
+           (fn_[owner].op == Op::Load && fn_[owner].imm == 0 && isPerIteration_[owner]);
+  }
+
   std::optional<std::string> sharedTarget(const Instr& instr) {
     // Two threads that resize one list would corrupt it, so a computed index is no promise here.
     if (instr.op == Op::Runtime && instr.detail->name.starts_with("mulga_list_") &&
@@ -103,6 +114,9 @@ private:
     if (instr.op == Op::Runtime && instr.detail->name.starts_with("mulga_table_") &&
         instr.detail->name != kFindKey && !isPrivate(instr.args[0])) {
       return quotedName(fn_[instr.args[1]], "a dict or a set");
+    }
+    if (instr.op == Op::Store && !isElementStore(instr) && !isOwnInstance(instr.args[0])) {
+      return "an object's fields";
     }
     for (const ValueId address : writtenAddresses(instr)) {
       if (!isPerIteration_[address]) {

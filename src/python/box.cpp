@@ -2,6 +2,7 @@
 
 #include "infer/containers.h"
 #include "python/caught.h"
+#include "python/classes.h"
 #include "python/elements.h"
 #include "python/functions.h"
 #include "python/generators.h"
@@ -282,11 +283,11 @@ void prepareBoxing() {
 
 PyObject* box(const Type& type, const Word* words, Boxing boxing) {
   switch (type.kind) {
-  case Kind::Scalar: return boxScalar(type, words, boxing);
+  case Kind::Scalar: return type.object ? boxInstance(type, words) : boxScalar(type, words, boxing);
   case Kind::None: return Py_NewRef(Py_None);
   case Kind::Array: return boxArray(type, words);
   case Kind::Tuple:
-    return type.object ? callWithItems(unwrap(type.object).ptr(), type, words, boxing)
+    return type.object ? makeNamedTuple(type, nb::steal(boxItems(type, words, boxing)).ptr())
                        : boxItems(type, words, boxing);
   default: return boxRare(type, words, boxing);
   }

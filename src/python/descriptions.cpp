@@ -58,6 +58,12 @@ TypeRef arrayFrom(const nb::tuple& d) {
 } // namespace
 
 nb::tuple describe(const Type& type) {
+  if (type.object && type.is(Kind::Scalar)) {
+    return nb::make_tuple("int_enum", unwrap(type.object));
+  }
+  if (type.object && type.is(Kind::Tuple)) {
+    return nb::make_tuple("named_tuple", describe(type.items), unwrap(type.object));
+  }
   switch (type.kind) {
   case Kind::Scalar:
   case Kind::Record: return nb::make_tuple("scalar", describeElement(type), type.isWeak());
@@ -111,6 +117,13 @@ TypeRef typeFrom(nb::handle description) {
   }
   if (tag == "tuple" || tag == "slice") {
     return makeType(tag == "tuple" ? Kind::Tuple : Kind::Slice, typesFrom(d[1]));
+  }
+  if (tag == "named_tuple") {
+    return makeType({.kind = Kind::Tuple, .object = wrap(d[2]), .items = typesFrom(d[1])});
+  }
+  if (tag == "int_enum") {
+    return makeType(
+        {.kind = Kind::Scalar, .scalar = Scalar::Int64, .mark = Mark::Weak, .object = wrap(d[1])});
   }
   if (tag == "list") {
     return makeType({.kind = Kind::List,

@@ -197,6 +197,10 @@ PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {
   if (type->tp_call == PyVectorcall_Call) {
     type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
   }
+  // Nor does it inherit this, which spares each call of a method its bound object.
+  if (type->tp_descr_get == dispatcherType.tp_descr_get) {
+    type->tp_flags |= Py_TPFLAGS_METHOD_DESCRIPTOR;
+  }
   auto dispatcher = std::make_unique<Dispatcher>();
   dispatcher->function = nb::borrow(function);
   auto* self = reinterpret_cast<DispatcherObject*>(type->tp_alloc(type, 0));

@@ -3,6 +3,7 @@
 #include "infer/containers.h"
 #include "infer/lists.h"
 #include "infer/promotion.h"
+#include "python/classes.h"
 #include "python/shared.h"
 #include "python/structs.h"
 #include "python/unbox.h"
@@ -293,7 +294,7 @@ PyObject* ListExchange::store(const Type& type, const Word* words, Boxing boxing
     words += type.items[i]->leaves.size();
   }
   if (tuple && type.object) {
-    return PyObject_Call(unwrap(type.object).ptr(), tuple.ptr(), nullptr);
+    return makeNamedTuple(type, tuple.ptr());
   }
   return tuple && type.is(Kind::Display) ? PySequence_List(tuple.ptr()) : tuple.release().ptr();
 }

@@ -4,6 +4,7 @@
 #include "python/bind_maintenance.h"
 #include "python/bindings.h"
 #include "python/box.h"
+#include "python/classes.h"
 #include "python/errors.h"
 #include "python/generators.h"
 #include "python/numpy_sorters.h"
@@ -86,5 +87,6 @@ NB_MODULE(_core, module) {
   bindGeneratorFunctions(module);
   bindStructs(module);
   bindSharedContainers(module);
+  bindClasses(module);
   module.def("run_passes", runPasses);
 }

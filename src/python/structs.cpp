@@ -1,6 +1,7 @@
 #include "python/structs.h"
 
 #include "infer/origins.h"
+#include "python/classes.h"
 #include "python/descriptions.h"
 #include "python/lists.h"
 #include "python/unbox.h"
@@ -111,6 +112,9 @@ nb::object takeApart(nb::handle object) {
 }
 
 PyObject* boxStruct(const Type& type, const Word* words, Boxing boxing) {
+  if (isInstanceType(type)) {
+    return boxInstance(type, words);
+  }
   PyObject* structClass = unwrap(type.object).ptr();
   const nb::object handleClass = nb::steal(PyObject_GetAttrString(structClass, "_handle_class"));
   if (!handleClass) {
@@ -130,6 +134,9 @@ Word* unboxStruct(const Type& type, PyObject* object, Word* words) {
   if (const Held* held = asHandle(object)) {
     return held->type && equal(*held->type, type) ? std::ranges::copy(held->words, words).out
                                                   : nullptr;
+  }
+  if (isCompiledInstance(object) || isInstanceType(type)) {
+    return unboxInstance(type, object, words);
   }
   try {
     const nb::object parts = takeApart(object);

@@ -2,6 +2,7 @@
 
 #include "infer/texts.h"
 #include "python/box.h"
+#include "python/classes.h"
 #include "runtime/memory.h"
 #include "runtime/text.h"
 
@@ -189,7 +190,7 @@ PyObject* boxText(const Type& type, const Word* words) {
 }
 
 Word* unboxText(const Type& type, PyObject* object, Word* words) {
-  if (isBytes(type) ? !PyBytes_Check(object) : !isStringObject(object)) {
+  if ((isBytes(type) ? !PyBytes_Check(object) : !isStringObject(object)) || isEnumMember(object)) {
     return nullptr;
   }
   const Text text = isBytes(type) ? viewOfBytes(object) : viewOfString(object);

@@ -4,6 +4,7 @@
 #include "infer/failure.h"
 #include "infer/promotion.h"
 #include "python/box.h"
+#include "python/classes.h"
 #include "python/devices.h"
 #include "python/elements.h"
 #include "python/functions.h"
@@ -208,6 +209,9 @@ TypeRef typeOfValue(PyObject* object) {
   if (PyArray_Check(object)) {
     return typeOfArray(reinterpret_cast<PyArrayObject*>(object));
   }
+  if (TypeRef type = typeOfInstance(object)) {
+    return type;
+  }
   if (object == Py_None || PyRange_Check(object)) {
     return makeType(object == Py_None ? Kind::None : Kind::Range);
   }
@@ -228,6 +232,10 @@ void checkNesting(int depth) {
 }
 
 TypeRef typeOfArgument(nb::handle object, int depth);
+
+TypeRef typeOfTuple(PyObject* tuple, Types items) {
+  return makeType({.kind = Kind::Tuple, .object = namedClassOf(tuple), .items = std::move(items)});
+}
 
 /// Whether the object is a Python number or a string that has this type. Most items of a long list
 /// are.
@@ -276,12 +284,15 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
   if (const Shared* shared = asSharedContainer(object.ptr())) {
     return isEntries(*shared->type) ? tableOver(shared->type) : shared->type;
   }
+  if (TypeRef type = typeOfInstance(object.ptr())) {
+    return type;
+  }
   if (PyTuple_Check(object.ptr())) {
     Types items;
     for (const nb::handle item : nb::borrow<nb::tuple>(object)) {
       items.push_back(typeOfArgument(item, depth + 1));
     }
-    return makeType(Kind::Tuple, std::move(items));
+    return typeOfTuple(object.ptr(), std::move(items));
   }
   if (TypeRef type = typeOfTextOrBuffer(object.ptr())) {
     return type;
@@ -348,10 +359,15 @@ Word* unboxNumPyScalar(const Type& type, PyObject* object, Word* words) {
   return words;
 }
 
+/// For an instance of a subclass of `int`, `float` or `complex`.
+bool hasOwnType(PyObject* number) {
+  return PyBool_Check(number) || isNumPyScalar(number) || isEnumMember(number);
+}
+
 Word* unboxPythonNumber(Scalar scalar, PyObject* object, Word* words) {
   switch (scalar) {
   case Scalar::Float64:
-    if (!PyFloat_CheckExact(object) && (!PyFloat_Check(object) || isNumPyScalar(object))) {
+    if (!PyFloat_CheckExact(object) && (!PyFloat_Check(object) || hasOwnType(object))) {
       return nullptr;
     }
     *words = std::bit_cast<Word>(PyFloat_AS_DOUBLE(object));
@@ -360,15 +376,16 @@ Word* unboxPythonNumber(Scalar scalar, PyObject* object, Word* words) {
     *words = object == Py_True ? 1 : 0;
     return PyBool_Check(object) ? words + 1 : nullptr;
   case Scalar::Complex128:
-    if (!PyComplex_CheckExact(object) && (!PyComplex_Check(object) || isNumPyScalar(object))) {
+    if (!PyComplex_CheckExact(object) && (!PyComplex_Check(object) || hasOwnType(object))) {
       return nullptr;
     }
     std::memcpy(words, &reinterpret_cast<PyComplexObject*>(object)->cval, 2 * sizeof(Word));
     return words + 2;
   default:
-    return PyLong_Check(object) && !PyBool_Check(object) && readInteger(object, *words) == scalar
-               ? words + 1
-               : nullptr;
+    if (!PyLong_CheckExact(object) && (!PyLong_Check(object) || hasOwnType(object))) {
+      return nullptr;
+    }
+    return readInteger(object, *words) == scalar ? words + 1 : nullptr;
   }
 }
 
@@ -400,7 +417,8 @@ Word* unboxArray(const Type& type, PyObject* object, Word* words) {
 }
 
 Word* unboxTuple(const Type& type, PyObject* object, Word* words) {
-  if (!PyTuple_Check(object) || PyTuple_GET_SIZE(object) != std::ssize(type.items)) {
+  if (!PyTuple_Check(object) || PyTuple_GET_SIZE(object) != std::ssize(type.items) ||
+      ((type.object || !PyTuple_CheckExact(object)) && !hasClassOf(type, object))) {
     return nullptr;
   }
   for (Py_ssize_t i = 0; words != nullptr && i < std::ssize(type.items); ++i) {
@@ -444,7 +462,7 @@ Word* unboxRange(PyObject* object, Word* words) {
   case Kind::Range: return PyRange_Check(object) ? unboxRange(object, words) : nullptr;
   case Kind::String: {
     std::string_view text;
-    return PyUnicode_Check(object) && nb::try_cast(nb::handle(object), text) && text == type.text
+    return PyUnicode_Check(object) && !isEnumMember(object) && nb::try_cast(nb::handle(object), text) && text == type.text
                ? words
                : nullptr;
   }
@@ -500,11 +518,16 @@ Constant freezeObject(nb::handle object, int depth) {
 
 Constant freezeNested(nb::handle object, int depth) {
   checkNesting(depth);
+  if (isCompiledInstance(object.ptr())) {
+    throw TypingFailure("an instance of a compiled class cannot be a global or a default",
+                        "pass it as an argument");
+  }
   Constant constant;
   if (auto table = freezeContainer(object)) {
     return std::move(*table);
   }
-  if (PyTuple_Check(object.ptr()) || PyList_CheckExact(object.ptr())) {
+  if ((PyTuple_Check(object.ptr()) && !isEnumMember(object.ptr())) ||
+      PyList_CheckExact(object.ptr())) {
     Types items;
     for (const nb::handle item : object) {
       const Constant part = freezeNested(item, depth + 1);
@@ -514,12 +537,12 @@ Constant freezeNested(nb::handle object, int depth) {
     }
     constant.type =
         PyTuple_Check(object.ptr())
-            ? makeType(Kind::Tuple, std::move(items))
+            ? typeOfTuple(object.ptr(), std::move(items))
             : makeType(
                   {.kind = Kind::Display, .access = Access::Frozen, .items = std::move(items)});
     return constant;
   }
-  if (auto text = freezeText(object.ptr())) {
+  if (auto text = isEnumMember(object.ptr()) ? std::nullopt : freezeText(object.ptr())) {
     return *text;
   }
   const TypeRef type = typeOfValue(object.ptr());
@@ -543,7 +566,7 @@ Constant freezeNested(nb::handle object, int depth) {
   for (std::size_t i = 0; i < type->leaves.size(); ++i) {
     constant.bits.push_back(constantBits(type->leaves[i], words[i]));
   }
-  const bool isNatural = type->is(Kind::Scalar) && type->isWeak() &&
+  const bool isNatural = type->is(Kind::Scalar) && type->isWeak() && !type->object &&
                          type->scalar == Scalar::Int64 && constant.bits[0] >= 0;
   constant.type = isNatural ? scalarType(Scalar::Int64, Mark::Natural) : type;
   return constant;
@@ -558,6 +581,9 @@ TypeRef typeOf(nb::handle object) {
 Word* unbox(const Type& type, PyObject* object, Word* words) {
   switch (type.kind) {
   case Kind::Scalar:
+    if (type.object) [[unlikely]] {
+      return unboxInstance(type, object, words);
+    }
     return type.isWeak() ? unboxPythonNumber(type.scalar, object, words)
                          : unboxNumPyScalar(type, object, words);
   case Kind::Array: return unboxArray(type, object, words);
