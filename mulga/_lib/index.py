@@ -57,6 +57,10 @@ FUNCTIONS = {
     },
     "cmath": {"cmath_functions": "*"},
     "random": {"python_random": "*"},
+    "time": {
+        "clocks": "time time_ns monotonic monotonic_ns perf_counter perf_counter_ns "
+        "process_time process_time_ns thread_time thread_time_ns"
+    },
     "numpy": {
         "creation": "empty zeros ones full empty_like zeros_like ones_like full_like ndarray",
         "arange": "arange",

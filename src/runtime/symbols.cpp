@@ -3,6 +3,7 @@
 #include "runtime/adoption.h"
 #include "runtime/binning.h"
 #include "runtime/cells.h"
+#include "runtime/clocks.h"
 #include "runtime/cold_calls.h"
 #include "runtime/context.h"
 #include "runtime/convolution.h"
@@ -184,6 +185,7 @@ const void* findSymbol(std::string_view name) {
       {"mulga_release", mulga_release},
       {"mulga_retain", mulga_retain},
       {"mulga_reuse", mulga_reuse},
+      {"mulga_read_clock", mulga_read_clock},
       {"mulga_round_decimal", mulga_round_decimal},
       {"mulga_run_loop", mulga_run_loop},
       {"mulga_run_loop_once", mulga_run_loop_once},
