@@ -29,6 +29,8 @@ def thread_count(name: str) -> int:
 DISABLE_JIT = bool(integer("MULGA_DISABLE_JIT", least=0))
 #: If not None, it overrides the option `boundscheck`.
 BOUNDSCHECK = integer("MULGA_BOUNDSCHECK", least=0)
+#: Libraries written for Numba, which lets it pass, have many such entries that no user can mend.
+WARNS_OF_UNKNOWN_LOCALS = True
 
 if _threads := thread_count("MULGA_NUM_THREADS"):
     _core.set_thread_limit(_threads)

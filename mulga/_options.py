@@ -74,7 +74,7 @@ def check_declared_variables(function: Callable[..., Any], settings: Mapping[str
     """Warns of an entry in `locals` that names no variable, which is most likely misspelt."""
     code = function.__code__
     for name in settings["locals"]:
-        if name not in code.co_varnames:
+        if name not in code.co_varnames and _environment.WARNS_OF_UNKNOWN_LOCALS:
             import warnings
 
             from mulga.errors import MulgaWarning

@@ -7,6 +7,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from mulga import _environment
 from mulga._as_numba import paths
 
 _MISSING = object()
@@ -84,6 +85,7 @@ class _Finder:
             from mulga._as_numba.variables import apply_variables
 
             apply_variables()
+            _environment.WARNS_OF_UNKNOWN_LOCALS = False
         elif name in paths.SAME_AS:
             sys.modules[name] = importlib.import_module(paths.SAME_AS[name])
 

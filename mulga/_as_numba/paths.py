@@ -125,7 +125,7 @@ _UNOFFERED_PACKAGES = (
 )
 
 # Libraries test for names in the types, so only these are placeholders there.
-_UNOFFERED_TYPES = "Dummy SimpleIterableType SimpleIteratorType StructRef ffi_forced_object"
+_UNOFFERED_TYPES = "Dummy SimpleIterableType SimpleIteratorType StructRef pyobject"
 
 
 def is_listed(path: str) -> bool:

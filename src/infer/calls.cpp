@@ -282,7 +282,12 @@ Value callBound(Emitter& e, const Object& function, JitFunction& jitted, const V
     requireInMemory(*value.type);
     types.push_back(generalize(value.type, Mark::Weak));
   }
-  const SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
+  SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
+  if (!callee && jitted.options.isAlwaysInlined) {
+    // Numba pastes such a function in before typing, so its signatures only bind the interpreter.
+    JitFunction& pasted = e.compilation.plainFunction(function, jitted.options);
+    callee = e.compilation.specialize(function, pasted, types);
+  }
   if (!callee) {
     throw TypingFailure("no signature of " + function->name + " fits (" + nameOf(types) + ")",
                         "it declares (" + nameOf(jitted.signatures.front().arguments) + ")" +

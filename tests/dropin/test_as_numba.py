@@ -115,7 +115,6 @@ def test_paths_that_libraries_import():
 
 
 def test_what_needs_llvmlite_fails_on_use_and_not_on_import():
-    pytest.importorskip("mulga.extending")
     run(
         "-c",
         """

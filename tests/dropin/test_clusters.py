@@ -171,6 +171,32 @@ def weigh(x):
 def make(offset):
     return numba.njit(lambda x: weigh(x) + offset, cache=False)
 
+@numba.vectorize
+def halve(x):
+    return x / 2
+
+@numba.cuda.jit
+def add_weights(a):
+    a[numba.cuda.grid(1)] += WEIGHTS[numba.cuda.grid(1)]
+
+@numba.experimental.jitclass
+class Tally:
+    count: int
+
+    def __init__(self, count):
+        self.count = count
+
+    def doubled(self):
+        return Tally(2 * self.count)
+
+met = []
+
+def other_task(ufunc, kernel, tally):
+    a = ufunc(np.full(4, tally.doubled().count))
+    kernel[1, 4](a)
+    met.append((ufunc, kernel))  # so that no id is used again
+    return a.tolist(), (os.getpid(), id(ufunc), id(kernel), id(type(tally)))
+
 def task(f, x):
     import numba
     assert numba.njit is mulga.njit
@@ -179,9 +205,12 @@ def task(f, x):
 
 def check(run):
     for f, offset in ((weigh, 0), (make(0.5), 0.5)):
-        values, news, workers = zip(*run([(f, x) for x in range(12)]))
+        values, news, workers = zip(*run(task, [(f, x) for x in range(12)]))
         assert values == tuple(10.0 * x + offset for x in range(12)), values
         assert sum(news) == len(set(workers)) and os.getpid() not in workers, (news, workers)
+    values, copies = zip(*run(other_task, [(halve, add_weights, Tally(n)) for n in range(6)]))
+    assert values == tuple((WEIGHTS + n).tolist() for n in range(6)), values
+    assert len(set(copies)) == len({copy[0] for copy in copies}), copies
 
 if __name__ == "__main__":
 """
@@ -199,7 +228,7 @@ def test_multiprocessing(tmp_path):
         import multiprocessing
         for method in ("fork", "spawn"):
             with multiprocessing.get_context(method).Pool(2) as pool:
-                check(lambda tasks: pool.starmap(task, tasks, chunksize=1))
+                check(lambda job, tasks: pool.starmap(job, tasks, chunksize=1))
     """
     run_program(tmp_path, main)
 
@@ -211,6 +240,6 @@ def test_dask_cluster(tmp_path):
         options = dict(host="127.0.0.1", dashboard_address=None, threads_per_worker=1)
         options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
         with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-            check(lambda tasks: client.gather([client.submit(task, *t) for t in tasks]))
+            check(lambda job, tasks: client.gather([client.submit(job, *t) for t in tasks]))
     """
     run_program(tmp_path, main)

@@ -187,3 +187,18 @@ def test_chunk_size_block_in_compiled_code():
     with pytest.raises(IndexError):
         total_of(a, 7)
     assert mulga.get_parallel_chunksize() == 0
+
+
+def test_signatures_of_an_inlined_function_do_not_bind_compiled_callers():
+    first = njit("int32(int32[:])", inline="always")(lambda a: a[0])
+    assert njit(lambda a: first(a))(np.array([2.5])) == 2.5
+    with pytest.raises(TypeError, match="No matching definition"):
+        first(np.array([2.5]))
+
+
+def test_recompile_for_arguments_of_every_kind():
+    size = njit(lambda x: len(x))
+    values = ["text", b"x", [1.0], {1: 2}, {3}, mulga.typed.List([1, 2]), (size, None, np.ones(1))]
+    before = list(map(size, values)), size.signatures
+    size.recompile()
+    assert (list(map(size, values)), size.signatures) == before
