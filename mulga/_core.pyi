@@ -279,3 +279,6 @@ def define_layout(
     assign: Any,
     /,
 ) -> None: ...
+
+# What became of a function's loops, checks and arrays: see `_explanation.Remark`.
+def remarks_on(dispatcher: Dispatcher, arguments: Any) -> list[Any]: ...

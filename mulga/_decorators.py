@@ -3,12 +3,15 @@
 import sys
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from mulga import _environment
 from mulga._dispatcher import Dispatcher
 from mulga._options import settings_for
 from mulga.types import Signature, Type
+
+if TYPE_CHECKING:
+    from mulga._signature_hints import Compiled, Decorator, Parameters, Result
 
 Function = Callable[..., Any]
 Signatures = str | Signature | tuple[Type, ...] | list[Any] | None
@@ -47,11 +50,11 @@ def _dispatcher_class(target: object) -> type[Dispatcher]:
 
 
 @overload
-def jit(
-    signature_or_function: Signatures = None, **options: Any
-) -> Callable[[Function], Dispatcher]: ...
+def jit(signature_or_function: Signatures = None, **options: Any) -> "Decorator": ...
 @overload
-def jit(signature_or_function: Function, **options: Any) -> Dispatcher: ...
+def jit(
+    signature_or_function: "Callable[Parameters, Result]", **options: Any
+) -> "Compiled[Parameters, Result]": ...
 def jit(signature_or_function: Any = None, **options: Any) -> Any:
     """Compiles a function to machine code, for the types of each call's arguments.
 

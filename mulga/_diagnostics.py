@@ -1,4 +1,4 @@
-"""Shows the user's source in errors and in `inspect_types`."""
+"""Shows the user's source in errors."""
 
 import itertools
 import linecache
@@ -27,7 +27,7 @@ def typing_error(
     if places:
         lines += _show(*places[0], specialization)
         for code, offset in places[1 : 1 + _MOST_CALLERS]:
-            line = _line_at(code, offset)
+            line = line_at(code, offset)
             lines.append(f'  called from "{code.co_filename}", line {line}, in {code.co_name}')
     elif function is not None:
         code = function.__code__
@@ -37,33 +37,25 @@ def typing_error(
     return TypingError("\n".join(lines))
 
 
-def annotate(code: CodeType, heading: str, assignments: list[tuple[int, str, str]]) -> str:
-    """The function's source, with a comment under each line for the variables that it assigns."""
-    notes: dict[int, list[str]] = {}
-    for offset, name, type_name in assignments:
-        notes.setdefault(_line_at(code, offset), []).append(f"{name}: {type_name}")
-    last = max(line for *_, line in code.co_lines() if line is not None)
-    lines = [heading, "-" * len(heading)]
-    for number in range(code.co_firstlineno, last + 1):
-        source = linecache.getline(code.co_filename, number).rstrip()
-        indent = source[: len(source) - len(source.lstrip())]
-        if source or number in notes:
-            lines.append(f"{number:5}  {source}")
-        lines += [f"       {indent}# {note}" for note in dict.fromkeys(notes.get(number, ()))]
-    return "\n".join(lines) + "\n"
+def source_at(code: CodeType, offset: int) -> str:
+    """The text of an instruction's expression, if it is on one line that can be read."""
+    number, last_number, start, end = _position(code, offset)
+    if number is None or number != last_number or start is None:
+        return ""
+    return linecache.getline(code.co_filename, number).encode()[start:end].decode(errors="replace")
 
 
 def _position(code: CodeType, offset: int) -> tuple[int | None, ...]:
     return next(itertools.islice(code.co_positions(), offset // 2, None), (None,) * 4)
 
 
-def _line_at(code: CodeType, offset: int) -> int:
+def line_at(code: CodeType, offset: int) -> int:
     return _position(code, offset)[0] or code.co_firstlineno
 
 
 def _show(code: CodeType, offset: int, specialization: str) -> list[str]:
     """The file and line, then if the source can be read, that line and a caret under the fault."""
-    number = _line_at(code, offset)
+    number = line_at(code, offset)
     lines = [f'  File "{code.co_filename}", line {number}, in {specialization or code.co_name}']
     linecache.checkcache(code.co_filename)
     source = linecache.getline(code.co_filename, number).rstrip()

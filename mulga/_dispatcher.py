@@ -13,6 +13,7 @@ from mulga.types import Signature, Type
 
 if TYPE_CHECKING:
     from mulga._dispatcher_records import CacheStatistics, Overload, TargetOptions
+    from mulga._explanation import Explanation
 
 _PYTHON_NUMBERS = (types.boolean, types.int64, types.float64, types.complex128)
 
@@ -144,13 +145,19 @@ class Dispatcher(_core.Dispatcher):
 
     def inspect_types(self, file: IO[str] | None = None, signature: object = None) -> None:
         """Prints the source with the type of each variable, for each signature or for one."""
-        from mulga._diagnostics import annotate
+        print(self._explanation(signature, ()), file=file)
 
-        known = self._specializations()
-        for arguments in known if signature is None else [self._known_arguments(signature)]:
-            _, result, assignments = known[arguments]
-            heading = f"{self.__name__} {Signature(from_description(result), arguments)}"
-            print(annotate(self.py_func.__code__, heading, assignments), file=file)
+    def explain(self, signature: object = None, file: IO[str] | None = None) -> "Explanation":
+        """Prints the source with its types, and what became of each loop, check and array.
+
+        In a notebook, the result is shown instead.
+        """
+        topics = ("loop", "parallel", "fusion", "check", "allocation")
+        return self._explanation(signature, topics)._show(file)
+
+    def parallel_diagnostics(self, signature: object = None, level: int = 1) -> None:
+        """Prints the part of `explain` that is about threads and fusion. All levels are alike."""
+        print(self._explanation(signature, ("parallel", "fusion")))
 
     def inspect_llvm(self, signature: object = None) -> str | dict[tuple[Type, ...], str]:
         """The optimised LLVM IR for a signature, or a dict of it for each."""
@@ -194,6 +201,23 @@ class Dispatcher(_core.Dispatcher):
         if arguments not in self._specializations():
             raise KeyError(f"{self.__name__} has not been compiled for {arguments}")
         return arguments
+
+    def _explanation(self, signature: object, topics: tuple[str, ...]) -> "Explanation":
+        from mulga._explanation import Explanation, Listing, with_remarks
+
+        known = self._specializations()
+        if topics and not known:
+            raise ValueError(f"{self.__name__} has not been compiled yet: call it first")
+        listings = []
+        for arguments in known if signature is None else [self._known_arguments(signature)]:
+            described, result, assignments = known[arguments]
+            listed = ", ".join(map(str, arguments))
+            heading = f"{self.__name__}({listed}) -> {from_description(result)}"
+            listing = Listing(self.py_func.__code__, heading)
+            listing.add_types(assignments)
+            remarks = _core.remarks_on(self, described) if topics else []
+            listings += with_remarks(listing, (each for each in remarks if each[0] in topics))
+        return Explanation(listings)
 
     def _inspect(self, form: str, signature: object) -> str | dict[tuple[Type, ...], str]:
         known = self._specializations()

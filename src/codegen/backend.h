@@ -6,7 +6,9 @@
 
 namespace mulga::codegen {
 
-enum class Output : std::uint8_t { Object, LlvmText, Assembly, Ptx };
+/// A `VectorReport` has a line for each loop that LLVM's vectoriser looked at: its function's
+/// index, its header, and what came of it.
+enum class Output : std::uint8_t { Object, LlvmText, Assembly, Ptx, VectorReport };
 
 /// The symbol of a host module's entry point, a `runtime::Entry`.
 constexpr std::string_view kEntrySymbol = "mulga_entry";

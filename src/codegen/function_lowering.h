@@ -36,7 +36,7 @@ private:
   void lowerTerminator(const ir::Instr& instr);
   void lowerReturn(const ir::Instr& instr);
   void annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints,
-                    llvm::MDNode* accesses = nullptr);
+                    llvm::MDNode* accesses = nullptr, ir::BlockId header = ir::kNone);
   Value* valueOf(ir::ValueId id);
   Value* operand(const ir::Instr& instr, int position);
   std::vector<Value*> operandsOf(const ir::Instr& instr, std::size_t first = 0);

@@ -1,6 +1,7 @@
 #include "codegen/lower.h"
 #include "codegen/targets.h"
 #include "codegen/vector_math.h"
+#include "codegen/vector_report.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/MC/MCSubtargetInfo.h>
@@ -141,17 +142,22 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
   VectorMath math(module, vectorUnitOf(*machine));
   lowerModule(*request.module, module,
               {.hasMaskRegisters = vectorUnitOf(*machine) == VectorUnit::Avx512,
+               .namesLoops = request.output == Output::VectorReport,
                .math = [&](const MathCall& call) { return math.declare(call); },
                .vectorMath = [&](const MathCall& call,
                                  int lanes) { return math.declareVector(call, lanes); }});
-  runPasses(module, *machine, passesFor(*request.module).c_str());
+  Response response;
+  if (request.output == Output::VectorReport) {
+    reportOnVectors(context, response.text);
+  }
+  runPasses(module, *machine, passesFor(*request.module));
+  if (request.output == Output::VectorReport) {
+    return response;
+  }
   math.bind();
   if (vectorUnitOf(*machine) == VectorUnit::Avx2) {
     keepBlendedStores(module);
   }
-
-  Response response;
-
   if (request.output == Output::LlvmText) {
     llvm::raw_string_ostream(response.text) << module;
   } else {

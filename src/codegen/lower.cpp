@@ -2,6 +2,7 @@
 #include "codegen/function_lowering.h"
 #include "codegen/gpu_lowering.h"
 #include "codegen/lanes.h"
+#include "codegen/vector_report.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/MDBuilder.h>
@@ -116,8 +117,7 @@ llvm::Type* ModuleLowering::typeOf(ir::Type type) const {
 }
 
 FunctionLowering::FunctionLowering(ModuleLowering& module, std::size_t index)
-    : module_(module), fn_(module.source.functions[index]), graph_(fn_),
-      regions_(fn_, graph_),
+    : module_(module), fn_(module.source.functions[index]), graph_(fn_), regions_(fn_, graph_),
       function_(module.functions[index]), isGpu_(module.rules.isGpu),
       b_(module.target.getContext()), scopes_(fn_, b_.getContext()), values_(fn_.values.size()),
       blocks_(fn_.blocks.size()) {}
@@ -205,7 +205,7 @@ void FunctionLowering::lowerTerminator(const ir::Instr& instr) {
     llvm::Instruction* jump = b_.CreateBr(blocks_[successors[0]]);
     if (graph_.dominates(successors[0], instr.block) && !isGpu_) {
       annotateLoop(jump, fn_.blocks[successors[0]].hints,
-                   accessGroupOf(graph_.loopOf(successors[0])));
+                   accessGroupOf(graph_.loopOf(successors[0])), successors[0]);
     }
   } else if (instr.op == Op::Branch) {
     if (fn_[instr.args[0]].op == Op::Try) {
@@ -240,7 +240,7 @@ void FunctionLowering::lowerReturn(const ir::Instr& instr) {
 }
 
 void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, std::uint8_t hints,
-                                    llvm::MDNode* accesses) {
+                                    llvm::MDNode* accesses, ir::BlockId header) {
   llvm::LLVMContext& context = b_.getContext();
   llvm::SmallVector<llvm::Metadata*> properties = {nullptr};
   const auto property = [&](llvm::StringRef name, llvm::ArrayRef<llvm::Metadata*> values = {}) {
@@ -263,6 +263,11 @@ void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, std::uint8_t hi
   }
   if (accesses != nullptr) {
     properties.push_back(property("llvm.loop.parallel_accesses", {accesses}));
+  }
+  if (module_.rules.namesLoops && header != ir::kNone) {
+    const auto index = std::ranges::find(module_.functions, function_) - module_.functions.begin();
+    const std::string name = std::to_string(index) + " " + std::to_string(header);
+    properties.push_back(property(kLoopNameProperty, {llvm::MDString::get(context, name)}));
   }
   llvm::MDNode* node = llvm::MDNode::getDistinct(context, properties);
   node->replaceOperandWith(0, node);

@@ -34,6 +34,8 @@ struct TargetRules {
   /// On a GPU there is no context, no reference is counted, and a thread that raises just ends.
   bool isGpu = false;
   bool hasMaskRegisters = false;
+  /// For vector_report.h.
+  bool namesLoops = false;
   GpuLowering* gpu = nullptr;
   std::function<llvm::Function*(const MathCall&)> math;
   /// The widest form for at most that many lanes, or null if there is none.

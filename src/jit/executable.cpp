@@ -1,11 +1,13 @@
 #include "jit/executable.h"
 
 #include "ir/text.h"
+#include "jit/announce.h"
 #include "jit/build_id.h"
 #include "jit/disk_cache.h"
 #include "jit/generate.h"
 #include "runtime/symbols.h"
 
+#include <charconv>
 #include <stdexcept>
 
 namespace mulga::jit {
@@ -30,6 +32,20 @@ const void* resolve(const ir::Module& module, std::string_view name) {
   return address != nullptr ? address : findMathSymbol(name);
 }
 
+/// A symbol ends in its function's index, unless it is the entry point.
+std::vector<LoadedFunction> withPythonNames(const ir::Module& module,
+                                            std::vector<LoadedFunction> functions) {
+  for (LoadedFunction& function : functions) {
+    const std::string& symbol = function.name;
+    std::size_t index = 0;
+    std::from_chars(&symbol[symbol.rfind('_') + 1], symbol.data() + symbol.size(), index);
+    if (index < module.functions.size()) {
+      function.name = module.functions[index].name;
+    }
+  }
+  return functions;
+}
+
 } // namespace
 
 Executable::Executable(const ir::Module& module, bool usesCache) {
@@ -48,6 +64,9 @@ void Executable::load(const ir::Module& module, std::string_view object) {
   entry_ = reinterpret_cast<runtime::Entry>(code_->find(std::string(codegen::kEntrySymbol)));
   if (entry_ == nullptr) {
     throw std::runtime_error("the generated code has no entry point");
+  }
+  if (wantsAnnouncements()) {
+    announcement_ = announce(withPythonNames(module, code_->functions()));
   }
 }
 

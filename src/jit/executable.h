@@ -20,6 +20,7 @@ private:
   void load(const ir::Module& module, std::string_view object);
 
   std::unique_ptr<LoadedCode> code_;
+  std::shared_ptr<void> announcement_;
   runtime::Entry entry_ = nullptr;
   bool cameFromCache_ = false;
 };

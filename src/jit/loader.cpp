@@ -93,6 +93,17 @@ public:
     return exports;
   }
 
+  std::vector<LoadedFunction> functions() {
+    std::vector<LoadedFunction> functions;
+    for (std::size_t i = 0; i < object_.symbols().size(); ++i) {
+      const Elf64_Sym& symbol = object_.symbols()[i];
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF) {
+        functions.push_back({std::string(object_.name(symbol)), symbolAddress(i), symbol.st_size});
+      }
+    }
+    return functions;
+  }
+
 private:
   struct Relocations {
     std::size_t section;
@@ -278,6 +289,7 @@ LoadedCode::LoadedCode(std::string_view object, const SymbolResolver& resolve) {
   try {
     linker.link(memory_);
     symbols_ = linker.exports();
+    functions_ = linker.functions();
   } catch (...) {
     munmap(memory_, size_);
     throw;

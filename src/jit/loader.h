@@ -2,15 +2,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 namespace mulga::jit {
 
 /// Gives the address of a symbol that the object leaves undefined, or null.
 using SymbolResolver = std::function<const void*(std::string_view name)>;
+
+struct LoadedFunction {
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+};
 
 /// Executable code and its constants, unmapped on destruction.
 ///
@@ -26,11 +34,14 @@ public:
 
   /// The address of a global symbol that the object defines, or null.
   [[nodiscard]] void* find(const std::string& name) const;
+  /// Local ones too.
+  [[nodiscard]] const std::vector<LoadedFunction>& functions() const { return functions_; }
 
 private:
   void* memory_ = nullptr;
   std::size_t size_ = 0;
   std::unordered_map<std::string, void*> symbols_;
+  std::vector<LoadedFunction> functions_;
 };
 
 } // namespace mulga::jit

@@ -109,7 +109,7 @@ bool updatesFixedAndMovingElements(const Function& fn, const Graph& graph,
 
 } // namespace
 
-bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoop& loop) {
+const char* whyStayScalar(const Function& fn, const Graph& graph, const CountedLoop& loop) {
   const Loop& blocks = graph.loops()[loop.loop];
   // An exact float sum is added one lane at a time, so vectors only help what feeds it.
   bool isCostly = false;
@@ -129,14 +129,21 @@ bool mayGainFromVectors(const Function& fn, const Graph& graph, const CountedLoo
     }
     const auto reduction = matchReduction(fn, loop, blocks.blocks, params[i]);
     if (!reduction) {
-      return false;
+      return "each iteration needs a float from the one before";
     }
     sumsInOrder = sumsInOrder || (reduction->combine != Op::FLt &&
                                   (fn[reduction->steps[0]].flags & AllowReassociate) == 0);
   }
-  return (isCostly || !sumsInOrder) && !mostlySkipsCalls(fn, graph, loop) &&
-         !isMostlyMoving(fn, graph, loop, isCostly) &&
-         !updatesFixedAndMovingElements(fn, graph, loop);
+  if (sumsInOrder && !isCostly) {
+    return "its floats are added in order, which fastmath or prange would relax";
+  }
+  if (mostlySkipsCalls(fn, graph, loop)) {
+    return "most of its maths calls are under conditions";
+  }
+  if (isMostlyMoving(fn, graph, loop, isCostly)) {
+    return "it mostly moves elements that may not be next to each other";
+  }
+  return updatesFixedAndMovingElements(fn, graph, loop) ? "two of its stores may meet" : nullptr;
 }
 
 } // namespace mulga::passes

@@ -5,8 +5,13 @@
 
 namespace mulga::passes {
 
-/// False if vectorising the innermost loop would be slower, or no faster, than leaving it scalar.
-bool mayGainFromVectors(const ir::Function& fn, const ir::Graph& graph,
-                        const ir::CountedLoop& loop);
+/// Why vectorising the innermost loop would be no faster than leaving it scalar, or null.
+const char* whyStayScalar(const ir::Function& fn, const ir::Graph& graph,
+                          const ir::CountedLoop& loop);
+
+inline bool mayGainFromVectors(const ir::Function& fn, const ir::Graph& graph,
+                               const ir::CountedLoop& loop) {
+  return whyStayScalar(fn, graph, loop) == nullptr;
+}
 
 } // namespace mulga::passes

@@ -9,6 +9,7 @@ void bindDispatcherFunctions(nb::module_& module);
 void bindCudaFunctions(nb::module_& module);
 void bindCudaArrayFunctions(nb::module_& module);
 void bindCudaLaunchFunctions(nb::module_& module);
+void bindRemarkFunctions(nb::module_& module);
 void bindLoopFunctions(nb::module_& module);
 void bindUfuncFunctions(nb::module_& module);
 

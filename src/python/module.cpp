@@ -81,6 +81,7 @@ NB_MODULE(_core, module) {
   bindCudaArrayFunctions(module);
   bindCudaLaunchFunctions(module);
   bindOffloadFunctions(module);
+  bindRemarkFunctions(module);
   bindLoopFunctions(module);
   bindUfuncFunctions(module);
   bindRuntimeFunctions(module);
