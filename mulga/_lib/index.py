@@ -251,6 +251,7 @@ SPECIAL_MODULES = {
 
 _ONLY_MOVING = (
     "builtins.len builtins.enumerate builtins.zip builtins.reversed builtins.isinstance "
+    "builtins.str builtins.repr builtins.ascii builtins.format "
     "builtins.type builtins.print builtins.tuple builtins.list getitem setitem eq ne "
     "dtype shape ndim size flags view frombuffer empty zeros ones full empty_like zeros_like "
     "ones_like full_like copy array asarray ascontiguousarray asfortranarray astype copyto fill "

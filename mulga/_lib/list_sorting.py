@@ -6,6 +6,7 @@ from mulga import types
 from mulga._lib.intrinsics import (
     allocate,
     call_runtime,
+    call_text,
     length,
     list_append,
     new_list,
@@ -40,16 +41,18 @@ def _sort(items: Any, *, key: Any = None, reverse: Any = False) -> None:
         items.reverse()
         if key is not None:
             keys.reverse()
-    if key is not None or not _sort_numbers(items):
+    if key is not None or not _sort_in_runtime(items):
         if call_runtime("mulga_list_permute", int64, items, read_only(_order_of(keys))) == 0:
             raise MemoryError("no memory to sort the list")
     if reverse:
         items.reverse()
 
 
-def _sort_numbers(items: Any) -> Any:
+def _sort_in_runtime(items: Any) -> Any:
     """Returns whether the runtime's quicker sort has done it."""
     item = type_of(items).dtype
+    if item._kind in ("text", "bytes"):
+        return call_text("sort", 0, items) != 0
     if item == int64:
         call_runtime("mulga_list_sort", int64, items, 0)
         return True

@@ -171,7 +171,7 @@ def _narrowed(
     # To an operator or a builtin, "m8" is a string like any other, and no dtype.
     is_python = getattr(target, "__module__", None) in ("builtins", "_operator")
     families = {special_family(t) for t in operands if not (is_python and is_text(t))}
-    if (target is np.array or target is np.asarray) and _makes_text_array(operands):
+    if _makes_text_array(target, operands):
         families.add("record")
     # What is done to a list only moves its items, or compares them by their own operators.
     is_on_list = any(map(is_list, operands)) and name in LIST_OPERATIONS.split()
@@ -187,7 +187,9 @@ def _narrowed(
     return _special.get((family, target), []) + (entries if is_safe else [])
 
 
-def _makes_text_array(operands: tuple[Type, ...]) -> bool:
+def _makes_text_array(target: object, operands: tuple[Type, ...]) -> bool:
+    if target is not np.array and target is not np.asarray:
+        return target is np.where and any(map(is_text, operands))
     codes = (getattr(t, "literal_value", "") for t in operands[1:])
     names_text = any(str(code).lstrip("<|=")[:1] in ("U", "S") for code in codes)
     return names_text or any(map(contains_text, operands[:1]))

@@ -155,6 +155,53 @@ _register_comparison(operator.gt, np.greater)
 _register_comparison(operator.ge, np.greater_equal)
 
 
+def _capacity(t: Any) -> int:
+    """The most characters that an array's element or a constant has."""
+    if holds_text(t):
+        return int(t.dtype.count)
+    if not isinstance(t, types.StringLiteral):
+        raise TypingError(f"the dtype would depend on the length of a {t}: put it in an array")
+    return max(len(t.literal_value), 1)
+
+
+def _element_like(t: Any, count: int) -> Any:
+    return types.UnicodeCharSeq(count) if _is_unicode(t) else types.CharSeq(count)
+
+
+@overload_special("record", operator.add)
+def choose_add(a: Any, b: Any, /) -> Any:
+    if not _are_operands(a, b):
+        return None
+    element = _element_like(a, _capacity(a) + _capacity(b))
+
+    def add(a: Any, b: Any) -> Any:
+        result = allocate(broadcast_shape(a, b), element, "C", False)
+        left, right = _stretched(a, result.shape), _stretched(b, result.shape)
+        for index in np.ndindex(result.shape):
+            store_text(result[index + (Ellipsis,)], _viewed(left, index) + _viewed(right, index))
+        return result
+
+    return add
+
+
+@overload_special("record", np.where)
+def choose_where(condition: Any, x: Any, y: Any, /) -> Any:
+    if not is_array(condition) or not _are_operands(x, y):
+        return None
+    element = _element_like(x, max(_capacity(x), _capacity(y)))
+
+    def where(condition: Any, x: Any, y: Any) -> Any:
+        result = allocate(broadcast_shape(condition, x, y), element, "C", False)
+        flags = np.broadcast_to(condition, result.shape)
+        left, right = _stretched(x, result.shape), _stretched(y, result.shape)
+        for index in np.ndindex(result.shape):
+            chosen = _viewed(left, index) if flags[index] else _viewed(right, index)
+            store_text(result[index + (Ellipsis,)], chosen)
+        return result
+
+    return where
+
+
 @overload_special("record", operator.contains)
 def choose_contains(a: Any, text: Any, /) -> Any:
     return _contains if is_array(a) and _are_operands(a, text) else None
@@ -193,11 +240,13 @@ def _ranked(a: Any) -> Any:
     """The distinct elements in order, and an array like `a` of positions among them."""
     flat = read_only(contiguous(a, "C").reshape(-1))
     ranks = allocate(a.shape, int64, "C", False)
-    firsts = allocate(flat.shape, int64, "C", False)
+    samples = allocate(flat.shape, int64, "C", False)
     count = call_text(
-        "rank_elements", 0, flat, length(flat), a.itemsize, _width_of(a), ranks, firsts
+        "rank_elements", 0, flat, length(flat), a.itemsize, _width_of(a), ranks, samples
     )
-    return flat[firsts[:count]], ranks
+    if count < 0:
+        raise MemoryError("no memory to sort the strings")
+    return flat[samples[:count]], ranks
 
 
 def _ranked_together(a: Any, b: Any) -> Any:

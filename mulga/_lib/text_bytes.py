@@ -24,7 +24,7 @@ from mulga._lib.intrinsics import (
 from mulga._lib.kinds import is_array, is_integer, is_iterable, is_real, is_string
 from mulga._lib.registry import implements, implements_method, overload
 from mulga._lib.scalars import to_index
-from mulga._lib.text_support import like, method
+from mulga._lib.text_support import is_bytes, like, method
 from mulga.errors import TypingError
 from mulga.types import uint8
 
@@ -76,8 +76,21 @@ def decode(data: Any, /, encoding: Any = "utf-8", errors: Any = "strict") -> Any
 
 @implements_method(types._Buffer, "hex")
 @method("hex", bytes)
-def hex_(data: Any, /) -> Any:
-    return call_text("to_hex", "", _viewed(data))
+def hex_(data: Any, /, *options: Any) -> Any:
+    digits = call_text("to_hex", "", _viewed(data))
+    return digits if length(options) == 0 else _in_groups(digits, *options)
+
+
+def _in_groups(digits: Any, separator: Any, bytes_per_group: Any = 1) -> Any:
+    """Groups are counted from the end, or if their size is negative, from the start."""
+    mark = separator.decode("latin-1") if is_bytes(separator) else separator
+    if length(mark) != 1 or not mark.isascii():
+        raise ValueError("sep must be one ASCII character")
+    size = 2 * min(abs(bytes_per_group), length(digits))
+    if size == 0:
+        return digits
+    first = -(-length(digits) % size) if bytes_per_group > 0 else 0
+    return mark.join([digits[max(i, 0) : i + size] for i in range(first, length(digits), size)])
 
 
 @implements(bytes.fromhex, each=is_string)

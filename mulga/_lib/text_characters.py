@@ -104,7 +104,7 @@ def choose_maketrans(x: Any, y: Any, z: Any = None, /) -> Any:
 def _make_table(x: Any, y: Any, z: Any = None) -> Any:
     if length(x) != length(y):
         raise ValueError("the first two maketrans arguments must have equal length")
-    table: Any = dict()  # noqa: C408
+    table: Any = {}
     for i in range(length(x)):
         table[code_at(x, i)] = code_at(y, i)
     if z is not None:

@@ -50,7 +50,13 @@ def choose_str(object: Any = None, encoding: Any = None, errors: Any = None) -> 
         return _itself
     if object._kind in _CONSTANT_KINDS:
         return _str_of_constant
+    if _is_typed_container(object):
+        return _REPR_BY_KIND[object._kind]
     return None if choose_repr(object) is None else _str_by_repr
+
+
+def _is_typed_container(t: Any) -> bool:
+    return getattr(t, "_form", "") in ("List", "Dict", "Set")
 
 
 def _decoded(object: Any, encoding: Any = "utf-8", errors: Any = "strict") -> Any:
@@ -76,6 +82,8 @@ def choose_repr(x: Any, /) -> Any:
             f"{x} cannot be turned into a string in compiled code: "
             "print or raise the f-string where it is written"
         )
+    if _is_typed_container(x):
+        return _repr_of_typed
     if is_text(x):
         return folded(repr, x) or _repr_of_text
     return _repr_of_constant if x._kind in _CONSTANT_KINDS else _REPR_BY_KIND.get(x._kind)
@@ -153,6 +161,22 @@ def _repr_of_list(items: Any) -> Any:
     return text + "]"
 
 
+def _repr_of_dict(table: Any) -> Any:
+    return "{" + ", ".join([repr(key) + ": " + repr(value) for key, value in table.items()]) + "}"
+
+
+def _repr_of_set(items: Any) -> Any:
+    form = type_of(items)._form
+    if len(items) == 0 and form != "Set":
+        return form + "()"
+    text = "{" + ", ".join([repr(item) for item in items]) + "}"
+    return "frozenset(" + text + ")" if form == "frozenset" else text
+
+
+def _repr_of_typed(container: Any) -> Any:
+    return joined((type_of(container).name + "(", str(container), ")"))
+
+
 def _repr_of_range(numbers: Any) -> Any:
     step = "" if numbers.step == 1 else ", " + repr(numbers.step)
     return joined(("range(", repr(numbers.start), ", ", repr(numbers.stop), step, ")"))
@@ -170,6 +194,8 @@ _REPR_BY_KIND = {
     "c": _repr_of_complex,
     "tuple": _repr_of_tuple,
     "list": _repr_of_list,
+    "dict": _repr_of_dict,
+    "set": _repr_of_set,
     "range": _repr_of_range,
     "slice": _repr_of_slice,
 }

@@ -22,9 +22,6 @@ struct TypingFailure : std::exception {
   std::string function;
 };
 
-constexpr const char* kStringHint =
-    "strings are constants so far: to show a value, use an f-string";
-
 /// "1 item", "2 items".
 inline std::string counted(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");

@@ -56,8 +56,8 @@ public:
     case Opcode::StoreAttribute: storeAttribute(instruction); return;
     case Opcode::ListAppend: extendList(arg, tupleOf({frame_.pop()})); return;
     case Opcode::ListExtend: extendList(arg, frame_.pop()); return;
-    case Opcode::DictAdd: addToTable(arg, frame_.pop(2)); return;
-    case Opcode::SetAdd: addToTable(arg, frame_.pop(1)); return;
+    case Opcode::DictAdd: addToTable(arg, popFormatted(2)); return;
+    case Opcode::SetAdd: addToTable(arg, popFormatted(1)); return;
     case Opcode::Update: update(arg, useUp(frame_.pop())); return;
     case Opcode::Unpack: pushReversed(unpack(e_, useUp(frame_.pop()), arg)); return;
     case Opcode::UnpackStar: unpackStar(arg & 0xff, arg >> 8); return;
@@ -125,12 +125,12 @@ private:
     case Opcode::BuildSlice: return makeSlice(e_, frame_.pop(arg));
     case Opcode::BuildTuple: return tupleOf(frame_.pop(arg));
     case Opcode::BuildList: return makeDisplay(e_, frame_.pop(arg));
-    case Opcode::BuildDict: return buildDict(frame_.pop(2 * arg));
+    case Opcode::BuildDict: return buildDict(popFormatted(2 * arg));
     case Opcode::BuildKeyedDict: {
       const Value keys = frame_.pop();
-      return makeDict(e_, keys.items(), frame_.pop(arg));
+      return makeDict(e_, keys.items(), popFormatted(arg));
     }
-    case Opcode::BuildSet: return makeSet(e_, frame_.pop(arg));
+    case Opcode::BuildSet: return makeSet(e_, popFormatted(arg));
     case Opcode::ListToTuple: return tupleOf(spread(e_, frame_.pop()));
     case Opcode::BuildString: return concatenate(frame_.pop(arg));
     case Opcode::Convert: return format(std::string("{!") + "sra"[arg - 1] + "}", frame_.pop(1));
@@ -373,11 +373,14 @@ private:
     }
   }
 
-  static Value format(std::string pattern, const Values& operands) {
-    return compose({.kind = Kind::Format, .text = std::move(pattern)}, operands);
+  Values popFormatted(int count) { return formatted(e_, tupleOf(frame_.pop(count))).items(); }
+
+  Value format(std::string pattern, const Values& operands) {
+    const Value lazy = compose({.kind = Kind::Format, .text = std::move(pattern)}, operands);
+    return activation_.specialization == nullptr || canDefer(e_, lazy) ? lazy : formatted(e_, lazy);
   }
 
-  static Value concatenate(const Values& pieces) {
+  Value concatenate(const Values& pieces) {
     std::string pattern;
     for (std::size_t i = 0; i < pieces.size(); ++i) {
       pattern += "{}";

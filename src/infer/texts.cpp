@@ -285,6 +285,32 @@ bool showsOnlyValues(const Type& type) {
          std::ranges::all_of(type.items, [](const TypeRef& t) { return showsOnlyValues(*t); });
 }
 
+/// Whether compiled code shows it as the interpreter would.
+bool isShownByLibrary(const Type& type) {
+  const bool isShown = type.is(Kind::Scalar)
+                           ? isNumeric(type.scalar)
+                           : holdsItsItems(type) || type.is(Kind::List) || type.is(Kind::Text) ||
+                                 type.is(Kind::String) || type.is(Kind::None);
+  return isShown && !type.object &&
+         std::ranges::all_of(type.items, [](const TypeRef& t) { return isShownByLibrary(*t); });
+}
+
+/// Whether the specification suits every value of the type, which is a number's or a string's.
+bool isSafeSpec(Emitter& e, const TypeRef& type, const Value& spec) {
+  if (!spec.is(Kind::String) || spec.type->text.ends_with('c')) {
+    return false;
+  }
+  const TypeRef model = type->is(Kind::Scalar) ? type : stringType("");
+  try {
+    e.host.evaluate(e.host.builtin("format").type->object,
+                    {{.type = model, .bits = std::vector<std::int64_t>(model->leaves.size())},
+                     e.freeze(spec)});
+  } catch (const TypingFailure&) {
+    return false;
+  }
+  return true;
+}
+
 } // namespace
 
 TypeRef textType(bool isBytes) {
@@ -311,6 +337,18 @@ Value asText(Emitter& e, const Value& value) {
 
 Value formatted(Emitter& e, const Value& value) {
   return mapFormats(value, [&](const Value& format) { return formatNow(e, format); });
+}
+
+bool canDefer(Emitter& e, const Value& format) {
+  const Types& items = format.type->items;
+  if (items.empty() || (!isString(*items[0]) && !isShownByLibrary(*items[0]))) {
+    return true;
+  }
+  if (format.type->text != "{:{}}") {
+    return !containsKind(*items[0], Kind::List);
+  }
+  const bool takesSpec = items[0]->is(Kind::Scalar) || isString(*items[0]);
+  return takesSpec && isSafeSpec(e, items[0], format.item(1));
 }
 
 Value keepFormats(Emitter& e, const Value& value) {

@@ -30,6 +30,9 @@ TypeRef withTexts(const TypeRef& type);
 Value asText(Emitter& e, const Value& value);
 /// Formats the f-strings in a value. One that shows only constants becomes a constant.
 Value formatted(Emitter& e, const Value& value);
+/// Whether a part of an f-string may wait to be formatted. One that may raise, or that shows a
+/// list, must not.
+bool canDefer(Emitter& e, const Value& format);
 /// What a user's variable holds when it is assigned the value.
 Value keepFormats(Emitter& e, const Value& value);
 

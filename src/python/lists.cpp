@@ -221,7 +221,9 @@ void ListExchange::loadItems(const Loaded& loaded) {
     load(item, PyTuple_GET_ITEM(loaded.items.ptr(), list.length), words.data());
     // One proxy, for the tuple that holds them, does for all the strings.
     if (item.is(Kind::Text)) {
-      words[0] = reinterpret_cast<Word>(loaded.items.ptr()) | runtime::kBorrowedOwnerBit;
+      words[0] = list.length > 0
+                     ? *reinterpret_cast<const Word*>(list.items)
+                     : reinterpret_cast<Word>(loaded.items.ptr()) | runtime::kBorrowedOwnerBit;
     }
     // Compiled code may put this list in something that outlives the call.
     keepWords(item, words.data(), list.at(list.length), list.itemBytes);

@@ -5,11 +5,10 @@
 #include "runtime/memory.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <new>
-#include <numeric>
 #include <utility>
+#include <vector>
 
 namespace mulga::runtime {
 namespace {
@@ -224,6 +223,59 @@ Text narrow(const Text& text) {
   return widthNeeded(text) == text.width ? share(text) : copyOf(text);
 }
 
+// Sorting
+
+/// Settles most comparisons without reading the characters.
+struct SortKey {
+  static constexpr int kCharacters = 7;
+  static constexpr uint64_t kIsPartial = 0xff;
+
+  /// The first characters, a byte each, and then the length if they are all there is.
+  uint64_t bits = 0;
+  int64_t position;
+
+  SortKey(const Text& text, int64_t position) : position(position) {
+    bool isWhole = text.length <= kCharacters;
+    for (int i = 0; i < std::min<int64_t>(text.length, kCharacters); ++i) {
+      bits |= std::min<uint64_t>(text[i], 0xff) << (8 * (kCharacters - i));
+      if (text[i] >= 0xff) {
+        isWhole = false;
+        break;
+      }
+    }
+    bits |= isWhole ? text.length : kIsPartial;
+  }
+};
+
+/// Equal texts come in any order.
+std::vector<SortKey> sortedKeys(int64_t count, const auto& textAt) {
+  std::vector<SortKey> keys;
+  keys.reserve(count);
+  for (int64_t i = 0; i < count; ++i) {
+    keys.emplace_back(textAt(i), i);
+  }
+  std::ranges::sort(keys, [&](const SortKey& a, const SortKey& b) {
+    if (a.bits != b.bits || (a.bits & SortKey::kIsPartial) != SortKey::kIsPartial) {
+      return a.bits < b.bits;
+    }
+    return compareTexts(textAt(a.position), textAt(b.position)) < 0;
+  });
+  return keys;
+}
+
+/// Gives 0 if there is no memory.
+int64_t sortList(List& list) {
+  auto* items = reinterpret_cast<Text*>(list.items);
+  try {
+    const std::vector<Text> before(items, items + list.length);
+    const auto keys = sortedKeys(list.length, [&](int64_t i) -> const Text& { return before[i]; });
+    std::ranges::transform(keys, items, [&](const SortKey& key) { return before[key.position]; });
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+  return 1;
+}
+
 // The elements of arrays, which are padded with zeros
 
 int64_t elementLength(const std::byte* element, int64_t bytes, int64_t width) {
@@ -248,26 +300,25 @@ void storeElement(std::byte* element, int64_t bytes, int64_t width, const Text& 
   std::fill(element + (kept.length * width), element + bytes, std::byte{0});
 }
 
-/// Numbers the distinct elements in order, and gives their count. `firsts` gets the position of
-/// each one's first occurrence.
+/// Numbers the distinct elements in order, and gives their count, or -1 if there is no memory.
+/// `samples` gets a position of each.
 int64_t rankElements(const std::byte* elements, int64_t count, int64_t bytes, int64_t width,
-                     int64_t* ranks, int64_t* firsts) {
-  const auto order = [&](int64_t a, int64_t b) {
-    return compareTexts({nullptr, elements + (a * bytes), bytes / width, width},
-                        {nullptr, elements + (b * bytes), bytes / width, width});
+                     int64_t* ranks, int64_t* samples) {
+  const auto textAt = [&](int64_t position) {
+    const std::byte* element = elements + (position * bytes);
+    return Text{nullptr, element, elementLength(element, bytes, width), width};
   };
-  std::iota(firsts, firsts + count, 0);
-  std::sort(firsts, firsts + count, [&](int64_t a, int64_t b) {
-    const int sign = order(a, b);
-    return sign < 0 || (sign == 0 && a < b);
-  });
   int64_t distinct = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t position = firsts[i];
-    if (i == 0 || order(firsts[distinct - 1], position) != 0) {
-      firsts[distinct++] = position;
+  try {
+    for (const SortKey& key : sortedKeys(count, textAt)) {
+      if (distinct == 0 || std::memcmp(elements + (samples[distinct - 1] * bytes),
+                                       elements + (key.position * bytes), bytes) != 0) {
+        samples[distinct++] = key.position;
+      }
+      ranks[key.position] = distinct - 1;
     }
-    ranks[position] = distinct - 1;
+  } catch (const std::bad_alloc&) {
+    return -1;
   }
   return distinct;
 }
@@ -289,6 +340,7 @@ std::span<const TextFunction> basicFunctions() {
       exported<pick>("pick"),
       exported<rankElements>("rank_elements"),
       exported<repeat>("repeat"),
+      exported<sortList>("sort"),
       exported<storeElement>("store_element"),
   };
   return functions;

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from oracle import check
 
-from mulga import _core, njit, prange, typeof, types
+from mulga import _core, njit, prange, typed, typeof, types
 from mulga.errors import TypingError
 
 TEXTS = ["", "a", "ab", "b", "a\0", "é", "café", "大处", "a大", "🐍", "x🐍é", "\ud800", "a" * 40]
@@ -102,6 +102,36 @@ def test_a_kept_f_string_shows_the_list_as_it_was():
     check(show, (1,))
 
 
+def test_an_f_string_raises_where_it_is_written():
+    def show(n, spec):
+        try:
+            text = f"{n:{spec}}"
+        except ValueError:
+            text = "caught"
+        items = [n, 2]
+        return text, f"{items} {items.pop()}"
+
+    check(show, (1, "3d"), (1, "q"))
+    check(lambda n: (f"{n:q}", n)[1], (1,))
+
+
+def test_strings_in_dicts_and_sets():
+    def tabulate(s):
+        table = {f"k{i}": word for i, word in enumerate(s.split())}
+        shown = (str(table), repr({f"{len(s)}"}), f"{frozenset(s[:1])}", "%(k0)s" % table)
+        return table, shown, s.translate(str.maketrans("ab", "xy", " "))
+
+    check(tabulate, ("a bé",))
+
+
+def test_a_constant_outlives_its_function():
+    make = njit(lambda: typed.List(["a constant"]))
+    kept = make()
+    del make
+    gc.collect()
+    assert list(kept) == ["a constant"]
+
+
 def test_recursion_on_a_constant():
     @njit
     def grow(prefix, n):
@@ -146,7 +176,8 @@ def test_lists_of_strings_as_arguments():
         return words.index("b"), "é" in words, [w for w in words if w]
 
     rng = random.Random(0)
-    check(change, (rng.sample(TEXTS, len(TEXTS)),))
+    words = ["".join(rng.choices("a\0ÿĀ", (9, 3, 1, 1), k=rng.randrange(10))) for _ in range(2000)]
+    check(change, (TEXTS + words,))
 
 
 def test_a_string_that_typing_needs_becomes_a_constant():

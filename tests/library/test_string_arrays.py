@@ -40,7 +40,8 @@ def test_creating():
     def create(s, a):
         listed = np.array([s, "x"], dtype="U3"), np.array(s.split(), "U2"), np.array(["a", "bcd"])
         filled = np.zeros(2, "S3"), np.full((2, 1), s, a.dtype), np.ones(1, "U2")
-        return listed, filled, a.copy(), np.concatenate((a, a[:2])), a.tolist()
+        chosen = np.where(a == "fig", a + "s", "no"), np.where(a > "g", "late", "é")
+        return listed, filled, chosen, a.copy(), np.concatenate((a, a[:2])), a.tolist()
 
     check(create, ("long é", WORDS))
     with pytest.raises(TypingError, match="give one, such as dtype='U20'"):

@@ -86,6 +86,7 @@ def test_rarer_forms():
         joins = ("-".join((s, "x")), "".join([s, s]), s.join("abc"), s.join([]))
         table = data.translate(bytes.maketrans(b"ab", b"xy"), b"c")
         hexes = (data.hex(), bytes.fromhex(data.hex() + " fF"), bytes([1, 255]), bytes(2))
+        hexes += (data.hex(":"), data.hex(b"-", 2), data.hex(" ", -2))
         found = (97 in data, data.count(98), s.index("a"), sorted(s.split(","), key=str.lower))
         return parts, joins, table, hexes, found, s.translate(("-", "+")), "AB".lower()
 
