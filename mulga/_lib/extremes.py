@@ -5,7 +5,16 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.intrinsics import length, promote, select, type_of
-from mulga._lib.kinds import has_length, is_iterable, is_list, is_none, is_real, is_text, is_time, is_tuple
+from mulga._lib.kinds import (
+    has_length,
+    is_iterable,
+    is_list,
+    is_none,
+    is_real,
+    is_text,
+    is_time,
+    is_tuple,
+)
 from mulga._lib.registry import overload
 from mulga.errors import TypingError
 

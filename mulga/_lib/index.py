@@ -162,7 +162,13 @@ FUNCTIONS = {
 }
 
 #: By the `_kind` of an argument, a module with all the functions and methods for its type.
-OPERANDS = {"buffer": "text_bytes", "dict": "dicts", "literal dict": "dicts", "set": "sets", "view": "sets"}
+OPERANDS = {
+    "buffer": "text_bytes",
+    "dict": "dicts",
+    "literal dict": "dicts",
+    "set": "sets",
+    "view": "sets",
+}
 
 #: These only move their items, or compare them by their own operators.
 CONTAINER_FUNCTIONS = (

@@ -63,7 +63,9 @@ def is_sequence(t: object) -> bool:
 
 
 def is_iterable(t: object) -> bool:
-    return is_sequence(t) or is_text(t) or isinstance(t, (types._Buffer, types._Other, types._Struct))
+    return (
+        is_sequence(t) or is_text(t) or isinstance(t, (types._Buffer, types._Other, types._Struct))
+    )
 
 
 def is_iterator(t: object) -> bool:

@@ -149,7 +149,9 @@ def _assign_array(target: Any, source: Any) -> None:
 
 def _converts_text(target: Any, source: Any) -> bool:
     arrays = (target, source)
-    return any(map(holds_text, arrays)) and all(holds_text(a) or a.dtype._kind != "V" for a in arrays)
+    return any(map(holds_text, arrays)) and all(
+        holds_text(a) or a.dtype._kind != "V" for a in arrays
+    )
 
 
 def _detached(source: Any) -> Any:

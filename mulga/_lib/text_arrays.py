@@ -299,9 +299,7 @@ def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
     return np.int64(low)
 
 
-def _isin(
-    element: Any, test_elements: Any, assume_unique: Any = False, invert: Any = False
-) -> Any:
+def _isin(element: Any, test_elements: Any, assume_unique: Any = False, invert: Any = False) -> Any:
     own, wanted = _ranked_together(element, test_elements)
     return np.isin(own, wanted, invert=invert)
 

@@ -135,7 +135,9 @@ def _is_number(t: Any, must_be_integer: bool) -> bool:
 
 def _percent_number(kind: Any, value: Any, spec: Any, precision: Any) -> Any:
     if not evaluate(_is_number, type_of(value), kind in "oxX"):
-        raise TypeError(f"%{kind} format: {'an integer' if kind in 'oxX' else 'a number'} is required")
+        raise TypeError(
+            f"%{kind} format: {'an integer' if kind in 'oxX' else 'a number'} is required"
+        )
     if kind in "eEfFgG":
         places = "" if precision is None else "." + str(max(precision, 0))
         return format(float(value), spec + places + kind)

@@ -114,7 +114,7 @@ private:
     case Opcode::MakeFunction: return makeFunction(e_, activation_, frame_.pop());
     case Opcode::SetFunctionPart: return withPart(static_cast<frontend::FunctionPart>(arg));
     case Opcode::StartGenerator: return noneValue();
-    case Opcode::Yield: 
+    case Opcode::Yield:
       emitYield(e_, activation_, instruction, useUp(frame_.pop()));
       return noneValue();
     case Opcode::DelegateResult: return delegateResult(e_, frame_.pop());

@@ -315,7 +315,8 @@ std::optional<Value> indexText(Emitter& e, const Value& string, const Value& ind
 
 [[noreturn]] void refuseSubscript(const Value& container, const Value& index) {
   if (!container.is(Kind::Array) && !container.is(Kind::Tuple) && !container.is(Kind::Range) &&
-      !withTexts(container.type)->is(Kind::Text) && !container.is(Kind::Buffer) && !holdsLists(*container.type)) {
+      !withTexts(container.type)->is(Kind::Text) && !container.is(Kind::Buffer) &&
+      !holdsLists(*container.type)) {
     throw TypingFailure(nameOf(*container.type) + " cannot be indexed",
                         container.is(Kind::Scalar)
                             ? "it is a single number: check the array's number of axes"

@@ -66,7 +66,8 @@ Value knownText(Emitter& e, Args args) {
     return noneValue();
   }
   std::string utf8;
-  for (const char byte : static_cast<const ir::BlobDetail&>(*data.detail).bytes.substr(0, *length)) {
+  for (const char byte :
+       static_cast<const ir::BlobDetail&>(*data.detail).bytes.substr(0, *length)) {
     const auto bits = static_cast<unsigned char>(byte);
     utf8 += bits < 0x80 ? std::string{byte}
                         : std::string{static_cast<char>(0xc0 | (bits >> 6)),
@@ -202,8 +203,8 @@ Value callText(Emitter& e, Args args) {
   }
   std::ranges::for_each(std::span(args).subspan(2), [&](const Value& v) { call.add(v); });
   Value result{generalize(model.type, Mark::Weak), {}};
-  const ValueId returned =
-      call.emit(args[0].type->text, model.is(Kind::Scalar) ? result.type->leaves[0] : ir::Type::Void);
+  const ValueId returned = call.emit(
+      args[0].type->text, model.is(Kind::Scalar) ? result.type->leaves[0] : ir::Type::Void);
   for (const ir::Type leaf : result.type->leaves) {
     result.leaves.push_back(model.is(Kind::Scalar) ? returned
                                                    : call.result(std::ssize(result.leaves), leaf));
@@ -213,9 +214,9 @@ Value callText(Emitter& e, Args args) {
 
 Value makeText(Emitter& e, Args args) {
   const bool areBytes = isBytes(*args[0].type);
-  return {textType(areBytes),
-          {args[1].leaves[0], args[1].leaves[1], args[2].leaf(),
-           e.b.i64(areBytes ? 1 : kWidestBytes)}};
+  return {
+      textType(areBytes),
+      {args[1].leaves[0], args[1].leaves[1], args[2].leaf(), e.b.i64(areBytes ? 1 : kWidestBytes)}};
 }
 
 // F-strings
@@ -302,9 +303,9 @@ bool isSafeSpec(Emitter& e, const TypeRef& type, const Value& spec) {
   }
   const TypeRef model = type->is(Kind::Scalar) ? type : stringType("");
   try {
-    e.host.evaluate(e.host.builtin("format").type->object,
-                    {{.type = model, .bits = std::vector<std::int64_t>(model->leaves.size())},
-                     e.freeze(spec)});
+    e.host.evaluate(
+        e.host.builtin("format").type->object,
+        {{.type = model, .bits = std::vector<std::int64_t>(model->leaves.size())}, e.freeze(spec)});
   } catch (const TypingFailure&) {
     return false;
   }

@@ -47,9 +47,8 @@ const char* joinHint(const Type& first, const Type& second, const char* otherwis
   const auto bothHold = [&](Kind kind) {
     return containsKind(first, kind) && containsKind(second, kind);
   };
-  return bothHold(Kind::Object)
-             ? "classes must be known when compiling: use each in its own branch"
-             : otherwise;
+  return bothHold(Kind::Object) ? "classes must be known when compiling: use each in its own branch"
+                                : otherwise;
 }
 
 class Walker {
@@ -57,7 +56,8 @@ public:
   Walker(Emitter& e, Activation activation)
       : e_(e), activation_(std::move(activation)), code_(*activation_.code), flow_(code_.flow),
         graph_(flow_.graph()), unbound_{makeType(Kind::Unbound), {}}, trailStart_(e.trail.size()),
-        guards_(e, code_, [this](int handler, Frame frame) { addEdge(handler, std::move(frame)); }) {
+        guards_(e, code_,
+                [this](int handler, Frame frame) { addEdge(handler, std::move(frame)); }) {
     e_.trail.insert(e_.trail.end(), {reinterpret_cast<std::intptr_t>(&code_), 0});
     activation_.trailLength = std::ssize(e_.trail) - 1;
   }
@@ -148,7 +148,8 @@ private:
     if (target != Edge::kExit) {
       // A dead variable may have any type on each path.
       for (int variable = 0; variable < std::ssize(frame.assignedAt); ++variable) {
-        if (!flow_.block(target).live.contains(variable) && !frame.slots[variable].is(Kind::Shared)) {
+        if (!flow_.block(target).live.contains(variable) &&
+            !frame.slots[variable].is(Kind::Shared)) {
           frame.slots[variable] = unbound_;
         }
       }

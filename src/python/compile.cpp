@@ -261,10 +261,11 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   overload->polls =
       module.contains(Op::Poll) || module.contains(Op::Parallel) || module.contains(Op::Launch);
   // A worker that prints or warns needs the GIL, while the calling thread waits for it.
-  overload->releasesGil =
-      dispatcher.releasesGil || (overload->polls && describesExceptions(module)) ||
-      (module.contains(Op::Parallel) && (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop") ||
- callsRuntime(module, "mulga_text_host_")));
+  overload->releasesGil = dispatcher.releasesGil ||
+                          (overload->polls && describesExceptions(module)) ||
+                          (module.contains(Op::Parallel) &&
+                           (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop") ||
+                            callsRuntime(module, "mulga_text_host_")));
   overload->drawsRandom = module.contains(Op::Random) || callsRuntime(module, "mulga_random_");
   if (program.offload) {
     overload->writesArgument = findWrittenArguments(*program.entry, program.arguments);

@@ -327,7 +327,8 @@ const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> a
     }
   }
   std::vector<infer::Types> choices = typesWithConstantStrings(types, arguments);
-  if (!choices.empty() && (dispatcher.isKernel || dispatcher.offloads != Dispatcher::Offloads::Never)) {
+  if (!choices.empty() &&
+      (dispatcher.isKernel || dispatcher.offloads != Dispatcher::Offloads::Never)) {
     choices = {choices.back()};
   } else {
     choices.insert(choices.begin(), std::move(types));

@@ -66,8 +66,9 @@ TypeRef withConstantStrings(const TypeRef& type, PyObject* object) {
 std::optional<Scalar> scalarOfFormat(std::string_view format) {
   using enum Scalar;
   constexpr std::string_view kLetters = "?bhilqnBHILQNefd";
-  constexpr std::array kScalars = {Bool,   Int8,   Int16,  Int32,  Int64,  Int64,   Int64,   UInt8,
-                                   UInt16, UInt32, UInt64, UInt64, UInt64, Float16, Float32, Float64};
+  constexpr std::array kScalars = {Bool,   Int8,    Int16,   Int32,  Int64,  Int64,
+                                   Int64,  UInt8,   UInt16,  UInt32, UInt64, UInt64,
+                                   UInt64, Float16, Float32, Float64};
   format.remove_prefix(format.starts_with('@') ? 1 : 0);
   const std::size_t position = format.size() == 1 ? kLetters.find(format) : std::string_view::npos;
   return position < kScalars.size() ? std::optional(kScalars[position]) : std::nullopt;
@@ -230,7 +231,8 @@ std::vector<Types> typesWithConstantStrings(const Types& types,
 }
 
 bool holdsConstantTexts(const ir::Module& program) {
-  return std::ranges::any_of(program.blobs, [](const auto& blob) { return blob->name == kTextBlob; });
+  return std::ranges::any_of(program.blobs,
+                             [](const auto& blob) { return blob->name == kTextBlob; });
 }
 
 } // namespace mulga::python

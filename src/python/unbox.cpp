@@ -241,7 +241,8 @@ TypeRef typeOfTuple(PyObject* tuple, Types items) {
 /// are.
 bool isPlainValue(const Type& type, PyObject* object) {
   std::array<Word, 4> words{};
-  return (type.is(Kind::Text) || (type.is(Kind::Scalar) && type.isWeak())) && unbox(type, object, words.data()) != nullptr;
+  return (type.is(Kind::Text) || (type.is(Kind::Scalar) && type.isWeak())) &&
+         unbox(type, object, words.data()) != nullptr;
 }
 
 /// The type that holds all the items of a list. `holder` is "list", "dict" or "set".
@@ -462,7 +463,8 @@ Word* unboxRange(PyObject* object, Word* words) {
   case Kind::Range: return PyRange_Check(object) ? unboxRange(object, words) : nullptr;
   case Kind::String: {
     std::string_view text;
-    return PyUnicode_Check(object) && !isEnumMember(object) && nb::try_cast(nb::handle(object), text) && text == type.text
+    return PyUnicode_Check(object) && !isEnumMember(object) &&
+                   nb::try_cast(nb::handle(object), text) && text == type.text
                ? words
                : nullptr;
   }

@@ -469,8 +469,8 @@ const void* findTextSymbol(std::string_view symbol) {
   if (!symbol.starts_with(kPrefix)) {
     return nullptr;
   }
-  for (const auto functions :
-       {basicFunctions(), textSearchFunctions(), textCharacterFunctions(), textFormatFunctions(), textParsingFunctions()}) {
+  for (const auto functions : {basicFunctions(), textSearchFunctions(), textCharacterFunctions(),
+                               textFormatFunctions(), textParsingFunctions()}) {
     const auto found =
         std::ranges::find(functions, symbol.substr(kPrefix.size()), &TextFunction::name);
     if (found != functions.end()) {

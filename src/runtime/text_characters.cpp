@@ -144,7 +144,8 @@ void changeAsciiCase(std::span<char> characters, Case target) {
     bool followsLetter = false;
     for (char& c : characters) {
       const bool isLetter = isAsciiLetter(codeOf(c));
-      c = static_cast<char>(isLetter && (target == Case::Swap || !followsLetter) ? c ^ kCaseBit : c);
+      c = static_cast<char>(isLetter && (target == Case::Swap || !followsLetter) ? c ^ kCaseBit
+                                                                                 : c);
       followsLetter = isLetter;
     }
   }
@@ -178,7 +179,8 @@ Text changeCase(const Text& text, int64_t method, int64_t isBytes) {
   }
   // Most words are in lower case already.
   const auto isCapital = [](char c) { return c >= 'A' && c <= 'Z'; };
-  if (target == Case::Lower && text.width == 1 && std::ranges::none_of(text.view<char>(), isCapital)) {
+  if (target == Case::Lower && text.width == 1 &&
+      std::ranges::none_of(text.view<char>(), isCapital)) {
     return share(text);
   }
   TextWriter writer(text.length, 1);
@@ -275,8 +277,8 @@ bool isEncodable(char32_t c, Codec codec) {
 }
 
 void appendUtf8(std::string& bytes, char32_t c) {
-  const int continuations = static_cast<int>(c >= 0x80) + static_cast<int>(c >= 0x800) +
-                            static_cast<int>(c >= 0x10000);
+  const int continuations =
+      static_cast<int>(c >= 0x80) + static_cast<int>(c >= 0x800) + static_cast<int>(c >= 0x10000);
   constexpr std::array<char32_t, 4> kLeads = {0, 0xc0, 0xe0, 0xf0};
   bytes += static_cast<char>(kLeads[continuations] | (c >> (6 * continuations)));
   for (int i = continuations - 1; i >= 0; --i) {

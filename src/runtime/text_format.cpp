@@ -130,7 +130,8 @@ Text formatText(const Text& text, const Text& specText) {
   }
   refuseIf(spec.grouping != 0, "Cannot specify grouping with 's'.");
   refuseIf(spec.sign != 0, "Sign not allowed in string format specifier");
-  refuseIf(spec.dropsSignOfZero, "Negative zero coercion (z) not allowed in string format specifier");
+  refuseIf(spec.dropsSignOfZero,
+           "Negative zero coercion (z) not allowed in string format specifier");
   refuseIf(spec.isAlternate, "Alternate form (#) not allowed in string format specifier");
   refuseIf(spec.align == '=', "'=' alignment not allowed in string format specifier");
   const int64_t length = spec.precision < 0 ? text.length : std::min(text.length, spec.precision);
@@ -247,9 +248,9 @@ Decimal shortest(double x, int64_t bits) {
   constexpr auto kScientific = std::chars_format::scientific;
   std::array<char, 32> room;
   if (bits > 16) {
-    const auto end = bits == 32
-                         ? std::to_chars(room.begin(), room.end(), static_cast<float>(x), kScientific)
-                         : std::to_chars(room.begin(), room.end(), x, kScientific);
+    const auto end =
+        bits == 32 ? std::to_chars(room.begin(), room.end(), static_cast<float>(x), kScientific)
+                   : std::to_chars(room.begin(), room.end(), x, kScientific);
     return Decimal({room.data(), end.ptr});
   }
   for (int precision = 0;; ++precision) {
@@ -381,13 +382,15 @@ Text formatInteger(int64_t value, int64_t isUnsigned, const Text& specText, int6
   const bool isNegative = isUnsigned == 0 && value < 0;
   const uint64_t magnitude = isNegative ? -static_cast<uint64_t>(value) : value;
   if (spec.hasType(U"eEfFgG%")) {
-    return formatReal(isNegative ? static_cast<double>(value) : static_cast<double>(magnitude), spec);
+    return formatReal(isNegative ? static_cast<double>(value) : static_cast<double>(magnitude),
+                      spec);
   }
   if (spec.type != 0 && !spec.hasType(U"bcdnoxX")) {
     refuseType(spec, "int");
   }
   refuseIf(spec.precision >= 0, "Precision not allowed in integer format specifier");
-  refuseIf(spec.dropsSignOfZero, "Negative zero coercion (z) not allowed in integer format specifier");
+  refuseIf(spec.dropsSignOfZero,
+           "Negative zero coercion (z) not allowed in integer format specifier");
   if (spec.type == 'c') {
     refuseIf(spec.sign != 0, "Sign not allowed with integer format specifier 'c'");
     refuseIf(spec.isAlternate, "Alternate form (#) not allowed with integer format specifier 'c'");

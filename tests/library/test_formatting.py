@@ -95,7 +95,9 @@ def test_percent():
 
 def test_format_method():
     def show(n, z):
-        named = "{x:>{width}} {values[1]} {0!r} {z.imag}".format("a", x=n, width=5, values=[1, n], z=z)
+        named = "{x:>{width}} {values[1]} {0!r} {z.imag}".format(
+            "a", x=n, width=5, values=[1, n], z=z
+        )
         return "{} {:.2f} {{}}".format(n, z), "{1}{0}{1}".format(n, "-"), named, "".format()
 
     check(show, (3, 1 + 2j))
@@ -104,7 +106,22 @@ def test_format_method():
     check(lambda n: "{".format(n), (1,))  # noqa: F521
 
 
-NUMERALS = ["", " ", "0", "00", "01", "-0", "+7", " -12\n", "1_000", "_1", "1_", "1__0", "- 1", "٣٤"]
+NUMERALS = [
+    "",
+    " ",
+    "0",
+    "00",
+    "01",
+    "-0",
+    "+7",
+    " -12\n",
+    "1_000",
+    "_1",
+    "1_",
+    "1__0",
+    "- 1",
+    "٣٤",
+]
 NUMERALS += ["0x1F", "0X_f", "0b11", "0o17", "0x", "z", "1\0", "\x1c1", "\xa01", "--1", "0_0"]
 
 
