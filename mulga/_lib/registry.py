@@ -299,7 +299,7 @@ def binding_problem(function: Function, count: int, keywords: dict[str, Type]) -
     for keyword in keywords:
         is_named = keyword in parameters[code.co_posonlyargcount :]
         if not is_named and not code.co_flags & _CO_VARKEYWORDS:
-            return f"does not take the keyword argument '{keyword}' in compiled code"
+            return _unknown_keyword(keyword, parameters[code.co_posonlyargcount :])
         if keyword in positional[:count]:
             return f"got multiple values for the argument '{keyword}'"
     required = positional[count : len(positional) - len(function.__defaults__ or ())]
@@ -307,3 +307,11 @@ def binding_problem(function: Function, count: int, keywords: dict[str, Type]) -
         if parameter not in keywords and parameter not in (function.__kwdefaults__ or ()):
             return f"is missing the argument '{parameter}'"
     return None
+
+
+def _unknown_keyword(keyword: str, known: tuple[str, ...]) -> str:
+    from mulga._lib.hints import suggestion
+
+    listed = f"it takes {', '.join(known)}" if known else "pass the arguments by position"
+    hint = suggestion(keyword, known) or listed
+    return f"does not take the keyword argument '{keyword}' in compiled code: {hint}"

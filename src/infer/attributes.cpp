@@ -5,6 +5,7 @@
 #include "infer/convert.h"
 #include "infer/exceptions.h"
 #include "infer/extensions.h"
+#include "infer/hints.h"
 #include "infer/promotion.h"
 #include "infer/texts.h"
 
@@ -96,14 +97,6 @@ std::optional<Value> builtinAttribute(Emitter& e, const Value& owner, const std:
   }
 }
 
-const char* hintForMissingAttribute(Kind owner) {
-  switch (owner) {
-  case Kind::None: return "test for None first, with `is None`";
-  case Kind::Tuple: return "check the spelling: only a named tuple has fields";
-  default: return "check the spelling, or write the operation as a loop";
-  }
-}
-
 } // namespace
 
 Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
@@ -128,8 +121,10 @@ Value getAttribute(Emitter& e, const Value& owner, const std::string& name) {
   if (e.host.hasMethod(isDisplay ? displaysAsLists(makeType(Kind::Display)) : value.type, name)) {
     return compose({.kind = Kind::Method, .text = name}, {value});
   }
+  const Constant type =
+      e.host.typeObject(isDisplay ? displaysAsLists(makeType(Kind::Display)) : value.type);
   throw TypingFailure(nameOf(*value.type) + " has no attribute '" + name + "' in compiled code",
-                      hintForMissingAttribute(value.type->kind));
+                      hintFrom(e.host, "for_attribute", {type, {stringType(name)}}));
 }
 
 } // namespace mulga::infer

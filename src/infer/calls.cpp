@@ -8,6 +8,7 @@
 #include "infer/coroutines.h"
 #include "infer/exceptions.h"
 #include "infer/extensions.h"
+#include "infer/hints.h"
 #include "infer/intrinsics.h"
 #include "infer/list_arguments.h"
 #include "infer/lists.h"
@@ -105,8 +106,9 @@ Value callOverloaded(Emitter& e, const std::string& name, const Resolver& resolv
   }
   arguments.values.erase(arguments.values.begin(),
                          arguments.values.begin() + static_cast<std::ptrdiff_t>(hiddenArguments));
+  const Constant types = e.host.typeObject(makeType(Kind::Tuple, typesOf(arguments.values)));
   throw TypingFailure(describeCall(name, arguments) + " is not supported for these types",
-                      "convert the arguments, or write the operation as a loop");
+                      hintFrom(e.host, "for_arguments", {types, {stringType(name)}}));
 }
 
 Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
@@ -123,7 +125,8 @@ Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
 
 Value callCompiled(Emitter& e, const Object& function, JitFunction& jitted,
                    const Arguments& arguments) {
-  return callBound(e, function, jitted, bindValues(e, function, *e.host.codeOf(function), arguments));
+  return callBound(e, function, jitted,
+                   bindValues(e, function, *e.host.codeOf(function), arguments));
 }
 
 /// NumPy refuses this for a Python complex, and only warns for one of its own.
@@ -221,7 +224,7 @@ Value callObject(Emitter& e, const Value& callee, Arguments arguments) {
   }
   default:
     throw TypingFailure(object->name + " cannot be called from compiled code",
-                        "call it outside, and pass the result as an argument");
+                        hintFrom(e.host, "for_callee", {{callee.type}}));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "python/host.h"
 
 #include "infer/failure.h"
+#include "infer/hints.h"
 #include "infer/operators.h"
 #include "python/box.h"
 #include "python/descriptions.h"
@@ -169,7 +170,8 @@ std::optional<Constant> PythonHost::defaultOf(const Object& function, const Code
 Constant PythonHost::attribute(const TypeRef& owner, const std::string& name) {
   const nb::object value = nb::getattr(box({.type = owner}), name.c_str(), nb::handle());
   if (!value) {
-    throw TypingFailure(nameOf(*owner) + " has no attribute '" + name + "'", "check the spelling");
+    throw TypingFailure(nameOf(*owner) + " has no attribute '" + name + "'",
+                        hintFrom(*this, "for_constant_attribute", {{owner}, {stringType(name)}}));
   }
   return freezeOnce(value);
 }

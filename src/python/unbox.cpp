@@ -316,11 +316,10 @@ TypeRef typeOfArgument(nb::handle object, int depth) {
   if (nb::cast<bool>(packageAttribute("mulga._host", "is_static")(object))) {
     return objectType(wrap(object));
   }
-  throw TypingFailure(std::string("an object of type ") + Py_TYPE(object.ptr())->tp_name +
-                          " cannot be passed to compiled code",
-                      nb::hasattr(object, "__len__")
-                          ? "pass an array, such as np.asarray(x), or a tuple"
-                          : "pass the numbers or arrays that it holds");
+  throw TypingFailure(
+      std::string("an object of type ") + Py_TYPE(object.ptr())->tp_name +
+          " cannot be passed to compiled code",
+      nb::cast<std::string>(packageAttribute("mulga._lib.hints", "for_argument")(object)));
 }
 
 Word* unboxTime(const Type& type, PyObject* object, Word* words) {

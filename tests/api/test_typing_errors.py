@@ -66,7 +66,7 @@ def test_library_fault_is_shown_at_the_users_call():
         '  File "model.py", line 1, in f(float64[::1])',
         "    def f(a): return 'π', math.sqrt(a) + 1",
         "                          ^~~~~~~~~~~~",
-        "  hint: convert the arguments, or write the operation as a loop",
+        "  hint: it takes one number: for an array, use np.sqrt",
     ]
 
 
@@ -95,9 +95,9 @@ def assert_explains(body, *fragments):
         ("return a[0] ^ 2", "for float64 and int64", "x ** y"),
         ("return a[0] + None", "for float64 and None", "is None"),
         ("return a.lenght", "no attribute 'lenght'", "spelling"),
-        ("return np.zeroes(3)", "no attribute 'zeroes'", "spelling"),
+        ("return np.zeroes(3)", "no attribute 'zeroes'", "did you mean"),
         ("return missing", "'missing' is not defined", "import it"),
-        ("return time.time()", "time.time cannot be called", "call it outside"),
+        ("return time.ctime()", "time.ctime cannot be called", "call it outside"),
         ("return f(a, 1)", "1 positional argument but 2 were given", "parameters"),
         ("n, m = a.shape", "into 2 variables", "it has 1 item"),
         ("a.shape[0] = 1", "cannot be assigned", "use an array"),
