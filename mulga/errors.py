@@ -1,10 +1,13 @@
 """The exceptions and warnings of the compiler."""
 
 __all__ = [
+    "CompilerError",
     "ConstantInferenceError",
     "CpuDeviceWarning",
+    "ForbiddenConstruct",
     "InternalError",
     "KernelError",
+    "LiteralTypingError",
     "LoweringError",
     "MulgaError",
     "MulgaWarning",
@@ -35,6 +38,7 @@ __all__ = [
     "TypingError",
     "UnsupportedBytecodeError",
     "UnsupportedError",
+    "UntypedAttributeError",
 ]
 
 
@@ -89,7 +93,8 @@ NumbaWarning = MulgaWarning
 NumbaParallelSafetyWarning = ParallelWarning
 NumbaPerformanceWarning = PerformanceWarning
 # Mulga has no later stage at which the user's program can be at fault.
-ConstantInferenceError = LoweringError = UnsupportedBytecodeError = TypingError
+CompilerError = ConstantInferenceError = ForbiddenConstruct = LoweringError = TypingError
+LiteralTypingError = UnsupportedBytecodeError = UntypedAttributeError = TypingError
 
 
 class NumbaAssertionError(TypingError):

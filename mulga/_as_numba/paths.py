@@ -71,6 +71,7 @@ HIDDEN_BY_FUNCTIONS = ("numba.experimental.jitclass",)
 #: Names that Mulga has under another name, or only for the sake of the alias.
 RENAMED = {
     "numba.__version__": f"{_STAND_INS}.VERSION",
+    "numba.bool": "mulga.types.boolean",
     "numba.version_info": f"{_STAND_INS}.version_info",
     "numba.threading_layer": f"{_STAND_INS}.threading_layer",
     "numba.core.dispatcher.Dispatcher": "mulga._dispatcher.Dispatcher",
@@ -124,8 +125,12 @@ _UNOFFERED_PACKAGES = (
     "numba.parfors",
 )
 
-# Libraries test for names in the types, so only these are placeholders there.
-_UNOFFERED_TYPES = "Dummy SimpleIterableType SimpleIteratorType StructRef pyobject"
+# Libraries probe these two modules to tell Numba's releases apart, so they have only these.
+_UNOFFERED_AT_TOP = "gdb gdb_breakpoint gdb_init"
+_UNOFFERED_TYPES = (
+    "BaseFunction BoundFunction Dummy ExternalFunction MemInfoPointer Object Pair PyObject "
+    "SimpleIterableType SimpleIteratorType StructRef VarArg ffi_forced_object pyobject"
+)
 
 
 def is_listed(path: str) -> bool:
@@ -141,6 +146,8 @@ def is_module(path: str) -> bool:
 
 def is_unoffered(module: str, name: str) -> bool:
     """Whether a name that Mulga lacks gets a placeholder, where else it would be missing."""
+    if module == "numba":
+        return name in _UNOFFERED_AT_TOP.split()
     if f"{module}.".startswith("numba.core.types."):
         return name in _UNOFFERED_TYPES.split()
     return any(f"{module}.".startswith(f"{package}.") for package in _UNOFFERED_PACKAGES)
