@@ -38,7 +38,7 @@ class Dispatcher(_core.Dispatcher):
         self._declared: list[Signature] = []
         self._can_compile = not signatures
         #: The function as a pickle has it. Signatures freeze its globals, for workers too.
-        self._frozen_func = snapshot(function) if signatures else function
+        self._frozen_func: Any = snapshot(function) if signatures else function
         if signatures:
             for signature in signatures:
                 self._declare(signature, is_being_decorated=True)

@@ -72,7 +72,7 @@ def bind(function: FunctionType, place: Place, value: object) -> None:
         function.__closure__[place].cell_contents = value
 
 
-def snapshot(function: FunctionType) -> FunctionType:
+def snapshot(function: Any) -> FunctionType:
     """A copy that keeps the present globals and cells, even if the original's are rebound."""
     copy = unbound_function(function.__code__, attributes_of(function))
     for place, value in bindings_of(function).items():

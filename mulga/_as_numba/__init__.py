@@ -1,4 +1,4 @@
-"""Makes `import numba` resolve to Mulga. Nothing outside this package knows Numba's module paths."""
+"""Makes `import numba` resolve to Mulga. Only this package knows Numba's module paths."""
 
 import os
 import sys

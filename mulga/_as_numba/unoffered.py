@@ -101,7 +101,9 @@ def _forbid_instances(cls: type, definer: str) -> None:
     @_structs.recognize
     def refuse(obj: object) -> None:
         if isinstance(obj, cls):
-            raise UnsupportedError(_explanation(f"the class {cls.__name__}, which {definer} types,"))
+            raise UnsupportedError(
+                _explanation(f"the class {cls.__name__}, which {definer} types,")
+            )
 
 
 def intrinsic(definition: Any = None, **options: Any) -> Any:

@@ -1,7 +1,7 @@
 // Looks after compiled code: what a dispatcher holds, typing it again, and the disk cache.
+#include "python/bind_maintenance.h"
 #include "jit/build_id.h"
 #include "jit/disk_cache.h"
-#include "python/bind_maintenance.h"
 #include "python/bindings.h"
 #include "python/compile.h"
 #include "python/descriptions.h"

@@ -47,7 +47,8 @@ mulga::runtime::Status mulga_parallel(mulga::runtime::Context* context,
 std::int64_t mulga_get_num_threads(mulga::runtime::Context* context);
 /// Returns 0, and changes nothing, unless `count` is in `[1, threadLimit()]`.
 std::int64_t mulga_set_num_threads(mulga::runtime::Context* context, std::int64_t count);
-/// The iterations in each chunk of this thread's loops, or 0 to go by their cost. It is 0 in a loop.
+/// The iterations in each chunk of this thread's loops, or 0 to go by their cost. It is 0 in a
+/// loop.
 std::int64_t mulga_get_chunk_size(mulga::runtime::Context* context);
 /// Returns the size that it replaces.
 std::int64_t mulga_set_chunk_size(mulga::runtime::Context* context, std::int64_t size);
