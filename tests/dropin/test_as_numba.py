@@ -63,8 +63,7 @@ def test_module_keeps_its_exit_status(tmp_path):
 
 
 def test_paths_that_libraries_import():
-    for name in ("experimental", "extending", "pycc", "typed"):
-        pytest.importorskip(f"mulga.{name}")
+    pytest.importorskip("mulga.pycc")
     run(
         "-c",
         """

@@ -234,7 +234,6 @@ def test_multiprocessing(tmp_path):
 
 
 def test_dask_cluster(tmp_path):
-    pytest.importorskip("distributed")
     main = """
         from distributed import Client, LocalCluster
         options = dict(host="127.0.0.1", dashboard_address=None, threads_per_worker=1)
