@@ -9,6 +9,7 @@ FUNCTIONS = {
         "rounding": "round divmod pow",
         "reductions": "sum any all",
         "introspection": "isinstance type",
+        "reflection": "getattr hasattr",
         "sequences": "slice tuple",
         "printing": "print",
         "text_basics": "hash ord chr",
@@ -177,7 +178,10 @@ CONTAINER_FUNCTIONS = (
     "bisect_left bisect_right insort_left insort_right"
 )
 
-_SCALAR_METHODS = {"scalar_methods": "conjugate bit_length bit_count is_integer item view astype"}
+_SCALAR_METHODS = {
+    "scalar_methods": "conjugate bit_length bit_count is_integer item view astype",
+    "reflection": "__hash__",
+}
 
 _TEXT_METHODS = {
     "text_methods": "find rfind index rindex count startswith endswith replace removeprefix "
@@ -198,6 +202,7 @@ METHODS = {
         "sequences": "index count",
         "list_conversions": "_as_index",
         "dicts": "_as_literal_dict",
+        "reflection": "__hash__",
     },
     "list": {
         "lists": "append extend insert pop remove clear index count reverse copy",
@@ -258,6 +263,7 @@ SPECIAL_MODULES = {
 _ONLY_MOVING = (
     "builtins.len builtins.enumerate builtins.zip builtins.reversed builtins.isinstance "
     "builtins.str builtins.repr builtins.ascii builtins.format "
+    "builtins.getattr builtins.hasattr "
     "builtins.type builtins.print builtins.tuple builtins.list getitem setitem eq ne "
     "dtype shape ndim size flags view frombuffer empty zeros ones full empty_like zeros_like "
     "ones_like full_like copy array asarray ascontiguousarray asfortranarray astype copyto fill "

@@ -98,6 +98,8 @@ def choose_contains(container: Any, value: Any, /) -> Any:
         return _array_contains
     if isinstance(container, types.RangeType) and is_real(value):
         return _range_contains
+    if isinstance(container, types.RangeType) and isinstance(value, types.Complex):
+        return _range_contains_complex
     return None
 
 
@@ -115,6 +117,10 @@ def _array_contains(a: Any, value: Any) -> Any:
         if _array_contains(a[i, ...], value):
             return True
     return False
+
+
+def _range_contains_complex(numbers: Any, value: Any) -> Any:
+    return value.imag == 0 and _range_contains(numbers, value.real)
 
 
 def _range_contains(numbers: Any, value: Any) -> Any:

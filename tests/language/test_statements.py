@@ -86,6 +86,21 @@ def test_import():
         njit(missing)()
 
 
+def test_getattr_and_hasattr():
+    def f(x):
+        found = hasattr(x, "ndim"), hasattr(x, "tobytes"), hasattr(math, "tau")
+        return found, getattr(x, "ndim", -1), getattr(math, "floor")(2.5)  # noqa: B009
+
+    def missing(x):
+        try:
+            return getattr(x, "shape")[0]  # noqa: B009
+        except AttributeError:
+            return x.__hash__()
+
+    for function in (f, missing):
+        check(function, (np.ones(2),), (2.5,), ((1, 2),))
+
+
 def _weigh(a, b, *rest, c=1, d=2):
     return a + 10 * b + 100 * c + 1000 * d + len(rest)
 
