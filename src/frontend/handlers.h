@@ -13,7 +13,8 @@ public:
   /// `opcodeAt` gives the name of the instruction that starts at an offset.
   HandlerTable(std::string_view table, std::function<std::string_view(int)> opcodeAt);
 
-  /// Leaves out the handlers that only CPython needs, so that code with no `try` or `with` has none.
+  /// Leaves out the handlers that only CPython needs, so that code with no `try` or `with` has
+  /// none.
   [[nodiscard]] Handler at(int offset) const;
 
 private:

@@ -35,8 +35,7 @@ bool isClassOfCaught(const Value& value) {
 }
 
 bool isExceptionClass(Emitter& e, const Type& type) {
-  return type.is(Kind::Object) &&
-         e.host.classify(type.object).kind == Callee::Kind::ExceptionClass;
+  return type.is(Kind::Object) && e.host.classify(type.object).kind == Callee::Kind::ExceptionClass;
 }
 
 ValueId ask(Emitter& e, ErrorTask task, ir::Type result, const TypeRef& subject,
@@ -191,8 +190,8 @@ private:
 Value loadArguments(Emitter& e, const Value& caught, ValueId leaves, const TypeRef& raised) {
   ir::Values addresses;
   for (std::size_t i = 0; i < raised->leaves.size(); ++i) {
-    addresses.push_back(e.b.offset(leaves, e.b.i64(static_cast<std::int64_t>(i)),
-                                   e.b.i64(sizeof(runtime::Word))));
+    addresses.push_back(
+        e.b.offset(leaves, e.b.i64(static_cast<std::int64_t>(i)), e.b.i64(sizeof(runtime::Word))));
   }
   return loadValue(e, caught.leaf(), addresses, makeType(Kind::Tuple, raised->items));
 }
@@ -310,7 +309,8 @@ std::optional<Value> exceptionAttribute(Emitter& e, const Value& owner, const st
     return std::nullopt;
   }
   if (name == "__class__") {
-    return owner.is(Kind::Caught) ? classOfCaught(owner) : Value{objectType(owner.type->object), {}};
+    return owner.is(Kind::Caught) ? classOfCaught(owner)
+                                  : Value{objectType(owner.type->object), {}};
   }
   if (name != "args") {
     throw TypingFailure("compiled code cannot read the attribute '" + name + "' of an exception",
@@ -337,7 +337,8 @@ std::optional<Value> callOnException(Emitter& e, const Object& function,
   const auto caught = [&] {
     return values[0].is(Kind::Caught) ? values[0] : toCaught(e, values[0], makeType(Kind::Caught));
   };
-  const bool hasNoSpec = calls("format", 2) && values[1].is(Kind::String) && values[1].type->text.empty();
+  const bool hasNoSpec =
+      calls("format", 2) && values[1].is(Kind::String) && values[1].type->text.empty();
   if (calls("str", 1) || calls("format", 1) || hasNoSpec || calls("repr", 1)) {
     return describeCaught(e, calls("repr", 1) ? ErrorTask::Repr : ErrorTask::Str, caught());
   }
@@ -361,7 +362,9 @@ std::optional<ValueId> isSameException(Emitter& e, const Value& left, const Valu
     throw TypingFailure("`is` can only compare exceptions that have both been caught",
                         "compare their classes or their .args");
   }
-  const auto address = [&](const Value& v) { return e.b.convert(Op::Bitcast, v.leaf(), ir::Type::I64); };
+  const auto address = [&](const Value& v) {
+    return e.b.convert(Op::Bitcast, v.leaf(), ir::Type::I64);
+  };
   return e.b.binary(Op::Eq, address(left), address(right));
 }
 

@@ -94,6 +94,11 @@ void Guards::addLanding(Region region, bool isAnchor) {
   b.fn.blocks[region.entry].successors = {body, b.block};
 
   Value error = catchError(e_, region.frame, region.firstValue);
+  // A comprehension's handler drops what was on top, which is its iterator at first, then its
+  // result.
+  if (flow_.instruction(region.handler.target).opcode == Opcode::Swap) {
+    region.frame.top() = noneValue();
+  }
   if (region.handler.hasOffset) {
     region.frame.push(noneValue());
   }
@@ -180,8 +185,9 @@ bool Guards::onlyRaises(int block, int depth) const {
   }
   const int outer = flow_.blockOf(loops_.back().handler.target);
   return flow_.handlerOf(block).target >= 0 && block != outer &&
-         std::ranges::all_of(flow_.successors(block),
-                             [&](int next) { return next == outer || onlyRaises(next, depth + 1); });
+         std::ranges::all_of(flow_.successors(block), [&](int next) {
+           return next == outer || onlyRaises(next, depth + 1);
+         });
 }
 
 bool Guards::staysInParallelLoop(int target) const {

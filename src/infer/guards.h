@@ -1,9 +1,9 @@
 // Puts the code of a `try` statement in the regions of ir/regions.h.
 //
 // A handler sees the variables as they were where the error came. So a region lasts while none that
-// the handler needs is assigned, and its landing leads to the handler with the frame from its start.
-// Most regions end with their block of bytecode. A loop is inside one too, which is all that it
-// needs if it assigns no such variable.
+// the handler needs is assigned, and its landing leads to the handler with the frame from its
+// start. Most regions end with their block of bytecode. A loop is inside one too, which is all that
+// it needs if it assigns no such variable.
 #pragma once
 
 #include "infer/frame.h"

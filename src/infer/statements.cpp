@@ -41,13 +41,13 @@ bool isIdleContext(const Value& value) {
   return value.is(Kind::Object) && value.type->object->name == "_errstate_context";
 }
 
-void checkContext(Emitter& e, const Value& context) {
-  const bool hasMethods = context.is(Kind::Struct) && e.host.hasMethod(context.type, "__enter__") &&
-                          e.host.hasMethod(context.type, "__exit__");
-  if (!isIdleContext(context) && !hasMethods) {
-    throw TypingFailure("a `with` statement cannot take " + nameOf(*context.type),
-                        "use np.errstate(), objmode, or a jitclass that has __enter__ and __exit__; "
-                        "or put it around the call of the compiled function");
+void checkContext(Emitter& /*e*/, const Value& context) {
+  // A struct that lacks the methods is told so when they are looked up.
+  if (!isIdleContext(context) && !context.is(Kind::Struct)) {
+    throw TypingFailure(
+        "a `with` statement cannot take " + nameOf(*context.type),
+        "use np.errstate(), objmode, or a jitclass that has __enter__ and __exit__; "
+        "or put it around the call of the compiled function");
   }
 }
 
@@ -74,8 +74,8 @@ Value isSequencePattern(Emitter& e, const Value& subject) {
   if (subject.is(Kind::Array)) {
     return e.materialize(askHost(e, "arrays_match_sequences", {}));
   }
-  return e.boolean(subject.is(Kind::Tuple) || subject.is(Kind::List) ||
-                   subject.is(Kind::Display) || subject.is(Kind::Range));
+  return e.boolean(subject.is(Kind::Tuple) || subject.is(Kind::List) || subject.is(Kind::Display) ||
+                   subject.is(Kind::Range));
 }
 
 Value matchClass(Emitter& e, const Values& operands, int positions) {
@@ -93,9 +93,8 @@ Value matchClass(Emitter& e, const Values& operands, int positions) {
     throw TypingFailure("a pattern must name a class, not " + nameOf(*cls.type));
   }
   const auto attributes = [&] {
-    Types names =
-        askHost(e, "positional_patterns", {e.freeze(cls), e.freeze(e.integer(positions))})
-            .type->items;
+    Types names = askHost(e, "positional_patterns", {e.freeze(cls), e.freeze(e.integer(positions))})
+                      .type->items;
     names.insert(names.end(), operands[2].type->items.begin(), operands[2].type->items.end());
     Values values;
     for (const TypeRef& name : names) {

@@ -88,7 +88,8 @@ bool canMoveAnchor(const Function& fn, const Graph& graph, int loop, BlockId anc
   bool canMove = fn.blocks[anchor].successors[0] == latch &&
                  !graph.isInLoop(fn.blocks[anchor].successors[1], loop);
   forEachUseInLanding(fn, graph, anchor, [&](ValueId arg) {
-    canMove = canMove && (!graph.isInLoop(fn[arg].block, loop) || std::ranges::count(next, arg) > 0);
+    canMove =
+        canMove && (!graph.isInLoop(fn[arg].block, loop) || std::ranges::count(next, arg) > 0);
   });
   return canMove;
 }

@@ -149,8 +149,7 @@ Caught* fromRaiseStatement(Context* context, const ir::DetailPtr& detail) {
   const infer::TypeRef& type = hasCause ? site.type->items[0] : site.type;
   Caught* caught = fromLeaves(context, detail, type, payload.data());
   if (caught != nullptr && hasCause) {
-    Caught* cause =
-        fromLeaves(context, detail, site.type->items[1], &payload[type->leaves.size()]);
+    Caught* cause = fromLeaves(context, detail, site.type->items[1], &payload[type->leaves.size()]);
     {
       const std::scoped_lock lock(caught->mutex);
       caught->hasCause = caught->hasNewLinks = true;
@@ -289,7 +288,8 @@ void* describe(ErrorTask task, const infer::Type& type, Word owner) {
 
 void prepareCatching() {
   auto* classes = new std::unordered_map<std::string, PyTypeObject*>;
-  for (const auto [name, value] : nb::borrow<nb::dict>(PyModule_GetDict(PyImport_AddModule("builtins")))) {
+  for (const auto [name, value] :
+       nb::borrow<nb::dict>(PyModule_GetDict(PyImport_AddModule("builtins")))) {
     if (PyExceptionClass_Check(value.ptr())) {
       classes->emplace(nb::cast<std::string>(name),
                        reinterpret_cast<PyTypeObject*>(Py_NewRef(value.ptr())));
@@ -303,7 +303,8 @@ Word doErrorTask(Context* context, ErrorTask task, std::int32_t site, const Word
     return reinterpret_cast<Word>(
         catchPending(context, site, reinterpret_cast<Caught*>(operands[0])));
   }
-  const ir::DetailPtr& detail = static_cast<const ir::Module*>(context->program)->sites[site].detail;
+  const ir::DetailPtr& detail =
+      static_cast<const ir::Module*>(context->program)->sites[site].detail;
   const infer::TypeRef& type = static_cast<const infer::ValueSite&>(*detail).type;
   if (task == ErrorTask::Make) {
     return reinterpret_cast<Word>(fromLeaves(context, detail, type, operands));

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from oracle import check, outcome
 
-from mulga import cuda, njit, prange
+from mulga import cuda, njit, prange, vectorize
 from mulga.errors import TypingError
 
 A = np.arange(5.0)
@@ -157,6 +157,18 @@ def test_return_from_a_try_in_a_loop():
     check(f, (A, A), (A, A * 0), (A, A[:1]))
 
 
+def test_comprehension_in_a_try_leaves_its_variable_alone():
+    def f(a, n):
+        i = -1
+        try:
+            found = [a[i] * j for i in range(n) for j in map(abs, (1, -2))]
+        except IndexError:
+            return i, [0.0]
+        return i, found
+
+    check(f, (A, 3), (A, 9))
+
+
 def test_name_is_unbound_after_its_clause():
     def f(x):
         e = 1
@@ -207,6 +219,31 @@ def test_arguments():
 
     check(f, *KINDS[:3])
     check(through_call, (2, A), (7, A), (0, A))
+
+
+def test_text_and_class(capsys):
+    def f(kind, a):
+        try:
+            if kind == 7:
+                raise Described(kind)
+            fail_with(kind, a)
+        except Exception as e:
+            print(e, type(e).__name__, f"<{e}> {e!r}", isinstance(e, KeyError))
+            return str(e), repr(e), type(e) is IndexError
+
+    for kind in (2, 6, 7):
+        want = f(kind, A), capsys.readouterr()
+        assert (njit(f)(kind, A), capsys.readouterr()) == want
+
+
+def test_message_of_a_check_is_its_argument():
+    def f(a):
+        try:
+            a[9] = 0
+        except IndexError as e:
+            return e.args
+
+    check(f, (A,))
 
 
 def test_exceptions_in_variables():
@@ -289,6 +326,58 @@ def test_handlers_in_and_around_a_parallel_loop(recwarn):
     b = a % 2
     check(f, (a, b, 4000), (a, b, 100), (a, b[:3000], 4000), parallel=True)
     assert not recwarn
+
+
+def test_inner_functions_and_generators():
+    def items(a):
+        for i in range(7):
+            try:
+                yield a[i]
+            except IndexError as e:
+                yield -1.0 * len(str(e))
+
+    def f(a, n):
+        count = 0
+
+        def step(i):
+            nonlocal count
+            count += 1
+            return a[i]
+
+        try:
+            total = sum(step(i) for i in range(n))
+        except IndexError:
+            total = -1.0
+        return count, total, list(items(a))
+
+    check(f, (A, 3), (A, 9))
+
+
+def test_handler_in_a_ufunc():
+    def f(x):
+        try:
+            if x < 0:
+                raise Failure(x)
+        except Failure as e:
+            return -e.args[0]
+        return x * 2
+
+    a = np.arange(-50.0, 50.0)
+    np.testing.assert_array_equal(vectorize(f)(a), [f(x) for x in a])
+
+
+def test_strings_as_arguments():
+    def f(name, n):
+        try:
+            if n:
+                raise ValueError(name * n + "é")
+            raise ValueError("constant")
+        except ValueError as e:
+            text = str(e)
+            text += "!"
+            return e.args[0], text
+
+    check(f, ("ab", 0), ("ab", 2))
 
 
 def test_failing_print_is_caught(monkeypatch):

@@ -1,13 +1,16 @@
 """`match`, `with` and `import`, and calls and displays that unpack."""
 
+import enum
 import math
+from collections import namedtuple
 
 import numpy as np
 import pytest
-from oracle import check
+from oracle import assert_same, check, outcome
 
 from mulga import njit
 from mulga.errors import TypingError
+from mulga.experimental import jitclass
 
 
 def test_match_on_values():
@@ -56,6 +59,51 @@ def test_match_on_classes():
     check(f, (True, True), (3, True), (3, False), (2.5, True), (2j, True), (1 + 2j, True))
 
 
+def test_match_on_strings_members_and_fields():
+    Point = namedtuple("Point", "x y")
+    Colour = enum.Enum("Colour", "RED BLUE")
+
+    def f(word, colour, point):
+        match word, colour, point:
+            case "stop", Colour.RED, _:
+                return 0
+            case _, Colour.BLUE, Point(1, y=y):
+                return y
+        return -1
+
+    check(f, *[(w, c, Point(1, 7)) for w in ("stop", "go") for c in Colour])
+
+
+def test_context_of_a_compiled_class():
+    class Quiet:
+        exits: int
+
+        def __init__(self):
+            self.exits = 0
+
+        def __enter__(self):
+            return 5
+
+        def __exit__(self, cls, error, traceback):
+            self.exits += 1 if error is None else 10
+            return cls is IndexError
+
+    def using(cls):
+        def f(a, i):
+            quiet = cls()
+            got = 0
+            with quiet as start:
+                got = start
+                got += a[i] + 1 // i
+            return got, quiet.exits
+
+        return f
+
+    compiled = njit(using(jitclass(Quiet)))
+    for i in (1, 9, 0):
+        assert_same(outcome(compiled, np.arange(3), i), outcome(using(Quiet), np.arange(3), i))
+
+
 def test_context_that_does_nothing_inside_a_try():
     def f(a, i):
         step = 0
@@ -73,8 +121,9 @@ def test_context_that_does_nothing_inside_a_try():
 def test_import():
     def f(x):
         import math as m
-        import numpy.linalg
         from math import cos, pi
+
+        import numpy.linalg
 
         return m.sqrt(x) + cos(pi) + numpy.linalg.norm(numpy.ones(4))
 

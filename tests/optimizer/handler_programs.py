@@ -120,7 +120,12 @@ class Writer:
 def _run(function, size, n):
     a, b = np.arange(12) % 5, np.arange(size) - 2
     with np.errstate(all="ignore"):
-        return repr((function(a, b, n), a, b)).replace("np.int64", "").replace("(", "").replace(")", "")
+        return (
+            repr((function(a, b, n), a, b))
+            .replace("np.int64", "")
+            .replace("(", "")
+            .replace(")", "")
+        )
 
 
 def compare(seed):
