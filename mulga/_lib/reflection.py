@@ -6,6 +6,7 @@ from mulga import types
 from mulga._lib import registry
 from mulga._lib.intrinsics import attribute
 from mulga._lib.introspection import _class_of
+from mulga._lib.kinds import special_family
 from mulga._lib.registry import implements_method, overload
 from mulga.errors import TypingError
 
@@ -20,7 +21,7 @@ def _has(t: types.Type, name: str) -> bool:
     """What the interpreter would say, even of an attribute that compiled code cannot read."""
     if isinstance(t, (types.Opaque, types.NumberClass)):
         return hasattr(t._value, name)
-    if isinstance(t, types._Struct) or registry.special_family(t) == "record":
+    if isinstance(t, types._Struct) or special_family(t) == "record":
         if registry.has_method(t, name) or _is_readable(t, name):
             return True
     return any(name in vars(base) for base in _class_of(t).__mro__)
