@@ -155,6 +155,7 @@ FUNCTIONS = {
         "polynomial_class": "Polynomial",
     },
     "numpy.polynomial.polyutils": {"power_series": "trimseq as_series"},
+    "mulga._vectorize": {"stencils": "stencil"},
     "mulga._threads": {
         "threads": "prange get_num_threads set_num_threads get_thread_id "
         "get_parallel_chunksize set_parallel_chunksize parallel_chunksize",

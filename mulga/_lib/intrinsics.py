@@ -36,6 +36,8 @@ type_of = Intrinsic("type_of")
 #: type_of_call(function, *arguments): the `mulga.types` object of what the call would return. It is
 #: typed, but never run.
 type_of_call = Intrinsic("type_of_call")
+#: parameters_of(function): the names of a plain or an inner function's positional parameters.
+parameters_of = Intrinsic("parameters_of")
 #: evaluate(function, *constants): calls a Python function while typing, and freezes its result.
 evaluate = Intrinsic("evaluate")
 #: strictly(function, *arguments): calls a library function that relies on exact rounding or on NaN,

@@ -223,7 +223,7 @@ def _register_if_ufunc(target: Any) -> None:
 
 
 def _own_entries(target: Any) -> list[tuple[Function, Function]] | None:
-    """Those of a user's ufunc or stencil, or of its method. A table would keep it alive for good."""
+    """Those of a user's ufunc or stencil, or of its method. A table would keep it alive."""
     is_method = isinstance(target, MethodType)
     owner = target.__self__ if is_method else target
     if not hasattr(type(owner), "_choose_in_compiled_code"):

@@ -20,14 +20,17 @@ from mulga._lib.intrinsics import (
     make_range,
     make_slice,
     make_struct,
+    parameters_of,
     type_of,
     type_of_call,
 )
 from mulga._lib.kinds import is_array, is_definite, is_none, is_scalar, is_tuple
 from mulga._lib.loops import fill
-from mulga._lib.registry import implements, overload, overload_attribute
+from mulga._lib.registry import implements, implements_method, overload, overload_attribute
 from mulga._lib.scalars import to_index
 from mulga._lib.shapes import same_shape
+from mulga._ufuncs.stencil import standard_positions
+from mulga._vectorize import stencil as decorator
 from mulga.errors import TypingError
 
 
@@ -73,7 +76,8 @@ def choose_getitem(a: Any, index: Any, /) -> Any:
     if not isinstance(a, _Relative):
         return None
     parts = tuple(index) if is_tuple(index) else (index,)
-    array, position = a._fields[:2]
+    fields: Any = a._fields
+    array, position = fields[:2]
     if not len(parts) == array.ndim == len(position):
         raise TypingError(
             f"a stencil over {len(position)} dimension(s) needs as many offsets and axes, but "
@@ -175,6 +179,27 @@ def chooser_for(stencil: Any) -> Any:
         return call if all(map(is_definite, (*args, out))) else None
 
     return choose
+
+
+class _Stencil(types._Struct):
+    """One that compiled code makes: a function, `standard_indexing`, `neighborhood` and `cval`."""
+
+    name = "stencil"
+
+
+@implements(decorator)
+def make_stencil(
+    function: Any, /, *, neighborhood: Any = None, cval: Any = None, standard_indexing: Any = ()
+) -> Any:
+    evaluate(standard_positions, parameters_of(function), standard_indexing)
+    return make_struct(_Stencil, function, standard_indexing, neighborhood, cval)
+
+
+@implements_method(_Stencil, "__call__")
+def call_stencil(stencil: Any, *args: Any, out: Any = None) -> Any:
+    function = field(stencil, 0)
+    standard = evaluate(standard_positions, parameters_of(function), field(stencil, 1))
+    return apply(function, standard, field(stencil, 2), field(stencil, 3), args, out, None)
 
 
 def _start_survey(args: Any, out: Any, neighborhood: Any) -> _Survey:

@@ -357,7 +357,7 @@ def _call_of(ufunc: Any) -> Any:
 
 
 def chooser_for(ufunc: Any, method: str) -> Any:
-    """That of a call or a method of an elementwise ufunc. None unless NumPy documents the method."""
+    """That of an elementwise ufunc's call or method. None unless NumPy documents the method."""
     if method not in _METHOD_MODULES:
         return _call_of(ufunc) if method == "__call__" else None
     module = importlib.import_module(f"mulga._lib.{_METHOD_MODULES[method]}")

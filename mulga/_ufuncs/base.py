@@ -55,9 +55,9 @@ class Ufunc(_core.UfuncRouter):
         #: Whether only the loops that it has may be used.
         self._frozen = False
         self._kernels: list[Kernel] = []
-        #: What a pickle has. Loops that calls added stay out, so that a worker knows it again.
+        #: Those that come from signatures, and not from calls.
+        self._added: list[Kernel] = []
         self._pickled_func = self.py_func
-        self._pickled_kernels: list[Kernel] = []
         self._loops: dict[tuple[Kernel, tuple[int, ...]], Loop] = {}
         self._ufuncs: dict[tuple[tuple[Kernel, ...], tuple[int, ...]], np.ufunc] = {}
 
@@ -87,10 +87,10 @@ class Ufunc(_core.UfuncRouter):
 
         if self._frozen:
             raise RuntimeError(f"{self.__name__} takes no more signatures")
-        if not self._pickled_kernels:
+        if not self._added:
             # Signatures freeze the globals, for workers too.
             self._pickled_func = snapshot(self.py_func)
-        self._pickled_kernels.append(self._add(*parse_signature(sig)))
+        self._added.append(self._add(*parse_signature(sig)))
         self._routes.clear()
 
     def disable_compile(self) -> None:
@@ -98,7 +98,6 @@ class Ufunc(_core.UfuncRouter):
         if not self._kernels:
             raise RuntimeError(f"{self.__name__} has no loop yet: add a signature first")
         self._frozen = True
-        self._pickled_kernels = self._kernels
         self._routes.clear()
 
     def build_ufunc(self) -> Self:
@@ -155,9 +154,9 @@ class Ufunc(_core.UfuncRouter):
         return function, result or from_description(next(found))
 
     def _find(self, elements: Sequence[Type]) -> Kernel | None:
-        """The first kernel whose operands start with these."""
-        wanted = tuple(elements)
-        return next((k for k in self._kernels if k.elements[: len(wanted)] == wanted), None)
+        """The first kernel whose operands start with these. A declared one comes first."""
+        wanted, kernels = tuple(elements), self._added + self._kernels
+        return next((k for k in kernels if k.elements[: len(wanted)] == wanted), None)
 
     def _element(self, dtype: Any) -> Any:
         try:
@@ -188,10 +187,11 @@ class Ufunc(_core.UfuncRouter):
             return self._built((self._kernel_for(given, fixed),), read_only)
         numeric = tuple(kernel for kernel in self._kernels if kernel.is_numeric)
         inputs: Any = given[: self.nin]
-        if any(dtype.kind in "mMV" for dtype in inputs) or not numeric:
-            for casting in ("equiv", "safe"):
+        if any(dtype.kind in "mMVSU" for dtype in inputs) or not numeric:
+            rules: Any = ("equiv", "safe")
+            for rule in rules:
                 for kernel in self._kernels:
-                    if all(map(np.can_cast, inputs, kernel.dtypes, [casting] * self.nin)):
+                    if all(np.can_cast(own, to, rule) for own, to in zip(inputs, kernel.dtypes)):
                         return self._built((kernel,), read_only)
         return self._built(numeric, read_only)
 
@@ -262,14 +262,18 @@ class Ufunc(_core.UfuncRouter):
     # Pickling
 
     def _pickle_recipe(self) -> tuple[Function, tuple[Any, ...]]:
-        return _rebuild, (type(self), *self._arguments(), self._signatures(), self._frozen)
+        # Loops that calls added stay out, so that a worker knows the object again.
+        signatures = [
+            self._signature_of(k) for k in (self._kernels if self._frozen else self._added)
+        ]
+        return _rebuild, (type(self), *self._arguments(), signatures, self._frozen)
 
     def _arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Those of the constructor."""
         return (self._pickled_func,), {"identity": self._identity, **self.targetoptions}
 
-    def _signatures(self) -> list[Any]:
-        return [kernel.parameters for kernel in self._pickled_kernels]
+    def _signature_of(self, kernel: Kernel) -> object:
+        return kernel.parameters
 
     def __copy__(self) -> Self:
         return self
@@ -312,9 +316,8 @@ def dtype_of(value: Any) -> np.dtype[Any]:
 
 
 def _as_dtype(written: Any) -> np.dtype[Any] | None:
-    if isinstance(written, type) and issubclass(written, np.dtype):
-        return np.dtype(written.type)
-    return None if written is None else np.dtype(written)
+    is_dtype_class = isinstance(written, type(np.dtype))
+    return None if written is None else np.dtype(written.type if is_dtype_class else written)
 
 
 def _key_of(operand: Any) -> object:

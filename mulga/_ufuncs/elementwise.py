@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from mulga import types
+from mulga._dispatcher import Dispatcher
+from mulga._options import settings_for
 from mulga._ufuncs.base import DTypes, Function, Ufunc, dtype_of
 from mulga._ufuncs.loops import Kernel, Loop, Operand
 from mulga._ufuncs.overrides import call_overrides, find_overrides
@@ -14,6 +16,8 @@ from mulga.errors import TypingError
 from mulga.types import Type
 
 _REDUCE_KEYWORDS = ("axis", "dtype", "out", "keepdims", "initial", "where")
+#: `at` compiles a loop of its own for this many indices.
+_LONG_SCATTER = 1000
 
 
 class DUFunc(Ufunc):
@@ -64,7 +68,20 @@ class DUFunc(Ufunc):
         given = [dtype_of(operand) for operand in inputs[::2]]
         if len(given) != self.nin:
             raise ValueError(f"{self.__name__}.at() needs {self.nin} operands beside the indices")
-        return self._for_call([*given, None], self._fixed_by(None)).at(*inputs)
+        ufunc = self._for_call([*given, None], self._fixed_by(None))
+        if not _is_long_scatter(*inputs):
+            return ufunc.at(*inputs)
+        # NumPy would call the loop once for each element, at ten times the cost. It only gets to
+        # refuse the dtypes.
+        ufunc.at(a, indices[:0], *(np.empty(0, dtype) for dtype in given[1:]))
+        return self._scatter(*inputs)
+
+    @functools.cached_property
+    def _scatter(self) -> Dispatcher:
+        def at(a: Any, indices: Any, b: Any = None) -> None:
+            self.at(a, indices, b)
+
+        return Dispatcher(at, settings_for({"cache": self._settings["cache"], "nogil": True}))
 
     def _reduce(self, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if self.nin != 2:
@@ -149,21 +166,30 @@ class DUFunc(Ufunc):
             uses_cache=self._settings["cache"],
         )
 
-    def _signatures(self) -> list[Any]:
-        return [types.Signature(k.elements[-1], k.parameters) for k in self._pickled_kernels]
+    def _signature_of(self, kernel: Kernel) -> object:
+        return types.Signature(kernel.elements[-1], kernel.parameters)
 
-    def _choose_in_compiled_code(self, method: str) -> Function | None:
+    def _choose_in_compiled_code(self, method: str) -> Any:
         from mulga._lib.ufuncs import chooser_for
 
         return chooser_for(self, method)
 
-    def _element_function(self, loop: tuple[Type, ...]) -> Function:
+    def _element_function(self, loop: tuple[Type, ...]) -> Any:
         """For the library: the function of scalars for the types that `resolve_dtypes` gave."""
         from mulga._lib.user_ufuncs import on_elements
 
         kernel = self._find(loop)
         assert kernel is not None
         return on_elements(kernel)
+
+
+def _is_long_scatter(a: Any, indices: Any, *values: Any) -> bool:
+    arrays = [a, indices, *(x for x in values if type(x) not in (bool, int, float, complex))]
+    if not all(type(x) is np.ndarray and x.dtype.kind in "biufc" for x in arrays):
+        return False
+    return bool(a.ndim == indices.ndim == 1 and indices.dtype.kind in "iu") and (
+        len(indices) >= _LONG_SCATTER and all(x.ndim <= 1 for x in arrays)
+    )
 
 
 def _by_name(names: tuple[str, ...], args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

@@ -54,7 +54,7 @@ class GUFunc(Ufunc):
     def _positions_of(self, written: Any) -> tuple[int, ...]:
         code = self.py_func.__code__
         names = code.co_varnames[: code.co_argcount]
-        positions = set()
+        positions: set[Any] = set()
         for item in (written,) if isinstance(written, (str, int)) else written:
             position = names.index(item) if item in names else item
             if position not in range(self.nargs):

@@ -33,8 +33,9 @@ class StencilFunc:
         self._cval = options.get("cval")
         if not isinstance(self._cval, (numbers.Number, np.bool_, type(None))):
             raise TypeError(f"cval must be a number, not {self._cval!r}")
+        code = self.py_func.__code__
         self._standard = standard_positions(
-            self.py_func.__code__, options.get("standard_indexing", ())
+            code.co_varnames[: code.co_argcount], options.get("standard_indexing", ())
         )
 
     def __repr__(self) -> str:
@@ -68,13 +69,12 @@ class StencilFunc:
         return _pickling.reduce(self)
 
 
-def standard_positions(code: Any, names: Any) -> tuple[int, ...]:
+def standard_positions(parameters: tuple[str, ...], names: Any) -> tuple[int, ...]:
     """The positions of the parameters that `standard_indexing` names."""
-    parameters = code.co_varnames[: code.co_argcount]
     listed = (names,) if isinstance(names, str) else tuple(names)
     for name in listed:
         if name not in parameters:
-            raise ValueError(f"standard_indexing has {name!r}, no parameter of {code.co_name}()")
+            raise ValueError(f"standard_indexing has {name!r}, which is no parameter")
         if name == parameters[0]:
             raise ValueError("the first parameter of a stencil is always indexed relatively")
     return tuple(map(parameters.index, listed))

@@ -72,7 +72,7 @@ def _apply_gufunc(
     )
     ranks = list(map(len, ufunc._cores))
     places = _core_axes(ufunc, ranks, axis, axes, keepdims)
-    operands = [
+    operands: list[Any] = [
         None if x is None else _core_last(_as_array(x, own), place, rank)
         for x, own, place, rank in zip(given, dtypes, places, ranks)
     ]
@@ -133,7 +133,7 @@ def _core_last(a: Any, place: tuple[int, ...], rank: int) -> Any:
 
 
 def _dimensions(ufunc: Any, operands: list[Any]) -> tuple[tuple[int, ...], dict[int, int]]:
-    """The shape of the batch, and the core dimensions' sizes. Compiled code checks that they fit."""
+    """The shape of the batch, and the core dimensions' sizes. Compiled code checks them."""
     sizes = {i: int(name) for i, name in enumerate(ufunc._dimensions) if name.isdigit()}
     batches = []
     for a, core in zip(operands, ufunc._cores):

@@ -125,6 +125,20 @@ Value typeOfCall(Emitter& e, Args args) {
   return e.materialize(e.host.typeObject(result));
 }
 
+Value parametersOf(Emitter& e, Args args) {
+  const Object& function = args[0].type->object;
+  if (!args[0].is(Kind::Closure) &&
+      !(args[0].is(Kind::Object) && e.host.classify(function).kind == Callee::Kind::Plain)) {
+    throw TypingFailure("expected an undecorated function, not " + nameOf(*args[0].type));
+  }
+  const CodePtr code = e.host.codeOf(function);
+  Values names;
+  for (const std::string& name : std::span(code->variables).first(code->positionalCount)) {
+    names.push_back({stringType(name), {}});
+  }
+  return tupleOf(names);
+}
+
 /// Calls a function whose algorithm relies on exact rounding, whatever `fastmath` says.
 Value strictly(Emitter& e, Args args) {
   const std::uint16_t fastMath = std::exchange(e.b.fastMath, 0);
@@ -384,6 +398,7 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"type_of",
        {1, [](Emitter& e, Args a) { return e.materialize(e.host.typeObject(a[0].type)); }}},
       {"type_of_call", {1, typeOfCall}},
+      {"parameters_of", {1, parametersOf}},
       {"evaluate", {1, evaluate}},
       {"strictly", {1, strictly}},
       {"named", {2, named}},

@@ -57,7 +57,8 @@ void setOperandFlags(PyUFuncObject& ufunc, const std::vector<int>& writableInput
   constexpr npy_uint32 kUpdated = NPY_ITER_READWRITE | NPY_ITER_UPDATEIFCOPY;
   for (const int position : writableInputs) {
     ufunc.op_flags[position] = kUpdated;
-    // NumPy takes a layout of scalars for an elementwise ufunc's, whose inputs it never writes back.
+    // NumPy takes a layout of scalars for an elementwise ufunc's, whose inputs it never writes
+    // back.
     ufunc.core_enabled = 1;
   }
   std::fill(ufunc.op_flags + ufunc.nin, ufunc.op_flags + ufunc.nargs,

@@ -134,8 +134,9 @@ private:
   }
 
   [[nodiscard]] std::string_view elementwiseVariant() const {
+    // `at` makes a call for each element, with no steps. A sweep's set-up would dwarf that.
     if (!isOrdered()) {
-      return "map";
+      return steps_[operands_.size() - 1] == 0 ? "ordered" : "map";
     }
     const bool isFold = operands_.size() == 3 && data_[0] == data_[2] && steps_[0] == 0 &&
                         steps_[2] == 0 && groups_[1] != groups_[2];

@@ -59,6 +59,18 @@ def test_from_compiled_code(parallel):
     assert_same(twice(A), smoothed(smoothed(A)))
 
 
+def test_made_in_compiled_code():
+    @njit
+    def program(a, weights, width):
+        step = stencil(lambda a, w: w[0] * (a[1] - a[0]), standard_indexing=("w",), cval=-1)
+        mean = stencil(lambda a: a[-width : width + 1].mean(), neighborhood=((-width, width),))
+        return step(a, weights), mean(a)
+
+    a = A[0]
+    means = [0, 0, *(a[i - 2 : i + 3].mean() for i in range(2, 7)), 0, 0]
+    assert_same(program(a, A[1], 2), (np.append(A[1, 0] * np.diff(a), -1), np.array(means)))
+
+
 def test_inside_guvectorize_without_source():
     names = {}
     exec("def peak(x): return (x[0] > x[-1]) & (x[0] >= x[1])", names)

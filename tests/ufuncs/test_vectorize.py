@@ -51,6 +51,7 @@ def compiled_variants(ufunc):
         lambda f: f.reduceat(A[0], [0, 4, 1]),
         lambda f: f.outer(A[0], A[:2]),
         lambda f: (f.at(b := A[0].copy(), [0, 0, 3], 2.0), b),
+        lambda f: (f.at(b := A[0].astype("f4"), np.arange(2000) % 9 - 4, np.arange(2000)), b),
     ],
 )
 def test_it_acts_as_numpys_ufunc(call):
@@ -76,7 +77,7 @@ def test_signatures_are_typed_at_once_but_compiled_on_use():
     double = vectorize(["f4(f4)", "f8(f8)"])(lambda x: scale * x)
     scale = 3
     assert compiled_variants(double) == 0
-    for x in (A, A[:, ::2], A[0, 0]):
+    for x in (A, A[:, ::2], A[0]):
         assert_same(double(x), 2 * x)
     assert compiled_variants(double) == 1
     with pytest.raises(TypeError, match="not supported for the input types"):
@@ -138,6 +139,29 @@ def test_exceptions_reach_the_caller(target):
             call()
         assert caught.value.args == ("negative", -3.0)
         assert traceback.extract_tb(caught.tb)[-1].name == "checked"
+
+
+def test_handlers_inside_and_around_a_kernel():
+    @vectorize
+    def checked(x):
+        try:
+            if x > 3:
+                raise KeyError(x)
+        except KeyError:
+            x = 3.0
+        if x < 0:
+            raise ValueError(x)
+        return x
+
+    @njit
+    def total(a):
+        try:
+            return checked(a).sum()
+        except ValueError:
+            return -1.0
+
+    assert_same(checked(A), np.minimum(A, 3))
+    assert (total(A), total(-A)) == (np.minimum(A, 3).sum(), -1)
 
 
 def test_kernels_may_loop_recurse_and_allocate():
