@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from mulga import types
 from mulga._lib.intrinsics import (
     call_text,
     cast,

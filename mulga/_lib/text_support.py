@@ -12,7 +12,10 @@ from mulga.errors import TypingError
 
 _F = TypeVar("_F", bound=Function)
 
-_CLASSES = {str: (types.StringLiteral, types.UnicodeType), bytes: (types.Bytes,)}
+_CLASSES: dict[type, tuple[type[types.Type], ...]] = {
+    str: (types.StringLiteral, types.UnicodeType),
+    bytes: (types.Bytes,),
+}
 _INTEGERS = {"count", "maxsplit", "width", "tabsize", "keepends"}
 _BOUNDS = {"start", "end"}
 _AFFIXES = {"prefixes", "suffixes"}

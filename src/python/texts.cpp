@@ -186,8 +186,9 @@ PyObject* boxText(const Type& type, const Word* words) {
       return Py_NewRef(source);
     }
   }
-  return isBytes(type) ? PyBytes_FromStringAndSize(text.view<char>().data(), text.length)
-                       : makeString(text);
+  return isBytes(type)
+             ? PyBytes_FromStringAndSize(reinterpret_cast<const char*>(text.data), text.length)
+             : makeString(text);
 }
 
 Word* unboxText(const Type& type, PyObject* object, Word* words) {

@@ -4,6 +4,8 @@
 #include "python/api.h"
 #include "runtime/context.h"
 
+#include <span>
+
 namespace mulga::python {
 
 /// Gives the runtime what CPython knows about Unicode.

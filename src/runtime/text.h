@@ -117,7 +117,7 @@ struct UnicodeHooks {
   Text (*changeCase)(const Text& text, const char* method);
   bool (*isIdentifier)(const Text& text);
 };
-void setUnicodeHooks(const UnicodeHooks& hooks);
+void setUnicodeHooks(const UnicodeHooks& given);
 const UnicodeHooks& unicodeHooks();
 
 constexpr bool isSpace(char32_t c, bool isBytes) {

@@ -55,7 +55,9 @@ public:
     spec.fill = spec.fill != 0 ? spec.fill & ~kIsGiven : U" 0"[spec.padsWithZeros ? 1 : 0];
     spec.width = takeNumber();
     spec.grouping = take(U",_");
-    if (take(U".") != 0 && (spec.precision = takeNumber()) < 0) {
+    const bool hasPoint = take(U".") != 0;
+    spec.precision = hasPoint ? takeNumber() : -1;
+    if (hasPoint && spec.precision < 0) {
       throw BadValue("Format specifier missing precision");
     }
     spec.type = position_ < text_.length ? text_[position_++] : 0;

@@ -118,7 +118,7 @@ def test_an_f_string_raises_where_it_is_written():
 def test_strings_in_dicts_and_sets():
     def tabulate(s):
         table = {f"k{i}": word for i, word in enumerate(s.split())}
-        shown = (str(table), repr({f"{len(s)}"}), f"{frozenset(s[:1])}", "%(k0)s" % table)
+        shown = (str(table), repr({f"{len(s)}"}), f"{frozenset(s[:1])}", "{k0}".format_map(table))
         return table, shown, s.translate(str.maketrans("ab", "xy", " "))
 
     check(tabulate, ("a bé",))

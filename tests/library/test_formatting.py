@@ -1,5 +1,8 @@
 """Numbers to text and back: str, repr, format, %, str.format, int and float."""
 
+# The old forms, and faulty patterns, are what is tested.
+# ruff: noqa: UP018, UP031, UP032, F507, F509
+
 import math
 import random
 import struct
@@ -7,8 +10,6 @@ import struct
 import numpy as np
 import pytest
 from oracle import check
-
-from mulga import njit
 
 FLOATS = [0.0, -0.0, 0.5, -1.5, 2.5, 1e-5, 1e-4, 0.1, 123456.789, 1e15, 1e16, 1e22, -1e-9, 999.9996]
 FLOATS += [1e100, 5e-324, 1.7e308, math.inf, -math.inf, math.nan, 100.0]
@@ -130,7 +131,7 @@ def test_reading_integers():
     read = check(lambda s: int(s), (b"12",), (str(2**63 - 1),), (str(-(2**63)),))
     with pytest.raises(OverflowError, match="does not fit in 64 bits"):
         read(str(2**63))
-    with pytest.raises(ValueError, match="invalid literal for int\\(\\) with base 10: '1.5'"):
+    with pytest.raises(ValueError, match=r"invalid literal for int\(\) with base 10: '1\.5'"):
         read("1.5")
 
 

@@ -9,7 +9,7 @@ from oracle import check, outcome
 
 from mulga import njit
 
-ALPHABETS = ["ab ", "aAbB1_ \t\n\r,+-", "aé ß\xa0\x85\x1c", "aΣσİǅ大 \u2028٣²", "a🐍b\0 '\"\\"]
+ALPHABETS = ["ab ", "aAbB1_ \t\n\r,+-", "aé ß\xa0\x85\x1c", "aΣςİǅ大 \u2028٣²", "a🐍b\0 '\"\\"]
 
 
 def texts(count, longest, seed, as_bytes=False):
