@@ -1,7 +1,8 @@
-# Builds the three shared objects of the package:
+# Builds the four shared objects of the package:
 #   _core     the Python extension, with the whole compiler but its last step
 #   _backend  LLVM, which _core loads when it first has to generate code
 #   _sleef    vector maths for compiled code
+#   _template the extension that mulga.pycc copies
 # pip drives this file through scikit-build-core. ./dev drives it with MULGA_DEVELOPMENT on.
 cmake_minimum_required(VERSION 3.25)
 
@@ -36,6 +37,7 @@ mulga_sources(sources frontend infer passes jit cuda)
 mulga_library(mulga_compiler ${sources} "${MULGA_BUILD_ID_SOURCE}" LINK mulga_ir mulga_runtime)
 
 include(cmake/Extension.cmake)
+include(cmake/AheadOfTime.cmake)
 include(cmake/Backend.cmake)
 include(cmake/Sleef.cmake)
 

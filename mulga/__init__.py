@@ -26,9 +26,12 @@ from mulga.types import deferred_type
 if TYPE_CHECKING:
     from mulga import config as config
     from mulga import cuda as cuda
-    from mulga import typed as typed
     from mulga import experimental as experimental
     from mulga import extending as extending
+    from mulga import typed as typed
+    from mulga._cfunc import cfunc
+    from mulga._foreign import carray, farray
+    from mulga._objmode import objmode
     from mulga.experimental import jitclass as jitclass
 
 __version__ = "0.1.0"
@@ -37,7 +40,10 @@ __all__ = [
     "TypingError",
     "autojit",
     "deferred_type",
+    "carray",
+    "cfunc",
     "errors",
+    "farray",
     "from_dtype",
     "get_num_threads",
     "get_parallel_chunksize",
@@ -49,6 +55,7 @@ __all__ = [
     "literal_unroll",
     "njit",
     "parallel_chunksize",
+    "objmode",
     "pndindex",
     "prange",
     "set_num_threads",
@@ -60,6 +67,14 @@ __all__ = [
     "vectorize",
     *types.__all__,
 ]
+
+#: The module of each name that is imported on first use.
+_LAZY_NAMES = {
+    "carray": "_foreign",
+    "cfunc": "_cfunc",
+    "farray": "_foreign",
+    "objmode": "_objmode",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -74,4 +89,6 @@ def __getattr__(name: str) -> Any:
         return getattr(__import__(f"mulga.{name}"), name)
     if name == "jitclass":
         return __import__("mulga.experimental").experimental.jitclass
+    if name in _LAZY_NAMES:
+        return getattr(__import__(f"mulga.{_LAZY_NAMES[name]}", fromlist=[name]), name)
     raise AttributeError(f"module 'mulga' has no attribute {name!r}")

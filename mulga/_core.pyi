@@ -217,6 +217,28 @@ FOREIGN_SLOTS: int
 def recognise_pcg64(next_uint64: int, /) -> None: ...
 def bind_address(slot: int, address: int, /) -> None: ...
 
+# C functions and pointers
+
+# The last field of a pointer or a C function. As a global, its value stays out of the code.
+class Address:
+    def __init__(self, value: int, holder: object, name: str, /) -> None: ...
+
+# The address of a C function of that name that calls the dispatcher. It is never freed.
+def compile_callback(dispatcher: Dispatcher, arguments: tuple[Any, ...], name: str, /) -> int: ...
+def callback_text(
+    dispatcher: Dispatcher, arguments: tuple[Any, ...], name: str, is_assembly: bool, /
+) -> str: ...
+
+# Ahead of time
+
+# The object code for LLVM's name of a processor, or "" for this one, and all that src/aot needs.
+def compile_ahead(
+    dispatcher: Dispatcher, arguments: tuple[Any, ...], cpu: str, /
+) -> dict[str, Any]: ...
+
+# Separated by spaces. An unknown processor has none.
+def processor_features(cpu: str, /) -> str: ...
+
 # Structs
 
 # Holds a struct that compiled code made, and shares it with any that it is passed to.

@@ -49,6 +49,20 @@ def _dispatcher_class(target: object) -> type[Dispatcher]:
     return DeviceFunction
 
 
+def _interpreted(target: object, options: dict[str, Any]) -> Any:
+    from mulga._objmode import InterpretedFunction
+
+    if options.get("nopython"):
+        raise ValueError("the options forceobj and nopython contradict each other")
+    settings_for(options)
+    function, _ = split_target(target)
+
+    def decorate(function: Function) -> Any:
+        return InterpretedFunction(require_function(function), {**options, "forceobj": True})
+
+    return decorate if function is None else decorate(function)
+
+
 @overload
 def jit(signature_or_function: Signatures = None, **options: Any) -> "Decorator": ...
 @overload
@@ -70,8 +84,11 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
         error_model: "numpy" to make division by zero give inf, nan or 0.
         inline: "always" to inline the function into every compiled caller.
         locals: a dict that declares the types of variables.
-        nopython: has no effect, since there is no other mode.
+        nopython: has no effect, since nothing falls back to the interpreter.
+        forceobj: True to leave the function to the interpreter. `looplift` has no effect.
     """
+    if options.pop("forceobj", False):
+        return _interpreted(signature_or_function, options)
     kind = _dispatcher_class(options.pop("target", None))
     if kind is not Dispatcher:
         options["parallel"] = True

@@ -12,14 +12,14 @@ from mulga._descriptions import Description, element_of, from_description
 from mulga._lib import registry
 from mulga._lib.intrinsics import Intrinsic
 from mulga.errors import TypingError
-from mulga.types import Type
+from mulga.types import Signature, Type
 
 _STATIC = (FunctionType, BuiltinFunctionType, ModuleType, type, np.ufunc, Type, _core.Dispatcher)
 
 
 def is_static(value: object) -> bool:
     """Whether an argument can be compiled for by its identity."""
-    if isinstance(value, _STATIC) or value is Ellipsis:
+    if isinstance(value, (*_STATIC, Signature)) or value is Ellipsis:
         return True
     return callable(value) and registry.is_registered(value)
 
@@ -35,6 +35,11 @@ def classify(callee: object) -> tuple[str, str]:
         return "overloaded", ""
     if (is_numpy_class or isinstance(callee, Type)) and element_of(callee) is not None:
         return "cast", ""
+    if type(callee).__name__ == "InterpretedFunction":
+        raise TypingError(
+            "a function with forceobj=True cannot be called from compiled code: "
+            "call it in a `with objmode` block"
+        )
     if registry.is_registered(callee):
         return "overloaded", ""
     # NumPy's own Python code would only fail deep inside, far from the user's line.

@@ -12,6 +12,8 @@ from mulga.types import Signature, Type
 _NAMES: dict[str, Any] = {
     **{name: getattr(types, name) for name in types.__all__},
     **{name: getattr(types, name) for name in ("Array", "Optional", "Tuple", "UniTuple", "bool")},
+    "CPointer": types.CPointer,
+    "voidptr": types.voidptr,
     "NPDatetime": types.NPDatetime,
     "NPTimedelta": types.NPTimedelta,
     **{name: getattr(types, name) for name in ("List", "Set", "ListType", "DictType", "SetType")},

@@ -6,7 +6,7 @@ A handle needs none of this: it holds its struct.
 from collections.abc import Callable
 from typing import Any
 
-from mulga.types import _Struct
+from mulga.types import ExternalFunction, _Struct
 
 #: The struct's class and its fields. The object must keep alive any field that is an array.
 Parts = tuple[type[_Struct], tuple[Any, ...]]
@@ -22,6 +22,17 @@ def recognize(recognizer: Recognizer) -> Recognizer:
     """Registers a function that takes apart the objects that it knows, and else returns None."""
     _recognizers.append(recognizer)
     return recognizer
+
+
+@recognize
+def _recognize_foreign(obj: object) -> Parts | None:
+    # `import mulga` doesn't wait for the module that knows these.
+    homes = {cls.__module__ for cls in type(obj).__mro__}
+    if homes.isdisjoint(("_ctypes", "_cffi_backend")) and not isinstance(obj, ExternalFunction):
+        return None
+    from mulga._foreign import parts_of
+
+    return parts_of(obj)
 
 
 def take_apart(obj: object) -> Parts | None:

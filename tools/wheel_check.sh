@@ -5,7 +5,7 @@ SYSTEM_LIBRARIES='^(linux-vdso|.*/ld-linux-x86-64|lib(c|m|dl|rt|pthread|gcc_s|st
 
 check_shared_objects() {
   local package=$1 object needed exported
-  for object in "$package"/_core.*.so "$package/_backend.so" "$package/_sleef.so"; do
+  for object in "$package"/_{core,template}.*.so "$package/_backend.so" "$package/_sleef.so"; do
     [[ -f $object ]] || die "the wheel lacks ${object##*/}"
     needed=$(ldd "$object" | awk '{ print $1 }' | { grep -vE "$SYSTEM_LIBRARIES" || true; })
     [[ -z $needed ]] || die "${object##*/} needs ${needed//$'\n'/, }"

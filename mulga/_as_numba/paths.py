@@ -8,6 +8,7 @@ _TYPE_MODULES = "abstract common containers function_type functions iterators mi
 SOURCES = {
     "numba": "mulga mulga.errors",
     "numba.core": "",
+    "numba.core.ccallback": "mulga._cfunc",
     "numba.core.decorators": "mulga",
     "numba.core.dispatcher": "",
     "numba.core.extending": "mulga.extending",
@@ -15,6 +16,7 @@ SOURCES = {
     "numba.core.types": "mulga.types",
     **{f"numba.core.types.{name}": "mulga.types" for name in _TYPE_MODULES.split()},
     "numba.core.typing": "",
+    "numba.core.typing.cffi_utils": "mulga.cffi_support",
     "numba.core.typing.templates": "",
     "numba.core.typing.typeof": "",
     "numba.core.withcontexts": "",

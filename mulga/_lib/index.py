@@ -25,7 +25,9 @@ FUNCTIONS = {
         "reshaping": "setattr",
         "array_operators": "abs divmod pow",
     },
+    "mulga._foreign": {"pointers": "carray farray"},
     "operator": {
+        "pointers": "getitem setitem eq ne truth",
         "complex_operators": "add sub mul truediv pow neg pos eq ne",
         "sequences": "eq ne lt le gt ge contains getitem",
         "indexers": "getitem",
@@ -212,6 +214,8 @@ METHODS = {
     },
     "slice": {"sequences": "indices"},
     **{kind: {"iterators": "__next__ close send"} for kind in ("other", "cursor", "coroutine")},
+    "pointer": {"pointers": "data_as"},
+    "c_function": {"foreign_calls": "__call__"},
     "generator": {
         "random_integers": "integers",
         "random_shuffles": "shuffle permutation permuted",
@@ -252,7 +256,9 @@ ATTRIBUTES = {
         "array_attributes": "size nbytes T real imag",
         "views": "mT",
         "array_iterators": "flat",
-    }
+        "pointers": "ctypes",
+    },
+    "pointer": {"pointers": "data"},
 }
 
 #: The modules that use `overload_special`.

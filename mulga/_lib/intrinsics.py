@@ -109,6 +109,19 @@ thread_id = Intrinsic("thread_id")
 #: 0 threadIdx, 1 blockIdx, 2 blockDim and 3 gridDim.
 gpu_index = Intrinsic("gpu_index")
 
+# C. A *memory* is a 0-d array of bytes that stands for its address.
+
+#: memory_at(address): the memory at an integer address. It may overlap any array.
+memory_at = Intrinsic("memory_at")
+#: pin(array): the memory of its first element. The array lives until the function returns, and
+#: every call of C may read or write it.
+pin = Intrinsic("pin")
+#: pointee(memory, dtype): the same, as an aligned 0-d array of that dtype.
+pointee = Intrinsic("pointee")
+#: call_foreign(memory, dtype, arguments): calls the C function there with a tuple of real numbers
+#: and memories. `dtype` is its result's, or None.
+call_foreign = Intrinsic("call_foreign")
+
 # Arrays
 
 #: allocate(shape, dtype, order, zeroed): a new array. `shape` is a tuple of integers, `order` the

@@ -18,6 +18,9 @@ _RAISED = 2
 #: How many ufuncs may share a name and a signature.
 _MAX_NAMESAKES = 1024
 
+#: By key: the ufunc, the types and the shortcut. A module of `mulga.pycc` registers them again.
+registered_loops: dict[int, tuple[Any, str, str]] = {}
+
 
 # The cache also keeps each ufunc, and so its loop, alive.
 @functools.cache
@@ -32,7 +35,9 @@ def loop_key(ufunc: Any, signature: str, has_shortcut: bool = False) -> int:
         first = 1 + zlib.crc32(f"{name} {has_shortcut}".encode())
         index = ufunc.types.index(signature)
         for key in range(first, first + _MAX_NAMESAKES):
-            if _core.register_loop(key, ufunc, index, name if has_shortcut else ""):
+            shortcut = name if has_shortcut else ""
+            if _core.register_loop(key, ufunc, index, shortcut):
+                registered_loops[key] = (ufunc, signature, shortcut)
                 return key
     raise TypingError(f"{ufunc.__name__}() has no loop '{signature}' that compiled code can call")
 

@@ -44,6 +44,12 @@ def sampler_slot(name: str) -> int:
     return slot
 
 
+def bound_samplers() -> dict[int, str]:
+    """The symbol of each of NumPy's samplers that has a slot."""
+    names = {slot: getattr(holder, "__name__", "") for slot, holder in _holders.items()}
+    return {slot: name for slot, name in names.items() if name.startswith("random_")}
+
+
 def recognise_pcg64() -> None:
     """Lets the runtime draw from NumPy's PCG64 without calls, if its private layout is as known."""
     model = np.random.PCG64(1)

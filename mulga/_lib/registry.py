@@ -232,6 +232,15 @@ def _own_entries(target: Any) -> list[tuple[Function, Function]] | None:
     return [] if chooser is None else [(chooser, chooser)]
 
 
+def _register_if_cffi(target: Any) -> None:
+    """The methods of an `FFI`, and the functions of a module that cffi has compiled."""
+    home = type(getattr(target, "__self__", None)).__module__
+    if home in ("cffi.api", "_cffi_backend") and target not in _calls:
+        from mulga._lib.foreign_calls import register_cffi
+
+        register_cffi(target)
+
+
 def _entries(target: object) -> list[tuple[Function, Function]]:
     if (own := _own_entries(target)) is not None:
         return own
@@ -251,6 +260,7 @@ def _entries(target: object) -> list[tuple[Function, Function]]:
     _register_if_ufunc(target)
     if isinstance(target, BuiltinMethodType) and target.__self__ is dict:
         __import__("mulga._lib.dicts")
+    _register_if_cffi(target)
     try:
         return _calls.get(target, [])
     except TypeError:  # unhashable

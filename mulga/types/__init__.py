@@ -66,6 +66,14 @@ from mulga.types.npytypes import (
     _from_dtype,
     _numpy_dtype,
 )
+from mulga.types.pointers import (
+    CPointer,
+    ExternalFunction,
+    RawPointer,
+    _CFunction,
+    _Pointer,
+    voidptr,
+)
 from mulga.types.scalars import (
     _SCALARS,
     Boolean,

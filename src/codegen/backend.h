@@ -8,7 +8,8 @@ namespace mulga::codegen {
 
 /// A `VectorReport` has a line for each loop that LLVM's vectoriser looked at: its function's
 /// index, its header, and what came of it.
-enum class Output : std::uint8_t { Object, LlvmText, Assembly, Ptx, VectorReport };
+/// `Features` are the processor's, with spaces between them. One that is unknown has none.
+enum class Output : std::uint8_t { Object, LlvmText, Assembly, Ptx, VectorReport, Features };
 
 /// The symbol of a host module's entry point, a `runtime::Entry`.
 constexpr std::string_view kEntrySymbol = "mulga_entry";

@@ -65,6 +65,9 @@ private:
   Value* lowerIndex(const ir::Instr& instr);
   Value* lowerAllocate(const ir::Instr& instr);
   Value* lowerCall(const ir::Instr& instr);
+  Value* lowerForeign(const ir::Instr& instr);
+  Value* lowerInterpret(const ir::Instr& instr);
+  Value* lowerResult(const ir::Instr& instr);
   Value* storeLaunchWords(const ir::Instr& instr);
   void lowerLaunch(const ir::Instr& instr);
   Value* lowerRandom(const ir::Instr& instr);

@@ -11,9 +11,10 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
+#include <llvm/TargetParser/X86TargetParser.h>
 
 #include <array>
-
+#include <map>
 #include <stdexcept>
 
 namespace mulga::codegen {
@@ -64,17 +65,26 @@ std::string hostFeatures() {
   return features.getString();
 }
 
-llvm::TargetMachine* makeMachine(const std::string& cpu) {
+const llvm::Target& startTarget(const llvm::Triple& triple) {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86AsmPrinter();
   setOptions();
-  const llvm::Triple triple("x86_64-unknown-linux-gnu");
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (target == nullptr) {
     throw std::runtime_error(error);
+  }
+  return *target;
+}
+
+/// Null if LLVM knows no such 64-bit processor.
+llvm::TargetMachine* makeMachine(const std::string& cpu) {
+  const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  static const llvm::Target* const target = &startTarget(triple);
+  if (!cpu.empty() && llvm::X86::parseArchX86(cpu, true) == llvm::X86::CK_None) {
+    return nullptr;
   }
   llvm::TargetOptions options;
   // Multiply-adds are only fused where both carry the `contract` flag.
@@ -83,6 +93,21 @@ llvm::TargetMachine* makeMachine(const std::string& cpu) {
                                      (cpu.empty() ? hostFeatures() + "," : "") + kTuning, options,
                                      llvm::Reloc::PIC_, llvm::CodeModel::Small,
                                      llvm::CodeGenOptLevel::Default);
+}
+
+llvm::TargetMachine* machineFor(const std::string& cpu) {
+  // Never destroyed, like LLVM's own state: another thread may be compiling when the process exits.
+  static auto* const machines = new std::map<std::string, llvm::TargetMachine*>;
+  const auto known = machines->find(cpu);
+  return known != machines->end() ? known->second : (*machines)[cpu] = makeMachine(cpu);
+}
+
+std::string featuresOf(const llvm::TargetMachine& machine) {
+  std::string names;
+  for (const auto& feature : machine.getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
+    names += std::string(feature.Key) + " ";
+  }
+  return names;
 }
 
 VectorUnit vectorUnitOf(const llvm::TargetMachine& machine) {
@@ -131,8 +156,13 @@ std::string passesFor(const ir::Module& module) {
 } // namespace
 
 Response compileForHost(llvm::LLVMContext& context, const Request& request) {
-  // Never destroyed, like LLVM's own state: another thread may be compiling when the process exits.
-  static llvm::TargetMachine* const machine = makeMachine(request.cpu);
+  llvm::TargetMachine* const machine = machineFor(request.cpu);
+  if (request.output == Output::Features) {
+    return {.text = machine != nullptr ? featuresOf(*machine) : ""};
+  }
+  if (machine == nullptr) {
+    throw std::runtime_error("there is no processor named " + request.cpu);
+  }
 
   llvm::Module module("mulga", context);
   module.setTargetTriple(machine->getTargetTriple());

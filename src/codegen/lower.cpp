@@ -47,8 +47,25 @@ llvm::FunctionType* signatureOf(const ModuleLowering& module, const ir::Function
   return llvm::FunctionType::get(result, parameters, false);
 }
 
+/// Two results are the parts of a complex number, which C returns in two registers as well.
+llvm::Function* declareNative(const ModuleLowering& module, const ir::Function& fn) {
+  std::vector<llvm::Type*> parameters;
+  for (const ir::ValueId param : fn.params()) {
+    parameters.push_back(module.typeOf(fn[param].type));
+  }
+  llvm::Type* result = module.typeOf(fn.results.empty() ? ir::Type::Void : fn.results[0]);
+  if (fn.results.size() == 2) {
+    result = llvm::StructType::get(result, result);
+  }
+  return llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
+                                llvm::GlobalValue::ExternalLinkage, fn.name, module.target);
+}
+
 llvm::Function* declareFunction(const ModuleLowering& module, std::size_t index) {
   const ir::Function& fn = module.source.functions[index];
+  if (fn.linkage == ir::Linkage::Native) {
+    return declareNative(module, fn);
+  }
   const bool isGpu = module.rules.isGpu;
   auto* function = llvm::Function::Create(signatureOf(module, fn),
                                           index == 0 ? llvm::GlobalValue::ExternalLinkage
@@ -158,6 +175,12 @@ void FunctionLowering::run() {
 }
 
 void FunctionLowering::lowerParameters() {
+  if (fn_.linkage == ir::Linkage::Native) {
+    for (llvm::Argument& argument : function_->args()) {
+      values_[fn_.params()[argument.getArgNo()]] = &argument;
+    }
+    return;
+  }
   const bool isKernel = isGpu_ && fn_.linkage == ir::Linkage::Entry;
   const bool takesWords = !isGpu_ && fn_.linkage != ir::Linkage::Internal;
   Value* null = llvm::ConstantPointerNull::get(b_.getPtrTy());
@@ -231,8 +254,11 @@ void FunctionLowering::lowerReturn(const ir::Instr& instr) {
     std::vector<Value*> results = operandsOf(instr);
     results.insert(results.begin(), b_.getInt32(0));
     b_.CreateAggregateRet(results.data(), results.size());
-  } else if (isGpu_) {
+  } else if (isGpu_ || (fn_.linkage == ir::Linkage::Native && instr.args.empty())) {
     b_.CreateRetVoid();
+  } else if (fn_.linkage == ir::Linkage::Native) {
+    const std::vector<Value*> results = operandsOf(instr);
+    results.size() == 1 ? b_.CreateRet(results[0]) : b_.CreateAggregateRet(results.data(), 2);
   } else {
     storeWords(function_->getArg(2), operandsOf(instr));
     b_.CreateRet(b_.getInt32(0));

@@ -73,7 +73,9 @@ llvm::Value* FunctionLowering::lowerInstr(const ir::Instr& instr) {
   case Op::StackRoom: return lowerStackRoom();
   case Op::Poll: lowerPoll(instr); return nullptr;
   case Op::Call: return lowerCall(instr);
-  case Op::Result: return b_.CreateExtractValue(operand(instr, 0), instr.imm + 1);
+  case Op::Foreign: return lowerForeign(instr);
+  case Op::Interpret: return lowerInterpret(instr);
+  case Op::Result: return lowerResult(instr);
   case Op::Runtime: {
     std::vector<Value*> arguments = {context_};
     for (const ir::ValueId arg : instr.args) {
@@ -155,6 +157,36 @@ llvm::Value* FunctionLowering::lowerCall(const ir::Instr& instr) {
   call->setCallingConv(callee->getCallingConv());
   failUnlessOk(instr, b_.CreateExtractValue(call, 0));
   return call;
+}
+
+llvm::Value* FunctionLowering::lowerForeign(const ir::Instr& instr) {
+  const std::vector<Value*> operands = addressesAndNumbers(instr);
+  const auto arguments = llvm::ArrayRef(operands).drop_front();
+  llvm::SmallVector<llvm::Type*> types;
+  for (const Value* argument : arguments) {
+    types.push_back(argument->getType());
+  }
+  // ctypes cannot say whether a function is variadic. Calling as if it were is right for both.
+  auto* signature = llvm::FunctionType::get(module_.typeOf(instr.type), types, true);
+  llvm::CallInst* call =
+      b_.CreateCall(signature, b_.CreateIntToPtr(operands[0], b_.getPtrTy()), arguments);
+  call->setDoesNotThrow();
+  return call;
+}
+
+llvm::Value* FunctionLowering::lowerInterpret(const ir::Instr& instr) {
+  Value* words = frameBytes(kWordBytes * std::max<std::size_t>(instr.args.size(), instr.imm));
+  storeWords(words, operandsOf(instr));
+  failUnlessOk(instr, callRuntime("mulga_interpret", b_.getInt32Ty(),
+                                  {context_, b_.getInt32(instr.site), words}));
+  return words;
+}
+
+llvm::Value* FunctionLowering::lowerResult(const ir::Instr& instr) {
+  if (fn_[instr.args[0]].op == Op::Interpret) {
+    return loadWord(wordAt(operand(instr, 0), instr.imm), instr.type);
+  }
+  return b_.CreateExtractValue(operand(instr, 0), instr.imm + 1);
 }
 
 llvm::Value* FunctionLowering::storeLaunchWords(const ir::Instr& instr) {

@@ -36,6 +36,8 @@ private:
     switch (instr.op) {
     case Op::Store:
     case Op::Atomic:
+    case Op::Pin:
+    case Op::Interpret:
     case Op::KeepAlive: return true;
     case Op::GpuCall: return instr.imm != 0;
     case Op::Runtime:

@@ -55,7 +55,9 @@ std::vector<std::vector<int>> Flow::findBlocks() {
   for (const BasicBlock& block : blocks_) {
     const Instruction& last = instructions_[block.end - 1];
     std::vector<int>& targets = successors.emplace_back();
-    if (fallsThrough(last.opcode)) {
+    // What the compiler would refuse may be in a block that is left to the interpreter.
+    if (fallsThrough(last.opcode) ||
+        (last.opcode == Opcode::Unsupported && last.handler.target >= 0)) {
       targets.push_back(blockOf_[block.end]);
     }
     if (isJump(last.opcode)) {

@@ -13,6 +13,7 @@
 #include "infer/list_arguments.h"
 #include "infer/lists.h"
 #include "infer/merge.h"
+#include "infer/object_blocks.h"
 #include "infer/operators.h"
 #include "infer/texts.h"
 #include "infer/walker.h"
@@ -234,6 +235,9 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   const Value target = unwrap(e, callee);
   if (target.is(Kind::Method)) {
     return callMethod(e, target, std::move(arguments));
+  }
+  if (isObjectMode(target)) {
+    return declareOutputs(e, target, arguments);
   }
   if (target.is(Kind::Object)) {
     return callObject(e, target, std::move(arguments));

@@ -4,6 +4,7 @@
 #include "infer/choices.h"
 #include "infer/exceptions.h"
 #include "infer/extensions.h"
+#include "infer/foreign_calls.h"
 #include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/texts.h"
@@ -115,6 +116,9 @@ Value zeroValue(Emitter& e, const TypeRef& type) {
 Value convert(Emitter& e, const Value& value, const TypeRef& target) {
   if (equal(*value.type, *target)) {
     return value;
+  }
+  if (convertsToVoidPointer(*value.type, *target)) {
+    return toVoidPointer(e, value, target);
   }
   switch (target->kind) {
   case Kind::Consumed: return {target, {}};

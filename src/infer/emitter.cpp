@@ -1,5 +1,6 @@
 #include "infer/emitter.h"
 
+#include "infer/foreign_calls.h"
 #include "infer/sites.h"
 
 #include <algorithm>
@@ -45,6 +46,7 @@ Value Emitter::materialize(const Constant& constant) {
     }
     value.leaves.push_back(type == ir::Type::Ptr ? b.emit(ir::Op::Blob, type, {}, 0, *blob++)
                                                  : b.fn.constant(type, constant.bits[i]));
+    loadIfAddress(*this, value.leaves);
   }
   return value;
 }

@@ -197,6 +197,9 @@ private:
       return loadShared(e_, activation_, frame_.slots[variable], variable);
     }
     Value value = requireBound(variable);
+    if (value.is(Kind::Consumed) && !value.type->text.empty()) {
+      throw libraryRefusal(value.type->text);
+    }
     if (value.is(Kind::Consumed)) {
       requireState(e_, activation_, variable);
     }

@@ -7,6 +7,7 @@
 #include "infer/convert.h"
 #include "infer/coroutines.h"
 #include "infer/extensions.h"
+#include "infer/foreign_calls.h"
 #include "infer/gpu_intrinsics.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
@@ -457,6 +458,9 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
 } // namespace
 
 Value callIntrinsic(Emitter& e, const std::string& name, const Values& arguments) {
+  if (auto result = callForeignIntrinsic(e, name, arguments)) {
+    return *result;
+  }
   if (auto result = callGpuIntrinsic(e, name, arguments)) {
     return *result;
   }

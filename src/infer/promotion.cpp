@@ -5,6 +5,7 @@
 #include "infer/exceptions.h"
 #include "infer/failure.h"
 #include "infer/texts.h"
+#include "infer/foreign_calls.h"
 #include "infer/times.h"
 
 #include <algorithm>
@@ -214,7 +215,7 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
     return a;
   }
   if (either(Kind::Consumed)) {
-    return makeType(Kind::Consumed);
+    return a->is(Kind::Consumed) ? a : b; // whose text may say why it cannot be read
   }
   if (either(Kind::Unbound) || either(Kind::MaybeBound)) {
     return joinWrapped(a, b, Kind::Unbound, Kind::MaybeBound);
@@ -300,6 +301,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
   }
   if (declared.is(Kind::Text) && isString(declared) && isString(actual)) {
     return actual.is(Kind::Text) ? 0 : 1;
+  }
+  if (convertsToVoidPointer(actual, declared)) {
+    return kSafeCost;
   }
   if (declared.is(Kind::List)) {
     return listCost(actual, declared);

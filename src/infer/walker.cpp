@@ -15,6 +15,7 @@
 #include "infer/iteration.h"
 #include "infer/lists.h"
 #include "infer/merge.h"
+#include "infer/object_blocks.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
 
@@ -307,6 +308,11 @@ private:
         instruction.opcode == Opcode::Yield ? guards_.uncover() : guards_.cover(block, frame);
         if (frontend::isJump(instruction.opcode) || instruction.opcode == Opcode::Return) {
           leave(instruction, block, std::move(frame));
+          return;
+        }
+        if (instruction.opcode == Opcode::CheckContext && isObjectMode(frame.top())) {
+          const int exit = interpretBlock(e_, activation_, frame, instruction.offset);
+          addEdge(exit, std::move(frame));
           return;
         }
         execute(e_, activation_, frame, instruction);

@@ -38,7 +38,8 @@ public:
 
 private:
   static bool hasName(const Instr& instr) {
-    return instr.type != Type::Void || instr.op == Op::Call || instr.op == Op::Sweep;
+    return instr.type != Type::Void || instr.op == Op::Call || instr.op == Op::Sweep ||
+           instr.op == Op::Interpret;
   }
 
   template <typename Items, typename PrintItem>

@@ -14,6 +14,8 @@ public:
   Executable(const ir::Module& module, bool usesCache);
 
   [[nodiscard]] runtime::Entry entry() const { return entry_; }
+  /// The address of a function with native linkage.
+  [[nodiscard]] void* find(const std::string& name) const { return code_->find(name); }
   [[nodiscard]] bool cameFromCache() const { return cameFromCache_; }
 
 private:

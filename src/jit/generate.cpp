@@ -62,7 +62,9 @@ const int kForkHandlers = pthread_atfork([] { compileLock.lock(); }, [] { compil
 codegen::Response generateUnderLock(codegen::Request request) {
   static auto* const backend = reinterpret_cast<decltype(&mulga_backend)>(
       dlsym(openBesideThis("_backend.so"), "mulga_backend"));
-  request.cpu = chosenProcessor();
+  if (request.cpu.empty()) {
+    request.cpu = chosenProcessor();
+  }
   codegen::Response response;
   backend(request, response);
   if (response.status == codegen::Response::Status::Failed) {

@@ -32,6 +32,8 @@ void checkInstr(const Instr& instr, bool runsOnCpu, bool isRecursive) {
       break;
     }
     [[fallthrough]];
+  case Op::Foreign:
+  case Op::Interpret:
   case Op::Random:
   case Op::ThreadId: refuse("this function is not available in a kernel", kOnHost); break;
   case Op::GpuCall:

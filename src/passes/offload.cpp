@@ -53,6 +53,9 @@ const char* obstacleOf(const Function& fn, const Instr& instr) {
   case Op::Runtime: return obstacleOfRuntime(instr);
   case Op::Try:
   case Op::ErrorTask: return "it catches an exception";
+  case Op::Pin:
+  case Op::Foreign: return "it takes an address or calls a C function";
+  case Op::Interpret: return "it runs a block in the interpreter";
   case Op::Print: return "it prints";
   case Op::ThreadId: return "it asks for its thread's number";
   case Op::Call: return "it calls a recursive function";

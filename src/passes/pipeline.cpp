@@ -8,6 +8,7 @@
 #include "passes/lookups.h"
 #include "passes/offload.h"
 #include "passes/passes.h"
+#include "passes/pins.h"
 
 #include <algorithm>
 #include <array>
@@ -59,6 +60,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"polls", onEachFunction<insertPolls>},
     {"share-lookups", onEachFunction<shareLookups>},
     {"lookups", onEachFunction<expandLookups>},
+    {"pins", holdPinnedBuffers},
     {"refcounts", onEachFunction<insertRefcounts>},
     {"sites", numberSites},
     {"verify", verifyAll},
@@ -147,6 +149,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     passes.run("lookups");
   }
   passes.run("stack");     // after the passes that tell buffers apart by their owners
+  passes.run("pins");
   passes.run("refcounts"); // last: nothing above sees counts
   passes.run("sites");
   passes.run("verify");
@@ -175,6 +178,7 @@ void optimizeWithOffload(ir::Module& module, Offload& offload) {
   passes.run("lookups");
   passes.run("place", [&] { placeBuffers(module, offload); }); // once loads have stopped moving
   passes.run("stack");
+  passes.run("pins");
   passes.run("refcounts");
   passes.run("sites");
   passes.run("verify");

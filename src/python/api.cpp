@@ -1,9 +1,12 @@
 #include "python/api.h"
 
 #include "infer/failure.h"
+#include "python/bindings.h"
 
 namespace mulga::python {
 namespace {
+
+constinit PyObject* packageStandIn = nullptr;
 
 struct PythonObject : infer::HostObject {
   nb::object object;
@@ -109,7 +112,14 @@ int lineAt(const ir::Detail& code, int offset) {
   return std::max(PyCode_Addr2Line(object, offset), object->co_firstlineno);
 }
 
+void standInForPackage(nb::handle names) {
+  packageStandIn = names.inc_ref().ptr();
+}
+
 nb::object packageAttribute(const char* module, const char* name) {
+  if (packageStandIn != nullptr && std::string_view(module).starts_with("mulga")) {
+    return nb::getattr(packageStandIn, name);
+  }
   const nb::handle loaded = PyDict_GetItemString(PyImport_GetModuleDict(), module);
   // A module that another thread is still importing may lack the name, and importing waits for it.
   const nb::object known = loaded ? nb::getattr(loaded, name, nb::handle()) : nb::object();

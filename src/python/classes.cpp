@@ -249,8 +249,11 @@ Word* unboxInstance(const Type& type, PyObject* object, Word* words) {
   return code ? words + 1 : nullptr;
 }
 
-void bindClasses(nb::module_& module) {
+void prepareClasses() {
   known = new Known;
+}
+
+void bindClasses(nb::module_& module) {
   module.attr("EXTENDED") = known->extended;
   setExtensionHooks({.isExtended = isExtended, .resolve = resolveExtension, .equalityOf = findEquality});
   bindInstances(module);

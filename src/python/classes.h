@@ -25,6 +25,8 @@ bool isInstanceType(const infer::Type& type);
 PyObject* boxInstance(const infer::Type& type, const runtime::Word* words);
 runtime::Word* unboxInstance(const infer::Type& type, PyObject* object, runtime::Word* words);
 
+/// Must be called once, before any of the above.
+void prepareClasses();
 void bindClasses(nb::module_& module);
 
 } // namespace mulga::python

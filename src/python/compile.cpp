@@ -260,12 +260,13 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   const ir::Module& module = overload->program;
   overload->polls =
       module.contains(Op::Poll) || module.contains(Op::Parallel) || module.contains(Op::Launch);
-  // A worker that prints or warns needs the GIL, while the calling thread waits for it.
-  overload->releasesGil = dispatcher.releasesGil ||
-                          (overload->polls && describesExceptions(module)) ||
-                          (module.contains(Op::Parallel) &&
-                           (module.contains(Op::Print) || callsRuntime(module, "mulga_run_loop") ||
-                            callsRuntime(module, "mulga_text_host_")));
+  // A worker that prints, warns or calls out needs the GIL, while the calling thread waits for it.
+  const bool callsOut = module.contains(Op::Foreign) || module.contains(Op::Interpret);
+  overload->releasesGil =
+      dispatcher.releasesGil || (overload->polls && describesExceptions(module)) ||
+      (module.contains(Op::Parallel) &&
+       (module.contains(Op::Print) || callsOut || callsRuntime(module, "mulga_run_loop") ||
+        callsRuntime(module, "mulga_text_host_")));
   overload->drawsRandom = module.contains(Op::Random) || callsRuntime(module, "mulga_random_");
   if (program.offload) {
     overload->writesArgument = findWrittenArguments(*program.entry, program.arguments);

@@ -80,6 +80,8 @@ infer::Constant freezeGenerator(nb::handle object) {
   const BitGenerator reference{.state = reinterpret_cast<void*>(slot)};
   auto blob = std::make_shared<ir::BlobDetail>();
   blob->bytes.assign(reinterpret_cast<const char*>(&reference), sizeof(reference));
+  blob->holdsAddress = true;
+  blob->name = "a global Generator";
   return {.type = infer::makeType(infer::Kind::Generator), .bits = {0, 0}, .blobs = {blob}};
 }
 

@@ -1,6 +1,7 @@
 #define MULGA_IMPORTS_NUMPY
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "python/addresses.h"
 #include "python/bind_maintenance.h"
 #include "python/bindings.h"
 #include "python/box.h"
@@ -8,6 +9,7 @@
 #include "python/errors.h"
 #include "python/generators.h"
 #include "python/numpy_sorters.h"
+#include "python/object_blocks.h"
 #include "python/offload.h"
 #include "python/shared.h"
 #include "python/structs.h"
@@ -34,7 +36,6 @@ runtime::Span spanOfObject(void* object) {
 }
 
 void bindRuntimeFunctions(nb::module_& module) {
-  runtime::setSpanOfHostObject(spanOfObject);
   module.def("get_num_threads", [] { return mulga_get_num_threads(&runtime::currentContext()); });
   module.def("set_num_threads",
              [](std::int64_t count) { mulga_set_num_threads(&runtime::currentContext(), count); });
@@ -64,8 +65,7 @@ std::string runPasses(std::string_view text, const nb::iterable& names) {
 } // namespace
 } // namespace mulga::python
 
-NB_MODULE(_core, module) {
-  using namespace mulga::python;
+void mulga::python::prepareRuntime() {
   if (PyArray_ImportNumPyAPI() != 0) {
     throw nb::python_error();
   }
@@ -75,8 +75,19 @@ NB_MODULE(_core, module) {
   prepareBoxing();
   installHostHooks();
   installUnicodeHooks();
+  prepareClasses();
+  runtime::setSpanOfHostObject(spanOfObject);
+}
+
+NB_MODULE(_core, module) {
+  using namespace mulga::python;
+  prepareRuntime();
+  installInterpreter();
   bindDispatcherFunctions(module);
   bindMaintenanceFunctions(module);
+  bindAddresses(module);
+  bindAheadOfTimeFunctions(module);
+  bindCallbackFunctions(module);
   bindCudaFunctions(module);
   bindCudaArrayFunctions(module);
   bindCudaLaunchFunctions(module);

@@ -3,6 +3,7 @@
 #include "infer/containers.h"
 #include "infer/failure.h"
 #include "infer/promotion.h"
+#include "python/addresses.h"
 #include "python/box.h"
 #include "python/classes.h"
 #include "python/devices.h"
@@ -221,7 +222,7 @@ TypeRef typeOfValue(PyObject* object) {
   if (PyArray_DescrCheck(object)) {
     return typeOfDType(reinterpret_cast<PyArray_Descr*>(object));
   }
-  return typeOfNumber(object);
+  return isAddress(object) ? typeOfAddress() : typeOfNumber(object);
 }
 
 void checkNesting(int depth) {
@@ -392,7 +393,7 @@ Word* unboxPythonNumber(Scalar scalar, PyObject* object, Word* words) {
 Word* unboxArray(const Type& type, PyObject* object, Word* words) {
   if (!PyArray_CheckExact(object) &&
       (!PyArray_Check(object) || changesArithmetic(Py_TYPE(object)))) {
-    return nullptr;
+    return unboxAddress(type, object, words);
   }
   auto* array = reinterpret_cast<PyArrayObject*>(object);
   const int flags = PyArray_FLAGS(array);
@@ -545,6 +546,9 @@ Constant freezeNested(nb::handle object, int depth) {
   }
   if (auto text = isEnumMember(object.ptr()) ? std::nullopt : freezeText(object.ptr())) {
     return *text;
+  }
+  if (isAddress(object.ptr())) {
+    return freezeAddress(object);
   }
   const TypeRef type = typeOfValue(object.ptr());
   if (!type) {

@@ -9,6 +9,7 @@
 #include "runtime/convolution.h"
 #include "runtime/device_steps.h"
 #include "runtime/distinct.h"
+#include "runtime/foreign_calls.h"
 #include "runtime/foreign_loops.h"
 #include "runtime/half.h"
 #include "runtime/kernel_blocks.h"
@@ -72,6 +73,8 @@ const void* findSymbol(std::string_view name) {
       {"mulga_device_step", mulga_device_step},
       {"mulga_get_chunk_size", mulga_get_chunk_size},
       {"mulga_error_task", mulga_error_task},
+      {"mulga_foreign_owner", mulga_foreign_owner},
+      {"mulga_interpret", mulga_interpret},
       {"mulga_get_num_threads", mulga_get_num_threads},
       {"mulga_matmul", mulga_matmul},
       {"mulga_adopt", mulga_adopt},
