@@ -155,7 +155,7 @@ def test_a_declared_type_converts_and_an_inferred_one_never_cuts():
 def test_signatures():
     @njit("ListType(float64)(DictType(int64, float64))")
     def values(table):
-        return [v for v in table.values()]
+        return list(table.values())
 
     for table in (Dict({1: 2.0}), {1: 2}):
         assert repr(values(table)) == "ListType[float64]([2.0])"

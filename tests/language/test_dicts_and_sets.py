@@ -115,7 +115,7 @@ def nested(a):
 
 def displays(a):
     squares = {x: x * x for x in a}
-    return {**squares, -1: 0}, {*a, 7}, {x % 2 for x in a}, {1, 2, 3}, dict(zip(a, a[1:]))
+    return {**squares, -1: 0}, {*a, 7}, {x % 2 for x in a}, {1, 2, 3}, dict(zip(a, a[::-1]))
 
 
 def constructors(a):
@@ -208,6 +208,41 @@ def test_a_missing_key_is_in_the_error():
         assert error.args == ((1, 5),)
     check(lambda d: d.popitem(), ({},))
     check(lambda s: s.pop(), (set(),), ({4},))
+
+
+def test_a_handler_sees_what_the_body_removed():
+    def run(d, k):
+        row = d[k]
+        try:
+            del d[k]
+            return d[k][0] > 0, row[0]
+        except KeyError:
+            return k in d, row[0]
+
+    check(run, ({1: [5]}, 1))
+
+
+def count_with_a_handler(a):
+    d = {}
+    for x in a:
+        try:
+            d[x] += 1
+        except KeyError:
+            d[x] = 1
+    return d
+
+
+def words(text):
+    lengths = {word: len(word) for word in text.split()}
+    lengths.update(first=0, source=1)
+    # A slice of a wide string, and a narrow constant.
+    return lengths, text[:2] in {"ab", "c"} | {"d"}, lengths.get("ab"), 1 in lengths, set(text)
+
+
+def test_handlers_and_strings():
+    check(count_with_a_handler, ([1, 2, 1],))
+    check(words, ("ab \u1234 ab abcdefghijk \U0001f600x",), ("ab c",), ("",))
+    check(lambda d: (d["rate"], dict(d, steps=2.0)), ({"rate": 0.5, "": 1.5},))
 
 
 def test_a_change_during_a_loop():
