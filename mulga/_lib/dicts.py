@@ -1,5 +1,6 @@
 """`dict`, with its methods, operators and views."""
 
+import functools
 import operator
 from types import FunctionType
 from typing import Any
@@ -59,7 +60,9 @@ def _update(target: Any, source: Any = ()) -> None:
         put_key(target, key, value)
 
 
-def _taking_keywords(names: list[str], positional: str, statements: str) -> FunctionType:
+# Typing a call again must find the same code, or the dicts that it makes would start afresh.
+@functools.cache
+def _taking_keywords(names: tuple[str, ...], positional: str, statements: str) -> FunctionType:
     """A library function for a call with these keywords. In its statements, `{}` is their dict."""
     stand_ins = [f"k{i}" for i in range(len(names))]
     display = "{" + ", ".join(f"{n!r}: {k}" for n, k in zip(names, stand_ins, strict=True)) + "}"
@@ -79,9 +82,9 @@ def choose_dict(source: Any = None, /, **named: Any) -> Any:
     if source is not None and not is_iterable(source):
         return None
     if named and source is None:
-        return _taking_keywords(list(named), "", "return {}")
+        return _taking_keywords(tuple(named), "", "return {}")
     if named:
-        return _taking_keywords(list(named), "source", "return _merged(_dict(source), {})")
+        return _taking_keywords(tuple(named), "source", "return _merged(_dict(source), {})")
     return _dict
 
 
@@ -90,7 +93,7 @@ def choose_update(target: Any, source: Any = None, /, **named: Any) -> Any:
     if source is not None and not is_iterable(source):
         return None
     both = "_update(target, source); _update(target, {})"
-    return _taking_keywords(list(named), "target, source=()", both) if named else _update
+    return _taking_keywords(tuple(named), "target, source=()", both) if named else _update
 
 
 @implements(dict.fromkeys)
@@ -322,7 +325,7 @@ def as_literal_dict(keys: Any, values: Any, /) -> Any:
 
 # These loops are unrolled. For a constant key one iteration remains, so the value keeps its type.
 def _get_literal_item(literal: Any, wanted: Any) -> Any:
-    for key, value in zip(field(literal, 0), field(literal, 1)):  # noqa: B905
+    for key, value in zip(field(literal, 0), field(literal, 1)):
         if key == wanted:
             return value
     raise KeyError(wanted)
@@ -330,7 +333,7 @@ def _get_literal_item(literal: Any, wanted: Any) -> Any:
 
 @implements_method(_LiteralDict, "get")
 def get_from_literal(literal: Any, wanted: Any, /, default: Any = None) -> Any:
-    for key, value in zip(field(literal, 0), field(literal, 1)):  # noqa: B905
+    for key, value in zip(field(literal, 0), field(literal, 1)):
         if key == wanted:
             return value
     return default

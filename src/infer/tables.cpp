@@ -119,29 +119,6 @@ Key asKey(Emitter& e, const Value& value, const TypeRef& type, bool rounds) {
   return zeroKey(e, *type, false);
 }
 
-/// Keys are compared leaf by leaf, which would pass over a class's `__eq__`.
-void refuseOwnEquality(Emitter& e, const TypeRef& type) {
-  if (type->object && !type->is(Kind::Object) && !isTable(*type)) {
-    const Constant answer = e.host.evaluate(e.host.builtin("getattr").type->object,
-                                            {e.host.typeObject(type),
-                                             {.type = stringType("_has_own_equality")},
-                                             e.freeze(e.boolean(false))});
-    if (answer.bits[0] != 0) {
-      throw TypingFailure(nameOf(*type) + " cannot be a dict's key or a set's item: it defines "
-                                          "its own __eq__ or __hash__",
-                          "use a tuple of the fields that those look at");
-    }
-  }
-  for (const TypeRef& item : type->items) {
-    refuseOwnEquality(e, item);
-  }
-}
-
-void requireHashable(Emitter& e, const Value& key) {
-  shapeOfKey(*key.type);
-  refuseOwnEquality(e, key.type);
-}
-
 // Entries
 
 ValueId callWithKey(Emitter& e, const char* name, const Value& entries, const ir::Values& key) {
@@ -189,7 +166,7 @@ void requireCommonPart(const Type& entries, const Type& entry, EntryPart part) {
 }
 
 Value asEntry(Emitter& e, const Value& entries, const Value& key, const Value* value) {
-  requireHashable(e, key);
+  shapeOfKey(*key.type);
   Values parts = {scalarValue(Scalar::UInt64, Mark::Strong, e.b.i64(0)), key};
   if (value != nullptr) {
     parts.push_back(*value);
@@ -232,7 +209,7 @@ Value put(Emitter& e, const Value& table, const Value& key, const Value* value, 
 // Intrinsics
 
 Value findKey(Emitter& e, Args args) {
-  requireHashable(e, args[1]);
+  shapeOfKey(*args[1].type);
   const Value entries = args[0].item(0);
   if (!hasItemType(*entries.type)) {
     return e.integer(-1);
