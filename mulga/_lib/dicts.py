@@ -28,6 +28,7 @@ from mulga._lib.tables import (
     item_of,
     key_of,
     pop_last_entry,
+    raise_key_error,
     register_equality,
     remove_entry,
     value_of,
@@ -130,7 +131,7 @@ def choose_or_in_place(target: Any, source: Any, /) -> Any:
 def _position_of(table: Any, key: Any) -> Any:
     position = find_key(table, key)
     if position < 0:
-        raise KeyError(key)
+        raise_key_error(key)
     return position
 
 

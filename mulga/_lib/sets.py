@@ -20,6 +20,7 @@ from mulga._lib.tables import (
     is_set,
     key_of,
     pop_last_entry,
+    raise_key_error,
     register_equality,
     remove_entry,
 )
@@ -82,7 +83,7 @@ def _discard(items: Any, item: Any) -> None:
 def _remove(items: Any, item: Any) -> None:
     position = find_key(items, item)
     if position < 0:
-        raise KeyError(item)
+        raise_key_error(item)
     remove_entry(items, position)
 
 

@@ -7,6 +7,7 @@ from mulga import types
 from mulga._lib.intrinsics import (
     call_runtime,
     copy_entries,
+    evaluate,
     field,
     find_key,
     item_at,
@@ -16,7 +17,10 @@ from mulga._lib.intrinsics import (
     table_size,
     type_of,
 )
+from mulga._lib.kinds import is_real
 from mulga._lib.registry import implements, overload, overload_method
+
+_MOST_WORDS_IN_AN_ERROR = 32
 
 
 def is_table(t: object) -> bool:
@@ -57,6 +61,21 @@ def entry_at(table: Any, position: Any) -> Any:
 
 def remove_entry(table: Any, position: Any) -> None:
     call_runtime("mulga_table_remove", None, field(table, 0), position)
+
+
+def _count_words(t: Any) -> int:
+    """No fewer than a key of this type takes."""
+    if isinstance(t, types.BaseTuple):
+        return sum(map(_count_words, t))
+    if isinstance(t, types.Optional):
+        return 1 + _count_words(t.type)
+    return 1 if is_real(t) else 4
+
+
+def raise_key_error(key: Any) -> None:
+    if evaluate(_count_words, type_of(key)) > _MOST_WORDS_IN_AN_ERROR:
+        raise KeyError("a key that is too large to show")
+    raise KeyError(key)
 
 
 def pop_last_entry(table: Any, message: Any) -> Any:

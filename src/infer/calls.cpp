@@ -118,6 +118,10 @@ Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
   if (auto result = tryExtendedMethod(e, name, arguments)) {
     return *result;
   }
+  if (const Value& list = arguments.values[0]; list.is(Kind::Display) && name == "copy" &&
+      list.type->access != Access::Frozen && arguments.values.size() == 1) {
+    return makeDisplay(e, list.items());
+  }
   prepareForMethod(e, name, arguments.values);
   const auto resolve = [&](const CallTypes& types) { return e.host.resolveMethod(name, types); };
   return callOverloaded(e, nameOf(method.type->items) + "." + name, resolve, std::move(arguments),

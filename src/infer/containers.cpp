@@ -88,8 +88,8 @@ bool holdsContainers(const Type& type) {
 }
 
 bool holdsSharedMemory(const Type& type) {
-  return isShared(type) || (type.is(Kind::Struct) && !isTable(type)) ||
-         type.is(Kind::Closure) || type.is(Kind::Coroutine) ||
+  return isShared(type) || (type.is(Kind::Struct) && !isTable(type)) || type.is(Kind::Closure) ||
+         type.is(Kind::Coroutine) ||
          std::ranges::any_of(type.items, [](const TypeRef& t) { return holdsSharedMemory(*t); });
 }
 
@@ -128,6 +128,14 @@ void requireChangeable(const Type& list) {
                             " is frozen",
                         "copy it with " + noun + "(x), or pass it as an argument");
   }
+}
+
+bool haveCommonType(const Types& items) {
+  TypeRef common = makeType(Kind::Unbound);
+  for (const TypeRef& item : items) {
+    common = common ? joinListItems(common, displaysAsLists(item)) : nullptr;
+  }
+  return common != nullptr;
 }
 
 TypeRef entryType(const TypeRef& key, const TypeRef& value) {

@@ -40,6 +40,9 @@ TypeRef asFrozen(const TypeRef& type);
 /// Throws `TypingFailure` if the list is, or belongs to, a frozen global.
 void requireChangeable(const Type& list);
 
+/// Whether one list could hold items of all these types.
+bool haveCommonType(const Types& items);
+
 TypeRef entryType(const TypeRef& key, const TypeRef& value);
 /// See runtime/tables.h. Throws `TypingFailure` if the type is not hashable.
 std::string shapeOfKey(const Type& key);

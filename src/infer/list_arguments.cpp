@@ -1,5 +1,6 @@
 #include "infer/list_arguments.h"
 
+#include "infer/containers.h"
 #include "infer/lists.h"
 
 #include <algorithm>
@@ -96,7 +97,8 @@ void prepareForMethod(Emitter& e, const std::string& name, Values& arguments) {
     requireMemory(*receiver.type, name == "append" ? arguments.back().type : nullptr);
   }
   if (receiver.is(Kind::Display)) {
-    arguments[0] = readableList(e, receiver);
+    arguments[0] = haveCommonType(receiver.type->items) ? readableList(e, receiver)
+                                                        : tupleOf(receiver.items());
   } else if (receiver.is(Kind::Text) || receiver.is(Kind::String)) {
     prepareForFunction(e, name, arguments);
   } else if (receiver.is(Kind::Struct)) {

@@ -8,6 +8,7 @@
 #include "infer/merge.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
+#include "infer/texts.h"
 #include "ir/table_calls.h"
 #include "runtime/tables.h"
 
@@ -192,7 +193,7 @@ Value addEntry(Emitter& e, const Value& entries, const Value& entry) {
 /// Gives the position of the key's entry.
 Value put(Emitter& e, const Value& table, const Value& key, const Value* value, bool replaces) {
   const Value entries = table.item(0);
-  const Value entry = asEntry(e, entries, key, value);
+  const Value entry = asEntry(e, entries, formatted(e, key), value);
   const ValueId position = callWithKey(e, ir::kFindKey, entries, entry.item(kEntryKey).leaves);
   const auto keep = [&] {
     if (value != nullptr && replaces) {
@@ -284,14 +285,8 @@ Value makeEmpty(Emitter& e, std::string_view builtin) {
 
 /// Whether the display can only be read by its constant keys.
 bool isLiteral(const Values& keys, const Values& values) {
-  if (!std::ranges::all_of(keys, [](const Value& key) { return key.is(Kind::String); })) {
-    return false;
-  }
-  TypeRef common = makeType(Kind::Unbound);
-  for (const Value& value : values) {
-    common = common ? joinListItems(common, displaysAsLists(value.type)) : nullptr;
-  }
-  return !common;
+  return std::ranges::all_of(keys, [](const Value& key) { return key.is(Kind::String); }) &&
+         !haveCommonType(typesOf(values));
 }
 
 Value makeLiteralDict(Emitter& e, const Values& keys, const Values& values) {
@@ -302,7 +297,7 @@ Value makeLiteralDict(Emitter& e, const Values& keys, const Values& values) {
     const std::size_t position = std::ranges::find_if(uniqueKeys, isSameKey) - uniqueKeys.begin();
     uniqueKeys.resize(std::max(uniqueKeys.size(), position + 1), keys[i]);
     lastValues.resize(uniqueKeys.size());
-    lastValues[position] = readableList(e, values[i]);
+    lastValues[position] = readableList(e, formatted(e, values[i]));
   }
   const Values parts = {tupleOf(uniqueKeys), tupleOf(lastValues)};
   return callLibrary(e, e.host.resolveMethod("_as_literal_dict", {.types = typesOf(parts)}),

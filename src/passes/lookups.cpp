@@ -89,8 +89,9 @@ private:
 
   [[nodiscard]] bool mayChangeMemory(ValueId id, ValueId owner) const {
     // A `try` stands for whatever its body does before it fails.
-    return fn_[id].op == Op::Store || isOnContainer(id) ? buffers_.mayWrite(id, owner)
-                                                        : has(fn_[id].op, Writes) || fn_[id].op == Op::Try;
+    return fn_[id].op == Op::Store || isOnContainer(id)
+               ? buffers_.mayWrite(id, owner)
+               : has(fn_[id].op, Writes) || fn_[id].op == Op::Try;
   }
 
   [[nodiscard]] bool mayChangeKeys(ValueId id, ValueId table) const {

@@ -206,6 +206,7 @@ def test_a_missing_key_is_in_the_error():
         error, _ = outcome(njit(function), {(1, 2): 3}, (1, 5))
         assert type(error) is KeyError
         assert error.args == ((1, 5),)
+    check(lambda d, k: d[k], ({(1,) * 40: 1}, (2,) * 40))
     check(lambda d: d.popitem(), ({},))
     check(lambda s: s.pop(), (set(),), ({4},))
 
@@ -242,6 +243,7 @@ def words(text):
 def test_handlers_and_strings():
     check(count_with_a_handler, ([1, 2, 1],))
     check(words, ("ab \u1234 ab abcdefghijk \U0001f600x",), ("ab c",), ("",))
+    check(lambda i: {f"k{i}": f"v{i}"}["k1"], (1,), (2,))
     check(lambda d: (d["rate"], dict(d, steps=2.0)), ({"rate": 0.5, "": 1.5},))
 
 
@@ -411,6 +413,10 @@ def test_selecting_merging_and_bisecting():
 
     check(run, *[([3, 1, 4, 1, 5], n) for n in (0, 1, 3, 9)])
     check(lambda a, lo, hi: bisect.bisect_left(a, 9, lo, hi), ([1], -1, 1), ([1], 0, 5))
+
+
+def test_a_list_display_of_mixed_items_is_searched_and_copied():
+    check(lambda s: (["a", 1, "a"].count(s), ["a", 1].index(1), ["a", 1].copy()[1]), ("a",))
 
 
 def test_types():
