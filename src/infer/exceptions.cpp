@@ -165,7 +165,8 @@ private:
         scan(callee, 0, static_cast<ValueId>(callee.values.size()));
       } else if (const auto* site = dynamic_cast<const RaiseSite*>(detail)) {
         note(site->hasCause ? site->type->items[0] : site->type, fn, id);
-      } else if (fn[id].op == Op::ErrorTask && fn[id].imm == std::int64_t{int(ErrorTask::Make)}) {
+      } else if (fn[id].op == Op::ErrorTask &&
+                 fn[id].imm == static_cast<std::int64_t>(ErrorTask::Make)) {
         note(static_cast<const ValueSite&>(*detail).type, fn, id);
       }
     }
