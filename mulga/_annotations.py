@@ -59,7 +59,7 @@ class _AnnotationReader:
         if cls is str:
             return types.unicode_type
         if issubclass(cls, enum.Enum):
-            return types.EnumMember(cls)
+            return types.EnumClass(cls).member_type
         if hasattr(cls, "_blueprint"):
             return types.ClassType(cls).instance_type if cls._blueprint.has_one_type() else None
         if issubclass(cls, tuple) and hasattr(cls, "_fields"):
@@ -75,7 +75,7 @@ class _AnnotationReader:
         if not items:
             return None
         if origin is tuple:
-            return types.Tuple(items)
+            return types.BaseTuple.from_types(items)
         if origin in (typing.Union, UnionType):
             others = [item for item in items if item != types.none]
             return types.Optional(others[0]) if len(items) == 2 and len(others) == 1 else None

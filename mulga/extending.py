@@ -126,7 +126,9 @@ def _registering_member(
     if not isinstance(name, str):
         raise TypeError(f"the name of the {kind} must be a string, not {name!r}")
     settings = overloads.Settings.of(**options)
-    return _registering(lambda chooser: overloads.add_member(kind, name, matches, chooser, settings))
+    return _registering(
+        lambda chooser: overloads.add_member(kind, name, matches, chooser, settings)
+    )
 
 
 def _registering(add: Callable[[Any], None]) -> Callable[[_F], _F]:

@@ -66,8 +66,8 @@ def _enum_of(t: types.Type) -> Any:
 
 def _all_members(cls: Any) -> list[Any]:
     members = list({id(member): member for member in cls.__members__.values()}.values())
-    if issubclass(cls, enum.Flag) and cls._flag_mask_ <= _MOST_TABULATED_FLAGS:  # type: ignore[attr-defined]
-        for value in range(cls._flag_mask_ + 1):  # type: ignore[attr-defined]
+    if issubclass(cls, enum.Flag) and cls._flag_mask_ <= _MOST_TABULATED_FLAGS:
+        for value in range(cls._flag_mask_ + 1):
             with contextlib.suppress(ValueError):
                 if isinstance(member := cls(value), cls) and member not in members:
                     members.append(member)
@@ -82,7 +82,10 @@ def _tabulated(cls: Any, compute: Callable[[Any], object], subject: str) -> Func
         members = _all_members(cls)
         is_searched = _is_coded_by_value(cls)
         codes = np.array([member._value_ for member in members]) if is_searched else None
-        return codes, tuple(map(compute, members))
+        results = tuple(map(compute, members))
+        if len({_family_of(result) for result in results if result is not None}) > 1:
+            raise TypeError(f"the members of {cls.__name__} differ in the type of their {subject}")
+        return codes, results
 
     def look_up(member: Any, *unused: Any) -> Any:
         if is_constant(member):
@@ -94,6 +97,10 @@ def _tabulated(cls: Any, compute: Callable[[Any], object], subject: str) -> Func
         return results[position]
 
     return look_up
+
+
+def _family_of(value: object) -> type:
+    return complex if isinstance(value, (int, float, np.number)) else type(value)
 
 
 def _position_in(items: Any, wanted: Any) -> Any:

@@ -4,10 +4,11 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.class_members import bound, class_named_by, class_of, constant
-from mulga._lib.intrinsics import item_at, length, named, pick
+from mulga._lib.intrinsics import item_at, length, make_struct, named, pick
 from mulga._lib.kinds import is_sequence
 from mulga._lib.overloads import Call, Function
 from mulga.errors import TypingError
+from mulga.types import _LiteralDict
 
 
 def constructor(cls: Any, call: Call) -> Function:
@@ -56,13 +57,16 @@ def attribute(owner: types.Type, name: str) -> Function | None:
     cls = class_of(owner)
     if cls and name == "_fields":
         return constant(cls._fields)
-    return bound(name) if name == "_make" or (cls and name == "_replace") else None
+    return bound(name) if name == "_make" or (cls and name in ("_replace", "_asdict")) else None
 
 
 def method(name: str, call: Call) -> Function | None:
     cls = class_of(call.types[0]) or class_named_by(call.types[0])
     if name == "_replace":
         return _replace(cls, call)
+    if name == "_asdict" and len(call.types) == 1:
+        fields = cls._fields
+        return lambda items: make_struct(_LiteralDict, fields, items[:])
     return _make(cls, call) if name == "_make" and len(call.types) == 2 else None
 
 

@@ -51,7 +51,9 @@ class Settings(NamedTuple):
     ) -> "Settings":
         """Checks the options of `overload`."""
         if target not in ("generic", "cpu", "cuda", "gpu"):
-            raise ValueError(f"the option target must be 'generic', 'cpu' or 'cuda', not {target!r}")
+            raise ValueError(
+                f"the option target must be 'generic', 'cpu' or 'cuda', not {target!r}"
+            )
         options = dict(jit_options or {})
         # A function would judge Numba's IR. The compiler's own rule takes its place.
         if inline != "never" and not callable(inline):
@@ -151,10 +153,10 @@ def choose(
             except TypingError as error:
                 reasons.append(str(error))
                 continue
-            # That is how a chooser asks for the literal types, and it is not meant to run.
-            if view == general and _calls_literally(implementation):
-                reasons.append("an argument must be a constant")
-            elif implementation is not None:
+            # That is how a chooser asks for the literal types. If there are none yet, typing it
+            # makes the compiler come back with them.
+            is_request = view != literal and _calls_literally(implementation)
+            if implementation is not None and not is_request:
                 return implementation
     return None
 

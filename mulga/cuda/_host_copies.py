@@ -119,7 +119,7 @@ class Arguments:
 
     def _find(self, value: Any, mark: "InOut | type[InOut]") -> Any:
         if isinstance(value, tuple):
-            return tuple(self._find(item, mark) for item in value)
+            return tuple.__new__(type(value), (self._find(item, mark) for item in value))
         if isinstance(value, InOut):
             return self._find(value.value, value)
         if (memory := self._borrow(value)) is not None:
@@ -152,7 +152,7 @@ class Arguments:
 
     def _fill(self, value: Any) -> Any:
         if isinstance(value, tuple):
-            return tuple(map(self._fill, value))
+            return tuple.__new__(type(value), map(self._fill, value))
         if not isinstance(value, _Slot):
             return value
         placed = value.host.placed

@@ -1,6 +1,7 @@
 """Reads from a method's bytecode which attributes it gives to `self`."""
 
 import dis
+import itertools
 from collections.abc import Iterable
 from types import CodeType
 
@@ -14,7 +15,7 @@ def assigned_names(code: CodeType) -> list[str]:
     instructions = _instructions_of(code)
     return [
         store.argval
-        for load, store in zip(instructions, instructions[1:])
+        for load, store in itertools.pairwise(instructions)
         if store.opname == "STORE_ATTR" and _puts_self_on_top(code, load)
     ]
 
@@ -84,7 +85,9 @@ def _field_accessed(
     code: CodeType, load: dis.Instruction, following: dis.Instruction | None, fields: frozenset[str]
 ) -> str | None:
     """The field that the two instructions read or write, if that is all they do with `self`."""
-    is_only_use = _puts_self_on_top(code, load) and code.co_varnames[0] not in _variables_of(load)[:-1]
+    is_only_use = (
+        _puts_self_on_top(code, load) and code.co_varnames[0] not in _variables_of(load)[:-1]
+    )
     if not is_only_use or following is None or following.is_jump_target:
         return None
     is_access = following.opname in ("STORE_ATTR", "LOAD_ATTR", "LOAD_METHOD")

@@ -8,11 +8,11 @@ from types import FunctionType
 from typing import Any
 
 from mulga import _core
-from mulga._decorators import njit
 from mulga._lib.intrinsics import call_with
 from mulga._lib.overloads import Call
 from mulga.errors import TypingError
 from mulga.experimental._assignments import always_assigned
+from mulga.experimental._helpers import compile_helper
 from mulga.experimental._layouts import Layout, infer_fields
 from mulga.types import Type
 
@@ -143,8 +143,7 @@ def _make_constructor(cls: Any, keywords: tuple[str, ...]) -> Function:
     def construct(arguments: tuple[Any, ...]) -> Any:
         return call_with(cls, arguments, keywords)
 
-    construct.__code__ = construct.__code__.replace(co_name=cls.__name__)
-    return njit(construct)
+    return compile_helper(construct, cls.__name__)
 
 
 def _rebuild(fingerprint: tuple[Any, ...], name: str, *parts: Any) -> Blueprint:

@@ -13,6 +13,7 @@ from mulga._typeof import typeof
 from mulga.errors import TypingError
 from mulga.experimental import _declarations
 from mulga.experimental._blueprints import Blueprint
+from mulga.experimental._helpers import without_helpers
 from mulga.types import Type
 
 # The interpreter runs these as they are written. Compiled code compiles those that it uses.
@@ -99,7 +100,7 @@ def _compiled_member(name: str, member: Any) -> Any:
         return type(member)(_compiled_member(name, member.__func__))
     if isinstance(member, property):
         functions = (member.fget, member.fset, member.fdel)
-        return _Property(*[_compiled_member(name, f) for f in functions], doc=member.__doc__)
+        return _Property(*[_compiled_member(name, function) for function in functions])
     return njit(member) if isinstance(member, FunctionType) else member
 
 
@@ -184,9 +185,9 @@ class _CompiledClass(type):
             if kwargs:
                 return cls._blueprint.constructor(tuple(kwargs))((*args, *kwargs.values()))
             return cls._blueprint.constructor(())(args)
-        except TypingError:
+        except TypingError as error:
             _check_arguments(cls, args, kwargs)
-            raise
+            raise without_helpers(error) from None
 
     @property
     def class_type(cls) -> types.ClassType:
@@ -222,7 +223,7 @@ def _check_arguments(cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
 def _metaclass_beside(others: tuple[type, ...]) -> Any:
     others = tuple(other for other in others if other is not type)
     metaclass = type("_CompiledClass", (_CompiledClass, *others), {}) if others else _CompiledClass
-    copyreg.pickle(metaclass, _CompiledClass._pickle_recipe)  # type: ignore[arg-type]
+    copyreg.pickle(metaclass, _CompiledClass._pickle_recipe)
     return metaclass
 
 

@@ -11,6 +11,7 @@ from mulga._lib import instances
 from mulga._lib.intrinsics import call_with
 from mulga._lib.overloads import Call
 from mulga.errors import TypingError
+from mulga.experimental._helpers import compile_helper, without_helpers
 from mulga.types import Type
 
 if TYPE_CHECKING:
@@ -72,8 +73,12 @@ class Layout(_BaseLayout):
     @functools.cached_property
     def slots(self) -> Type:
         """Code cannot make an instance without these, so they also prepare the interpreter."""
-        slots = types.Tuple((*self.fields.values(), *[types.boolean] * len(self._flags)))
-        places = [self.place_of(n) if n in self.fields else None for n in self.blueprint.field_names]
+        slots: types.BaseTuple = types.Tuple(
+            (*self.fields.values(), *[types.boolean] * len(self._flags))
+        )
+        places = [
+            self.place_of(n) if n in self.fields else None for n in self.blueprint.field_names
+        ]
         described = tuple(map(describe, slots))
         _core.define_layout(
             describe(self.instance_type), self.blueprint.cls, described, places, self._assign
@@ -88,11 +93,11 @@ class Layout(_BaseLayout):
         return list(self.fields).index(name), self._flags.get(name)
 
     def refuse_loss(self, name: str, given: Type) -> None:
-        """A declared field converts as a signature does, but nobody asked that of an inferred one."""
+        """A declared field converts as a signature does. Nobody asked that of an inferred one."""
         if name in self.inferred and _loses_information(given, self.fields[name]):
             raise TypingError(
-                f"the field '{name}' was inferred as {self.fields[name]}, so it cannot hold {given}: "
-                "give it a value of that type in __init__, such as 0.0, or declare its type"
+                f"the field '{name}' was inferred as {self.fields[name]}, so it cannot hold "
+                f"{given}: give it such a value in __init__, or declare its type"
             )
 
     def make_empty(self) -> Any:
@@ -107,7 +112,10 @@ class Layout(_BaseLayout):
     def _assign(self, instance: object, position: int, value: object) -> None:
         if position not in self._setters:
             self._setters[position] = _make_setter(self.blueprint.field_names[position])
-        self._setters[position](instance, value)
+        try:
+            self._setters[position](instance, value)
+        except TypingError as error:
+            raise without_helpers(error) from None
 
 
 def _make_setter(name: str) -> Callable[..., Any]:
@@ -115,7 +123,7 @@ def _make_setter(name: str) -> Callable[..., Any]:
         instance.field = value
 
     assign.__code__ = assign.__code__.replace(co_names=(name,))
-    return njit(assign)
+    return compile_helper(assign, name)
 
 
 class Draft(_BaseLayout):
@@ -222,9 +230,7 @@ def _loses_information(given: Type, held: Type) -> bool:
         return any(map(_loses_information, _parts_of(given), _parts_of(held)))
     if _KIND_RANKS[given._kind] > _KIND_RANKS[held._kind]:
         return True
-    return given in (types.float64, types.complex128, types.float32) and _precision_of(
-        given
-    ) > _precision_of(held)
+    return given._kind in "fc" and _precision_of(given) > _precision_of(held)
 
 
 def _precision_of(t: Any) -> int:

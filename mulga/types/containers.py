@@ -23,7 +23,9 @@ class BaseTuple(ConstSized, Hashable):
     @classmethod
     def from_types(cls, tys: Iterable[Type], pyclass: type | None = None) -> "BaseTuple":
         """The type of a tuple of these items, which is a named tuple if `pyclass` is one."""
-        return NamedTuple(tys, pyclass) if pyclass and hasattr(pyclass, "_fields") else Tuple(tys)
+        is_named = hasattr(pyclass, "_fields")
+        result: BaseTuple = NamedTuple(tys, pyclass) if pyclass and is_named else Tuple(tys)
+        return result
 
     @property
     def count(self) -> int:

@@ -66,7 +66,8 @@ class EnumClass(Opaque, Callable):
 
     @property
     def member_type(self) -> EnumMember:
-        return EnumMember(self.instance_class)
+        member: EnumMember = EnumMember(self.instance_class)
+        return member
 
 
 class IntEnumClass(EnumClass):

@@ -18,6 +18,7 @@ constexpr auto kExplanations = std::to_array<std::pair<std::string_view, Explana
     {"_GLOBAL",
      {"cannot change a global variable: globals are frozen when compiling",
       "return the new value, or keep it in an array that is passed as an argument"}},
+    {"SUPER", {"super() cannot be compiled", "name the base class, as in Base.__init__(self)"}},
     {"_ATTR", {"deleting an attribute is not supported yet", kMoveOut}},
     {"CLASS", {"a class cannot be defined in compiled code", kMoveOut}},
 });

@@ -4,6 +4,7 @@
 #include "infer/convert.h"
 #include "infer/merge.h"
 #include "infer/promotion.h"
+#include "infer/texts.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -19,10 +20,10 @@ const TypeRef& contentOf(const TypeRef& type) {
   return type->is(Kind::Optional) ? type->items[0] : type;
 }
 
-/// A display is only made a list once an implementation takes it.
+/// A display is only made a list, and an f-string a string, once an implementation takes it.
 TypeRef typeToShow(const TypeRef& type) {
   try {
-    return displaysAsLists(type);
+    return displaysAsLists(containsKind(*type, Kind::Format) ? withTexts(type) : type);
   } catch (const TypingFailure&) {
     return type;
   }
@@ -90,7 +91,7 @@ std::optional<Value> tryExtension(Emitter& e, Operation operation, const TypeRef
     }
   }
   if (implementation) {
-    return callLibrary(e, implementation, {.values = values});
+    return callLibrary(e, implementation, {.values = formatted(e, tupleOf(values)).items()});
   }
   std::ranges::transform(described.call.types, described.call.types.begin(), contentOf);
   if (optional != values.end() && hooks.resolve(described)) {
@@ -241,9 +242,9 @@ Value withoutEnum(Value value) {
 std::optional<Value> callClassIntrinsic(Emitter& e, const std::string& name,
                                         const Values& arguments) {
   static const std::unordered_map<std::string, Value (*)(Emitter&, Args)> table = {
-      {"call_with", callWith},        {"pick", pick},
-      {"bind_method", bindMethod},    {"make_int_enum", makeIntEnum},
-      {"load_field", loadField},      {"store_field", storeField},
+      {"call_with", callWith},     {"pick", pick},
+      {"bind_method", bindMethod}, {"make_int_enum", makeIntEnum},
+      {"load_field", loadField},   {"store_field", storeField},
   };
   const auto found = table.find(name);
   return found == table.end() ? std::nullopt : std::optional(found->second(e, arguments));

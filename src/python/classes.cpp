@@ -255,7 +255,8 @@ void prepareClasses() {
 
 void bindClasses(nb::module_& module) {
   module.attr("EXTENDED") = known->extended;
-  setExtensionHooks({.isExtended = isExtended, .resolve = resolveExtension, .equalityOf = findEquality});
+  setExtensionHooks(
+      {.isExtended = isExtended, .resolve = resolveExtension, .equalityOf = findEquality});
   bindInstances(module);
 }
 

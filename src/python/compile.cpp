@@ -213,6 +213,12 @@ Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Targe
   if (target != Target::Host && holdsContainers(*given)) {
     throw TypingFailure("a list, a dict or a set cannot be passed to a kernel", "pass an array");
   }
+  const bool usesDevice =
+      target != Target::Host || dispatcher.offloads != Dispatcher::Offloads::Never;
+  if (usesDevice && containsKind(*given, infer::Kind::Cell)) {
+    throw TypingFailure("an instance of a compiled class cannot be passed to a GPU",
+                        "pass its fields, or a named tuple of them");
+  }
   Program program;
   origins->settle([&] {
     program.arguments = refreshed(given)->items;

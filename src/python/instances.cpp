@@ -84,8 +84,7 @@ const FieldObject& asField(PyObject* self) {
 }
 
 /// Null if the object has no such field.
-const InstanceLayout::Field* findField(PyObject* descriptor, PyObject* object) {
-  const InstanceObject* instance = asInstance(object);
+const InstanceLayout::Field* findField(PyObject* descriptor, const InstanceObject* instance) {
   const auto position = static_cast<std::size_t>(asField(descriptor).position);
   if (instance == nullptr || position >= instance->layout->fields.size()) {
     return nullptr;
@@ -98,12 +97,13 @@ PyObject* getField(PyObject* self, PyObject* object, PyObject* /*owner*/) {
   if (object == nullptr || object == Py_None) {
     return Py_NewRef(self);
   }
-  const InstanceLayout::Field* field = findField(self, object);
-  if (field == nullptr || (field->flag && asInstance(object)->cell[*field->flag] == 0)) {
+  const InstanceObject* instance = asInstance(object);
+  const InstanceLayout::Field* field = findField(self, instance);
+  if (field == nullptr || (field->flag && instance->cell[*field->flag] == 0)) {
     return PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute '%U'",
                         Py_TYPE(object)->tp_name, asField(self).name);
   }
-  const Word* cell = asInstance(object)->cell;
+  const Word* cell = instance->cell;
   auto* words = static_cast<Word*>(alloca((field->words.size() + 1) * sizeof(Word)));
   std::ranges::transform(field->words, words, [&](std::int64_t word) { return cell[word]; });
   if (field->plainType) {
@@ -137,17 +137,17 @@ bool storeDirectly(const InstanceLayout::Field& field, Word* cell, PyObject* val
 }
 
 int setField(PyObject* self, PyObject* object, PyObject* value) {
-  const InstanceLayout::Field* field = findField(self, object);
+  const InstanceObject* instance = asInstance(object);
+  const InstanceLayout::Field* field = findField(self, instance);
   if (field == nullptr || value == nullptr) {
     PyErr_Format(PyExc_AttributeError, "cannot %s the field '%U' of this '%s' object",
                  value == nullptr ? "delete" : "add", asField(self).name, Py_TYPE(object)->tp_name);
     return -1;
   }
-  const InstanceObject& instance = *asInstance(object);
-  if (storeDirectly(*field, instance.cell, value)) {
+  if (storeDirectly(*field, instance->cell, value)) {
     return 0;
   }
-  const nb::object result = nb::steal(PyObject_CallFunction(instance.layout->assign.ptr(), "OnO",
+  const nb::object result = nb::steal(PyObject_CallFunction(instance->layout->assign.ptr(), "OnO",
                                                             object, asField(self).position, value));
   return result ? 0 : -1;
 }

@@ -73,7 +73,9 @@ def agree(function, *domains):
 
 
 def test_members_are_arguments_and_results():
-    agree(lambda m: m, [1, Axis.Y, Level.LOW, 1, *Color, Mode.FAST, Planet.MARS, Style(3), Access(9)])
+    agree(
+        lambda m: m, [1, Axis.Y, Level.LOW, 1, *Color, Mode.FAST, Planet.MARS, Style(3), Access(9)]
+    )
     agree(lambda n: (Color.RED if n else Color.BLUE, Axis.Z if n else None), [0, 1])
 
 

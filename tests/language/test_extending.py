@@ -119,6 +119,13 @@ def test_literals_come_first_or_last(prefers):
     assert njit(lambda n: (width(3), width(n), repeat(2, "abc")))(1) == (prefers, False, (3, 3))
 
 
+def test_all_strings_are_unicode_at_first():
+    def shout(text): ...
+
+    overload(shout)(lambda t: (lambda t: t + "!") if t == types.unicode_type else None)
+    assert njit(lambda s: (shout("a"), shout(s), shout(f"{s}{1}")))("b") == ("a!", "b!", "b1!")
+
+
 def test_jit_options_apply_to_the_implementation():
     def ratio(a, b): ...
 
@@ -183,7 +190,7 @@ def test_methods_attributes_and_class_methods():
         return a.middle_of_test(shift=1), a[1].half_of_test, types.Array.blank_of_test(3).size
 
     assert use(np.arange(5.0)) == (3.0, 0.5, 3)
-    with pytest.raises(TypingError, match="no overload of .*middle_of_test"):
+    with pytest.raises(TypingError, match=r"no overload of .*middle_of_test"):
         use(np.zeros((2, 2)))
     with pytest.raises(TypingError, match="no attribute 'half_of_test'"):
         use(np.arange(5))

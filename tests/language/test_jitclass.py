@@ -17,6 +17,7 @@ import pytest
 from mulga import (
     TypingError,
     _core,
+    cuda,
     deferred_type,
     float32,
     float64,
@@ -116,6 +117,10 @@ def test_mistakes_with_instances():
     for value in (np.zeros(2, int), frozen, np.zeros(2, ">f8"), None):
         with pytest.raises(TypingError, match="in the field 'values', which holds float64"):
             bag.values = value
+    with pytest.raises(TypingError, match=r"^an object of type object .*\n  hint"):
+        Bag(object())
+    with pytest.raises(TypingError, match="cannot be passed to a GPU"):
+        cuda.jit(lambda b: None)[1, 1](bag)
     with pytest.raises(AttributeError):
         bag.other = 1
     with pytest.raises(AttributeError, match="cannot delete"):
@@ -199,7 +204,9 @@ def test_inferred_fields():
     summary.names[3] = 4
     assert (summary.total, summary.calls, summary.best.content.tolist()) == (1.5, 1, [2.0])
     assert njit(lambda s: sum(s.seen) + len(s.names))(summary) == 7
-    with pytest.raises(TypingError, match="'total' was inferred as int64, so it cannot hold float64"):
+    with pytest.raises(
+        TypingError, match="'total' was inferred as int64, so it cannot hold float64"
+    ):
         Summary(np.arange(2), abs).note(0.5)
     with pytest.raises(TypingError, match="an empty container has no type"):
         njit(lambda: Box([]))()
@@ -313,7 +320,35 @@ def test_iteration():
         pairs = [pair for pair in zip(Countdown(4), Row(a), Squares())]  # noqa: C416
         return pairs, next(Countdown(2)), 1 in Countdown(3), 7 in Row(a)
 
-    assert njit(use)(np.arange(5)) == use(np.arange(5)) == ([(3, 0, 0), (2, 1, 1), (1, 2, 4)], 1, 1, 0)
+    assert (
+        njit(use)(np.arange(5)) == use(np.arange(5)) == ([(3, 0, 0), (2, 1, 1), (1, 2, 4)], 1, 1, 0)
+    )
+
+
+def test_text_and_contexts():
+    @jitclass
+    class Log:
+        text: str
+
+        def __init__(self, text=""):
+            self.text = text
+
+        def __repr__(self):
+            return f"Log({self.text!r})"
+
+        def __enter__(self):
+            self.text += "("
+            return self
+
+        def __exit__(self, kind, error, traceback):
+            self.text = f"{self.text})"
+
+    def use(text):
+        with Log() as log:
+            log.text += text
+        return str(log), f"{log}!"
+
+    assert njit(use)("é") == use("é") == ("Log('(é)')", "Log('(é)')!")
 
 
 def test_bases_dataclasses_and_enums():
@@ -347,7 +382,11 @@ def test_bases_dataclasses_and_enums():
         a: int
         b: float = 0.5
 
-    assert njit(lambda d: (d.doubled(), d.kind, isinstance(d, Shape)))(Disc(2)) == (24, Kind.ROUND, 1)
+    assert njit(lambda d: (d.doubled(), d.kind, isinstance(d, Shape)))(Disc(2)) == (
+        24,
+        Kind.ROUND,
+        1,
+    )
     with pytest.raises(AttributeError, match="no field 'other'"):
         Disc(1).other = 1
     assert (Pair(1) == Pair(1, 0.5), Pair(1) == Pair(2)) == (True, False)
@@ -510,4 +549,6 @@ def test_updating_a_field_in_prange_is_no_race():
     assert len(caught) == 2
     number(nodes, bag)
     assert [node.value for node in nodes] == bag.values.tolist() == list(range(500))
-    assert "parallel" in _core.generate_text(number, tuple(map(describe, number.signatures[0])), "ir")
+    assert "parallel" in _core.generate_text(
+        number, tuple(map(describe, number.signatures[0])), "ir"
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from mulga import TypingError, njit, prange, typeof, types
+from mulga import TypingError, cuda, njit, prange, typed, typeof, types
 
 Point = namedtuple("Point", "x y z", defaults=(0.5,))
 Other = namedtuple("Other", "z y x")
@@ -48,9 +48,14 @@ def test_each_class_has_its_own_specialisation():
 
 
 def test_making_them():
-    agree(lambda n: (Point(n, 2), Point(z=n, x=1, y=ORIGIN), Point(*(1, n)), Vector(y=n, x=1)), (7,))
+    agree(
+        lambda n: (Point(n, 2), Point(z=n, x=1, y=ORIGIN), Point(*(1, n)), Vector(y=n, x=1)), (7,)
+    )
     agree(lambda p: (p._replace(z=[1], x=2.5), p._fields, Point._fields), (Point(1, 2),))
-    agree(lambda n: (Point._make((n, 1.5, None)), Point._make([n, 2, 3]), Vector._make(range(n))), (2,))
+    agree(
+        lambda n: (Point._make((n, 1.5, None)), Point._make([n, 2, 3]), Vector._make(range(n))),
+        (2,),
+    )
     with pytest.raises(TypeError, match="Expected 3 arguments, got 2"):
         njit(lambda a: Point._make(a))(np.zeros(2))
 
@@ -79,6 +84,30 @@ def test_in_containers():
         return sorted(points), {p: p.x for p in points}
 
     assert repr(njit(use)([Point(2, 1), Point(1, 5)])) == repr(use([Point(2, 1), Point(1, 5)]))
+
+
+def test_they_keep_their_class_wherever_they_go():
+    def use(p, shared):
+        def labelled():
+            for i in range(2):
+                yield Point(f"{p.x}{i}", [i], p._asdict()["x"])
+
+        shared.append(p)
+        return list(labelled()), {"key": Point("a", [1])}, shared[0]
+
+    agree(lambda p: use(p, [p]), (Point("x", 2),))
+    shared = typed.List([Point("y", 1)])
+    assert repr(njit(use)(Point("x", 2), shared)[2]) == repr(shared[0]) == repr(Point("y", 1))
+
+
+def test_in_a_kernel():
+    @cuda.jit
+    def store(p):
+        p.x[0] = p.y + Vector(p.z).y
+
+    given = Point(np.zeros(1), 3)
+    store[1, 1](given)
+    assert given.x[0] == 5
 
 
 def test_types_and_signatures():
