@@ -29,5 +29,7 @@ def _fromiter(iter: Any, dtype: Any, count: Any = -1) -> Any:
             if size == count:
                 break
     if size < count:
-        raise ValueError(f"iterator too short: Expected {count} but iterator had only {size} items.")
+        raise ValueError(
+            f"iterator too short: Expected {count} but iterator had only {size} items."
+        )
     return result if size == len(result) else result[:size].copy()

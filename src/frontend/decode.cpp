@@ -171,8 +171,9 @@ private:
     }
     if (const auto direct = directOpcodes().find(raw_.name); direct != directOpcodes().end()) {
       emit(direct->second, raw_.arg);
-    } else if (!translateGenerator() && !translateVariable() && !translateLoad() && !translateOperator() &&
-               !translateCall() && !translateFormat() && !translateControl()) {
+    } else if (!translateGenerator() && !translateVariable() && !translateLoad() &&
+               !translateOperator() && !translateCall() && !translateFormat() &&
+               !translateControl()) {
       unsupported(raw_.name, raw_.offset);
     }
   }

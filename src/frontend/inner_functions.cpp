@@ -40,7 +40,7 @@ Code lastExpression(Code code) {
     if (!growth) {
       break;
     }
-    if (pushed += *growth; pushed == 1) {
+    if (pushed += * growth; pushed == 1) {
       return code.last(count);
     }
   }

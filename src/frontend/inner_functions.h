@@ -15,15 +15,16 @@ enum FunctionFlag : std::uint8_t {
   HasAnnotator = 16,
 };
 
-/// The instruction that built the last dict, which is that of the keyword defaults if there are any.
+/// The instruction that built the last dict, which is that of the keyword defaults if there are
+/// any.
 struct LastDict {
   int offset = 0;
   int count = 0;
   bool hasConstantKeys = false;
 };
 
-/// `code` ends by loading a function's code. Rewrites the instructions that push its other parts, so
-/// that each is a tuple, and returns those parts from the top down.
+/// `code` ends by loading a function's code. Rewrites the instructions that push its other parts,
+/// so that each is a tuple, and returns those parts from the top down.
 std::vector<FunctionPart> rewriteFunctionParts(std::vector<Instruction>& code, int flags,
                                                const LastDict& dict);
 

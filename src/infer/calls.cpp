@@ -119,7 +119,8 @@ Value callMethod(Emitter& e, const Value& method, Arguments arguments) {
     return *result;
   }
   if (const Value& list = arguments.values[0]; list.is(Kind::Display) && name == "copy" &&
-      list.type->access != Access::Frozen && arguments.values.size() == 1) {
+                                               list.type->access != Access::Frozen &&
+                                               arguments.values.size() == 1) {
     return makeDisplay(e, list.items());
   }
   prepareForMethod(e, name, arguments.values);

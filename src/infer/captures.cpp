@@ -70,10 +70,10 @@ void storeShared(Emitter& e, const Value& shared, const std::string& name, const
       requireRoom(*shared.type->items[0], generalize(value.type, Mark::Weak));
     } catch (const TypingFailure&) {
       const bool isFirst = layout[kContent]->is(Kind::Unbound);
-      throw TypingFailure("'" + name + "' changes while an inner function uses it, so it cannot be " +
-                              (isFirst ? "" : "both " + nameOf(*layout[kContent]) + " and ") +
-                              nameOf(*value.type),
-                          "give it one type from the start, or use two variables");
+      throw TypingFailure(
+          "'" + name + "' changes while an inner function uses it, so it cannot be " +
+              (isFirst ? "" : "both " + nameOf(*layout[kContent]) + " and ") + nameOf(*value.type),
+          "give it one type from the start, or use two variables");
     }
     storeCell(e, shared, layout, kContent, convert(e, value, layout[kContent]));
   }

@@ -48,7 +48,8 @@ bool refersTo(const Type& type, const Object& code) {
     return type.is(Kind::Enclosing);
   }
   return !type.is(Kind::List) && !type.is(Kind::Coroutine) &&
-         std::ranges::any_of(type.items, [&](const TypeRef& item) { return refersTo(*item, code); });
+         std::ranges::any_of(type.items,
+                             [&](const TypeRef& item) { return refersTo(*item, code); });
 }
 
 /// Puts the closure in the place of each reference to it.

@@ -26,8 +26,8 @@ Value setFunctionPart(Emitter& e, const Activation& activation, const Value& fun
 
 Value callClosure(Emitter& e, const Value& closure, const Arguments& arguments);
 
-/// How the specialisation's code is to be walked. A closure among the arguments' last is replaced by
-/// its captures.
+/// How the specialisation's code is to be walked. A closure among the arguments' last is replaced
+/// by its captures.
 Activation activate(Emitter& e, const Object& function, Specialization& specialization,
                     Values& arguments);
 

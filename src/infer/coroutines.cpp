@@ -57,7 +57,8 @@ Object coroutineFor(const Specialization& specialization) {
 }
 
 /// `least` is `Unbound`, or what an earlier round has found.
-TypeRef commonItem(const std::vector<PendingYield>& yields, TypeRef least, const TypeRef& declared) {
+TypeRef commonItem(const std::vector<PendingYield>& yields, TypeRef least,
+                   const TypeRef& declared) {
   for (const PendingYield& yield : yields) {
     if (declared && !conversionCost(*yield.value.type, *declared)) {
       refuseYield(yield, *declared, true);
@@ -158,7 +159,8 @@ Types walkBody(Emitter& e, const Object& function, Specialization& specializatio
   std::vector<PendingYield> yields;
   Activation activation = activate(e, function, specialization, arguments);
   activation.yields = &yields;
-  const ResultRule rule{.atLeast = least[kReturned]->is(Kind::Unbound) ? nullptr : least[kReturned]};
+  const ResultRule rule{.atLeast =
+                            least[kReturned]->is(Kind::Unbound) ? nullptr : least[kReturned]};
   if (const auto result = walk(e, activation, arguments, rule)) {
     e.b.terminate(Op::Return, result->leaves);
     least[kReturned] = generalize(result->type, Mark::Weak);
@@ -262,9 +264,10 @@ void inferGenerator(Emitter& e, const Object& function, Specialization& speciali
 void emitYield(Emitter& e, const Activation& activation, const frontend::Instruction& yield,
                const Value& value) {
   if (runsOnClose(*activation.code, yield.handler.target)) {
-    throw TypingFailure("a yield cannot be inside `with`, `try ... finally`, or a `try` that "
-                        "catches GeneratorExit: that code would not run if the generator is dropped",
-                        "catch Exception, and clean up after the last yield");
+    throw TypingFailure(
+        "a yield cannot be inside `with`, `try ... finally`, or a `try` that "
+        "catches GeneratorExit: that code would not run if the generator is dropped",
+        "catch Exception, and clean up after the last yield");
   }
   const Value item = readableList(e, value);
   checkYielded(e, activation, *item.type);

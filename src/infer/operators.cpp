@@ -165,9 +165,8 @@ bool haveSameEnum(const Emitter& e, const Value& left, const Value& right) {
   const Value& other = left.type->object ? right : left;
   if (!other.type->object && other.type->isWeak() && other.type->isIntegral() &&
       !e.isConstant(other)) {
-    throw TypingFailure("`is` cannot compare " + nameOf(*left.type) + " with " +
-                            nameOf(*right.type),
-                        "use ==");
+    throw TypingFailure(
+        "`is` cannot compare " + nameOf(*left.type) + " with " + nameOf(*right.type), "use ==");
   }
   return equal(*left.type, *right.type);
 }

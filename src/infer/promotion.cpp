@@ -4,8 +4,8 @@
 #include "infer/containers.h"
 #include "infer/exceptions.h"
 #include "infer/failure.h"
-#include "infer/texts.h"
 #include "infer/foreign_calls.h"
+#include "infer/texts.h"
 #include "infer/times.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // The resume function is the body with a return for each yield, and a way in to what follows each.
-// The state holds the number of the next way in, the arguments, the return value, and a slot for each
-// value that is live across a yield. Such a value is stored where it is made, and loaded on the way
-// in; in between it is in a register.
+// The state holds the number of the next way in, the arguments, the return value, and a slot for
+// each value that is live across a yield. Such a value is stored where it is made, and loaded on
+// the way in; in between it is in a register.
 //
 // A loop must have one entry. So the way in to the middle of one leads through a new header, which
 // tests whether it is being resumed:

@@ -9,8 +9,8 @@ namespace mulga::ir {
 using Definitions = std::map<BlockId, ValueId>;
 
 /// Has each use of these values take the definition that reaches it, through new block parameters
-/// where several do. It takes zero where none does. A value that defines itself in a block keeps its
-/// uses in that block.
+/// where several do. It takes zero where none does. A value that defines itself in a block keeps
+/// its uses in that block.
 void redefine(Function& fn, const std::map<ValueId, Definitions>& values);
 
 } // namespace mulga::ir

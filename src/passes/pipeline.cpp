@@ -148,7 +148,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
     passes.run("polls");     // after versioning, which needs whole loops
     passes.run("lookups");
   }
-  passes.run("stack");     // after the passes that tell buffers apart by their owners
+  passes.run("stack"); // after the passes that tell buffers apart by their owners
   passes.run("pins");
   passes.run("refcounts"); // last: nothing above sees counts
   passes.run("sites");

@@ -70,7 +70,8 @@ std::vector<std::int64_t> measureIterations(Function& fn, const Graph& graph) {
       for (const ValueId id : fn.blocks[block].instrs) {
         const Op op = fn[id].op;
         const bool isHandling = op >= Op::Try && op <= Op::ErrorTask;
-        const bool mayBeSlow = has(op, Effect) && !isHandling && op != Op::Random && op != Op::Atomic;
+        const bool mayBeSlow =
+            has(op, Effect) && !isHandling && op != Op::Random && op != Op::Atomic;
         work[loop] = std::min(work[loop] + (mayBeSlow ? kUnbounded : 1), kUnbounded);
       }
     }

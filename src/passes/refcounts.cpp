@@ -19,7 +19,8 @@ using ValueSet = std::set<ValueId>;
 
 class Counter {
 public:
-  explicit Counter(Function& fn) : fn_(fn), graph_(fn), regions_(fn, graph_), liveIn_(fn.blocks.size()) {}
+  explicit Counter(Function& fn)
+      : fn_(fn), graph_(fn), regions_(fn, graph_), liveIn_(fn.blocks.size()) {}
 
   void run() {
     findOwned();
@@ -147,7 +148,8 @@ private:
     ValueSet arriving(fn_.blocks[block].params.begin(), fn_.blocks[block].params.end());
     // A landing is only reached from what raises, whose clean-up has seen to that.
     if (const std::vector<int>& from = graph_.predecessors(block);
-        from.size() == 1 && !(opensRegion(fn_, from[0]) && fn_.blocks[from[0]].successors[1] == block)) {
+        from.size() == 1 &&
+        !(opensRegion(fn_, from[0]) && fn_.blocks[from[0]].successors[1] == block)) {
       arriving.merge(liveOut(from[0]));
     }
     for (const ValueId value : arriving) {

@@ -68,7 +68,8 @@ struct Plan {
 
 class Planner {
 public:
-  explicit Planner(const Function& fn) : fn_(fn), facts_(fn), graph_(facts_.graph), regions_(fn, graph_) {}
+  explicit Planner(const Function& fn)
+      : fn_(fn), facts_(fn), graph_(facts_.graph), regions_(fn, graph_) {}
 
   std::vector<Plan> run() {
     const std::vector<Loop>& loops = graph_.loops();

@@ -90,7 +90,8 @@ TypeRef specialDType(PyArray_Descr* dtype, bool takesBytes) {
          .isSwapped = dtype->byteorder == NPY_OPPBYTE});
   }
   const bool isText = PyDataType_ISSTRING(dtype) && dtype->byteorder != NPY_OPPBYTE;
-  const bool isRecord = PyDataType_ISFLEXIBLE(dtype) && (takesBytes || isText || PyDataType_HASFIELDS(dtype));
+  const bool isRecord =
+      PyDataType_ISFLEXIBLE(dtype) && (takesBytes || isText || PyDataType_HASFIELDS(dtype));
   if (!isRecord || PyDataType_REFCHK(dtype) || PyDataType_ELSIZE(dtype) > NPY_MAX_INT) {
     return nullptr;
   }

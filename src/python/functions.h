@@ -1,5 +1,5 @@
-// How closures, generators and choices of functions cross to and from the interpreter. The first two
-// become handles, whose classes are in mulga/_closures.py.
+// How closures, generators and choices of functions cross to and from the interpreter. The first
+// two become handles, whose classes are in mulga/_closures.py.
 #pragma once
 
 #include "python/box.h"
