@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from mulga import errors, types
 from mulga._as_numba import install_as_numba
 from mulga._decorators import autojit, jit, jit_module, njit
-from mulga._lib.unrolling import literal_unroll
+from mulga._lib.unrolling import literal_unroll, literally
 from mulga._threads import (
     get_num_threads,
     get_parallel_chunksize,
@@ -53,6 +53,7 @@ __all__ = [
     "jit",
     "jit_module",
     "literal_unroll",
+    "literally",
     "njit",
     "parallel_chunksize",
     "objmode",

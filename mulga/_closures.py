@@ -3,10 +3,11 @@
 Each is a handle, and its methods pass it back to a small compiled function.
 """
 
+import contextlib
 import functools
 import keyword
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from mulga import _core, types
 from mulga._decorators import njit
@@ -14,7 +15,8 @@ from mulga._lib.intrinsics import return_value
 
 
 @njit
-def _resume(generator: Any) -> Any:
+def resume(generator: Any) -> Any:
+    """The next item in a tuple, or None."""
     for item in generator:
         return (item,)
     return None
@@ -25,26 +27,17 @@ def _return_value(generator: Any) -> Any:
     return return_value(generator)
 
 
-class Generator(_core.Handle):
+def stop(generator: "Generator") -> NoReturn:
+    """Raises the StopIteration of a generator that has run out."""
+    value = None
+    if _core.type_of_handle(generator)._return_type not in (types.none, types.undefined):
+        with contextlib.suppress(TypeError):  # it had ended before
+            value = _return_value(generator)
+    raise StopIteration if value is None else StopIteration(value)
+
+
+class Generator(_core.GeneratorHandle):
     """A compiled generator."""
-
-    _is_running = False
-
-    def __iter__(self) -> "Generator":
-        return self
-
-    def __next__(self) -> Any:
-        self._require_suspended()
-        self._is_running = True
-        try:
-            found = _resume(self)
-        except StopIteration as error:
-            raise RuntimeError("generator raised StopIteration") from error
-        finally:
-            self._is_running = False
-        if found is None:
-            raise self._stop()
-        return found[0]
 
     def send(self, value: None) -> Any:
         """The same as `next`, since a compiled `yield` always gives None."""
@@ -54,7 +47,8 @@ class Generator(_core.Handle):
 
     def close(self) -> None:
         """Ends the generator."""
-        self._require_suspended()
+        if self.gi_running:
+            raise ValueError("generator already executing")
         _close(self)
 
     def __repr__(self) -> str:
@@ -62,18 +56,6 @@ class Generator(_core.Handle):
 
     def __reduce__(self) -> Any:
         raise TypeError("cannot pickle a generator")
-
-    def _require_suspended(self) -> None:
-        if self._is_running:
-            raise ValueError("generator already executing")
-
-    def _stop(self) -> StopIteration:
-        if _core.type_of_handle(self)._return_type in (types.none, types.undefined):
-            return StopIteration()
-        try:
-            return StopIteration(_return_value(self))
-        except TypeError:  # it had ended before
-            return StopIteration()
 
 
 @njit

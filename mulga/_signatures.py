@@ -14,6 +14,7 @@ _NAMES: dict[str, Any] = {
     **{name: getattr(types, name) for name in ("Array", "Optional", "Tuple", "UniTuple", "bool")},
     "CPointer": types.CPointer,
     "voidptr": types.voidptr,
+    "FunctionType": types.FunctionType,
     "NPDatetime": types.NPDatetime,
     "NPTimedelta": types.NPTimedelta,
     **{name: getattr(types, name) for name in ("List", "Set", "ListType", "DictType", "SetType")},

@@ -49,6 +49,8 @@ checks_division = Intrinsic("checks_division")
 named = Intrinsic("named")
 #: attribute(x, name): by its constant name.
 attribute = Intrinsic("attribute")
+#: as_declared(x, type): converts to just that type, and refuses what would lose its read-only mark.
+as_declared = Intrinsic("as_declared")
 
 # Scalars
 

@@ -30,6 +30,7 @@ from mulga.types.containers import (
     UniTuple,
 )
 from mulga.types.enums import EnumClass, EnumMember, IntEnumClass, IntEnumMember, _MemberStruct
+from mulga.types.function_values import FunctionType
 from mulga.types.functions import Dispatcher, Function, NamedTupleClass, NumberClass, TypeRef
 from mulga.types.generators import Generator, _InnerFunction
 from mulga.types.misc import (

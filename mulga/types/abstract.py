@@ -62,6 +62,12 @@ class Signature:
     def __hash__(self) -> int:
         return hash((self.args, self.return_type))
 
+    def as_type(self) -> Type:
+        """The type of the functions that have this signature."""
+        from mulga.types.function_values import FunctionType
+
+        return FunctionType(self)
+
 
 def _checked(items: Iterable[Type]) -> tuple[Type, ...]:
     items = tuple(items)

@@ -8,10 +8,12 @@
 #include "infer/coroutines.h"
 #include "infer/exceptions.h"
 #include "infer/extensions.h"
+#include "infer/function_values.h"
 #include "infer/hints.h"
 #include "infer/intrinsics.h"
 #include "infer/list_arguments.h"
 #include "infer/lists.h"
+#include "infer/literals.h"
 #include "infer/merge.h"
 #include "infer/object_blocks.h"
 #include "infer/operators.h"
@@ -250,6 +252,9 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   if (target.is(Kind::Closure)) {
     return callClosure(e, target, arguments);
   }
+  if (isFunctionValue(*target.type)) {
+    return callFunctionValue(e, target, arguments);
+  }
   if (target.is(Kind::Choice)) {
     return withChosen(e, target, [&](const Value& chosen) { return call(e, chosen, arguments); });
   }
@@ -294,7 +299,16 @@ Value callBound(Emitter& e, const Object& function, JitFunction& jitted, const V
     requireInMemory(*value.type);
     types.push_back(generalize(value.type, Mark::Weak));
   }
-  SpecializationPtr callee = e.compilation.specialize(function, jitted, types);
+  SpecializationPtr callee;
+  try {
+    callee = e.compilation.specialize(function, jitted, types);
+  } catch (TypingFailure& failure) {
+    Values literals = bound;
+    if (!supplyConstant(e, failure, literals) || jitted.isClosed) {
+      throw;
+    }
+    return callBound(e, function, jitted, literals);
+  }
   if (!callee && jitted.options.isAlwaysInlined) {
     // Numba pastes such a function in before typing, so its signatures only bind the interpreter.
     JitFunction& pasted = e.compilation.plainFunction(function, jitted.options);

@@ -3,6 +3,7 @@
 #include "infer/convert.h"
 #include "infer/promotion.h"
 #include "infer/sites.h"
+#include "runtime/cells.h"
 #include "runtime/memory.h"
 
 #include <algorithm>
@@ -130,7 +131,7 @@ std::vector<std::int64_t> slotWords(const Types& layout, std::size_t slot) {
 
 Value newCell(Emitter& e, const Types& layout) {
   const std::int64_t words = 1 + std::ssize(makeType(Kind::Tuple, layout)->leaves);
-  const ValueId owner = e.b.emit(Op::Allocate, ir::Type::Ref, {e.b.i64(words * kWordBytes)}, 1,
+  const ValueId owner = e.b.emit(Op::Allocate, ir::Type::Ref, {e.b.i64(words * kWordBytes)}, runtime::kZeroedCell,
                                  builtinError("MemoryError", "no memory for an object"));
   if (const std::int64_t references = countReferences(layout); references > 0) {
     const ValueId data = e.b.convert(Op::Data, owner, ir::Type::Ptr);

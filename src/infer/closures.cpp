@@ -3,6 +3,7 @@
 #include "infer/captures.h"
 #include "infer/coroutines.h"
 #include "infer/iteration.h"
+#include "infer/literals.h"
 #include "infer/walker.h"
 
 #include <algorithm>
@@ -180,6 +181,9 @@ Activation activate(Emitter& e, const Object& function, Specialization& speciali
                     Values& arguments) {
   Activation activation{
       .function = function, .code = specialization.code, .specialization = &specialization};
+  for (Value& argument : arguments) {
+    argument = fromLiteral(e, argument);
+  }
   if (std::ssize(arguments) > specialization.code->parameterCount()) {
     const Value closure = arguments.back();
     arguments.pop_back();

@@ -5,6 +5,7 @@
 #include "infer/exceptions.h"
 #include "infer/extensions.h"
 #include "infer/foreign_calls.h"
+#include "infer/function_values.h"
 #include "infer/lists.h"
 #include "infer/merge.h"
 #include "infer/texts.h"
@@ -119,6 +120,9 @@ Value convert(Emitter& e, const Value& value, const TypeRef& target) {
   }
   if (convertsToVoidPointer(*value.type, *target)) {
     return toVoidPointer(e, value, target);
+  }
+  if (convertsToFunctionValue(*value.type, *target)) {
+    return toFunctionValue(e, value, target);
   }
   switch (target->kind) {
   case Kind::Consumed: return {target, {}};

@@ -20,6 +20,8 @@ struct TypingFailure : std::exception {
   std::vector<ir::LocationPtr> locations;
   /// The specialisation that holds the first location, as `name(argument types)`.
   std::string function;
+  /// If a leaf of the arguments must be a constant, its position: see literals.h.
+  int wantedLeaf = -1;
 };
 
 /// "1 item", "2 items".

@@ -101,7 +101,7 @@ public:
 
   virtual Callee classify(const Object& object) = 0;
   virtual Object operatorFunction(std::string_view name) = 0;
-  /// A function of the library's arithmetic module.
+  /// A function of the library's arithmetic module, or as `module.name` of another.
   virtual Object arithmeticFunction(std::string_view name) = 0;
 
   // These give the library function that implements the operation, or null.

@@ -8,11 +8,13 @@
 #include "infer/coroutines.h"
 #include "infer/extensions.h"
 #include "infer/foreign_calls.h"
+#include "infer/function_values.h"
 #include "infer/gpu_intrinsics.h"
 #include "infer/grids.h"
 #include "infer/indexing.h"
 #include "infer/iteration.h"
 #include "infer/lists.h"
+#include "infer/literals.h"
 #include "infer/operators.h"
 #include "infer/promotion.h"
 #include "infer/scalars.h"
@@ -403,6 +405,8 @@ const std::unordered_map<std::string, Intrinsic>& intrinsics() {
       {"evaluate", {1, evaluate}},
       {"strictly", {1, strictly}},
       {"named", {2, named}},
+      {"require_constant", {1, [](Emitter& e, Args a) { return requireConstant(e, a[0]); }}},
+      {"as_declared", {2, [](Emitter& e, Args a) { return asDeclared(e, a[0], e.host.asType(a[1].type->object)); }}},
       {"attribute", {2, [](Emitter& e, Args a) { return getAttribute(e, a[0], textOf(a[1])); }}},
       {"checks_division",
        {0, [](Emitter& e, Args) { return e.boolean(e.options.checksDivision); }}},

@@ -5,6 +5,7 @@
 #include "infer/exceptions.h"
 #include "infer/failure.h"
 #include "infer/foreign_calls.h"
+#include "infer/function_values.h"
 #include "infer/texts.h"
 #include "infer/times.h"
 
@@ -296,6 +297,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
   if (areBothViews(actual, declared)) {
     return arrayCost(actual, declared);
   }
+  if (convertsToFunctionValue(actual, declared)) {
+    return 0;
+  }
   if (declared.is(Kind::Choice)) {
     return fitsChoice(actual, declared) ? std::optional<std::int64_t>(0) : std::nullopt;
   }
@@ -315,6 +319,9 @@ std::optional<std::int64_t> conversionCost(const Type& actual, const Type& decla
 }
 
 TypeRef refineDeclared(const TypeRef& actual, const TypeRef& declared) {
+  if (convertsToFunctionValue(*actual, *declared)) {
+    return refineFunctionValue(actual, *declared);
+  }
   if (areBothViews(*actual, *declared)) {
     Type refined = *actual;
     refined.access = std::max(actual->access, declared->access);

@@ -287,6 +287,7 @@ std::string nameOf(const Type& type) {
   case Kind::DType: return "dtype(" + nameOfElement(type) + ")";
   case Kind::Range: return "range";
   case Kind::Slice: return "slice";
+  case Kind::Literal: return "Literal[" + nameOfElement(type) + "](" + type.text + ")";
   case Kind::Closure: return type.text;
   case Kind::Choice: return "one of (" + nameOf(type.items) + ")";
   case Kind::Coroutine: return "generator " + type.object->name;

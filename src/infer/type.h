@@ -187,8 +187,8 @@ enum class Kind : std::uint8_t {
   Cursor,
   /// A state, then a first index and a shape as tuples: see grids.h. `text` is its name.
   Grid,
-  /// The code `object` of a comprehension, before Python 3.12. The items are its free variables.
-  Comprehension,
+  /// An argument that is the `scalar` whose bits `text` gives in decimal: see literals.h.
+  Literal,
   /// A sequence and the first number.
   Enumerate,
   /// Sequences.

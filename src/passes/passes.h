@@ -16,6 +16,11 @@ void inlineCalls(ir::Module& module, bool inlinesEverything);
 /// become `select`, and a branch to a bare `raise` becomes `check`.
 void simplify(ir::Function& fn);
 
+/// Keeps the slots of a cell in SSA values, if the function makes it and passes it nowhere.
+/// Needs: calls inlined, simplified.
+/// Declines if it is stored to inside a `try` that it was made outside of.
+void promoteCells(ir::Function& fn);
+
 /// Merges sweeps so that temporary arrays are not made, and lets the results that remain take over
 /// the buffers of inputs. Needs: calls inlined, simplified.
 /// Declines where a write between two sweeps may change what the first reads.

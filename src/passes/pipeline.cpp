@@ -38,6 +38,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"inline-all", [](ir::Module& module) { inlineCalls(module, true); }},
     {"simplify", onEachFunction<simplify>},
     {"regions", onEachFunction<dropIdleRegions>},
+    {"cells", onEachFunction<promoteCells>},
     {"fuse", onEachFunction<fuseSweeps>},
     {"sweeps", [](ir::Module& module) { lowerSweeps(module, false); }},
     {"kernel-sweeps", [](ir::Module& module) { lowerSweeps(module, true); }},
@@ -112,6 +113,7 @@ void optimize(ir::Module& module, Target target, bool debug) {
   passes.run(target == Target::Host ? "inline" : "inline-all");
   passes.run("simplify");
   passes.run("regions");
+  passes.run("cells");
   passes.run("fuse"); // while arrays are whole
   passes.run(target == Target::Host ? "sweeps" : "kernel-sweeps");
   passes.run("fields"); // so that a bound or an array in a field is one value
@@ -161,6 +163,7 @@ void optimizeWithOffload(ir::Module& module, Offload& offload) {
   passes.run("inline-all"); // since only the entry point launches kernels
   passes.run("simplify");
   passes.run("regions");
+  passes.run("cells");
   passes.run("fuse");
   passes.run("offload-sweeps", [&] { offloadSweeps(module, offload); });
   passes.run("sweeps", [&] { lowerSweepsBesideDevice(module, offload.argumentsAreApart); });

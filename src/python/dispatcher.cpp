@@ -5,6 +5,7 @@
 #include "python/box.h"
 #include "python/compile.h"
 #include "python/errors.h"
+#include "python/functions.h"
 #include "python/host.h"
 #include "python/lists.h"
 #include "python/structs.h"
@@ -233,15 +234,16 @@ void destroy(PyObject* self) {
 }
 
 const Overload& compileFirstThatTypes(Dispatcher& dispatcher,
-                                      std::span<const infer::Types> choices) {
+                                      std::span<const infer::Types> choices,
+                                      std::span<PyObject* const> arguments) {
   try {
-    return compileOverload(dispatcher, choices.front());
+    return compileWithLiterals(dispatcher, choices.front(), arguments);
   } catch (const infer::TypingFailure&) {
     if (choices.size() == 1) {
       throw;
     }
   }
-  return compileFirstThatTypes(dispatcher, choices.subspan(1));
+  return compileFirstThatTypes(dispatcher, choices.subspan(1), arguments);
 }
 
 PyObject* bindAsMethod(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
@@ -340,7 +342,7 @@ const Overload& overloadFor(Dispatcher& dispatcher, std::span<PyObject* const> a
       return *overload;
     }
   }
-  return compileFirstThatTypes(dispatcher, choices);
+  return compileFirstThatTypes(dispatcher, choices, arguments);
 }
 
 PyObject* runOverload(const Dispatcher& dispatcher, const Overload& overload,

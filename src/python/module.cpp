@@ -7,6 +7,8 @@
 #include "python/box.h"
 #include "python/classes.h"
 #include "python/errors.h"
+#include "python/functions.h"
+#include "python/generator_objects.h"
 #include "python/generators.h"
 #include "python/numpy_sorters.h"
 #include "python/object_blocks.h"
@@ -98,6 +100,8 @@ NB_MODULE(_core, module) {
   bindRuntimeFunctions(module);
   bindGeneratorFunctions(module);
   bindStructs(module);
+  bindGeneratorObjects(module);
+  bindFunctionValues(module);
   bindSharedContainers(module);
   bindClasses(module);
   module.def("run_passes", runPasses);

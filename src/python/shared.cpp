@@ -6,6 +6,7 @@
 #include "infer/origins.h"
 #include "infer/promotion.h"
 #include "python/descriptions.h"
+#include "python/functions.h"
 #include "python/lists.h"
 #include "python/shared_methods.h"
 #include "python/structs.h"
@@ -119,7 +120,7 @@ void inferType(Shared& self, nb::handle sample) {
     throw nb::type_error("an empty container has no type to give to the one that holds it: declare "
                          "the type of its items");
   }
-  giveType(self, *list);
+  giveType(self, *withFunctionValues(*list, sample));
 }
 
 Word* loadItem(ListExchange& exchange, const Type& type, PyObject* object, Word* words) {

@@ -1,8 +1,10 @@
 #include "python/structs.h"
 
+#include "infer/function_values.h"
 #include "infer/origins.h"
 #include "python/classes.h"
 #include "python/descriptions.h"
+#include "python/functions.h"
 #include "python/lists.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
@@ -131,6 +133,9 @@ PyObject* boxStruct(const Type& type, const Word* words, Boxing boxing) {
 }
 
 Word* unboxStruct(const Type& type, PyObject* object, Word* words) {
+  if (isFunctionValue(type)) {
+    return unboxFunction(type, object, words);
+  }
   if (const Held* held = asHandle(object)) {
     return held->type && equal(*held->type, type) ? std::ranges::copy(held->words, words).out
                                                   : nullptr;

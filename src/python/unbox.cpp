@@ -472,6 +472,7 @@ Word* unboxRange(PyObject* object, Word* words) {
     return PyArray_DescrCheck(object) && hasElement(type, reinterpret_cast<PyArray_Descr*>(object))
                ? words
                : nullptr;
+  case Kind::Literal: return isLiteral(type, object) ? words : nullptr;
   case Kind::Closure:
   case Kind::Choice:
   case Kind::Coroutine: return unboxFunction(type, object, words);

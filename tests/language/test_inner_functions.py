@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracle import check
 
-from mulga import _core, njit, prange
+from mulga import _core, float64, literally, njit, prange, typed, typeof, types
 from mulga.errors import TypingError
 
 SCALE = 3
@@ -228,7 +228,7 @@ def test_reading_closure_allocates_nothing():
     np.testing.assert_array_equal(out, (a[:, 0] + a.sum(1)) * np.arange(4))
 
 
-def test_shared_variable_in_prange_is_no_race():
+def test_shared_variable_in_prange():
     def f(n):
         total = 0
 
@@ -240,8 +240,26 @@ def test_shared_variable_in_prange_is_no_race():
             add(i)
         return total
 
-    with pytest.warns(Warning, match="one thread"):
-        check(f, (100_000,), parallel=True)
+    check(f, (100_000,), parallel=True)
+
+
+def test_shared_variable_in_try():
+    def f(a):
+        latest = a
+
+        def step(i):
+            nonlocal latest
+            latest = a * i
+            return 1 / i
+
+        try:
+            for i in range(2, -2, -1):
+                step(i)
+        except ZeroDivisionError:
+            pass
+        return latest
+
+    check(f, (np.ones(2),))
 
 
 def test_shared_variable_has_one_type():
@@ -311,3 +329,63 @@ def test_functions_in_lists():
 def test_chosen_functions_must_agree():
     with pytest.raises(TypingError, match="one of several functions"):
         njit(lambda c: (double, np.zeros)[c](2))(1)
+
+
+UNARY = float64(float64).as_type()
+
+
+def test_function_type_in_a_signature():
+    @njit(float64(UNARY, float64))
+    def twice(function, x):
+        return function(function(x))
+
+    assert (twice(double, 1), twice(halve, 1)) == (4.0, 0.25)
+    assert njit(lambda k: twice(lambda v: v + k, 0.5))(2) == 4.5
+    assert njit((typeof(double), float64))(lambda function, x: function(x))(double, 2) == 4.0
+    with pytest.raises(TypeError, match="No matching definition"):
+        twice(1.0, 1.0)
+
+
+def test_functions_in_typed_containers():
+    @njit
+    def inverse(x):
+        return 1 / x
+
+    @njit
+    def apply_all(functions, x):
+        functions.append(halve if x else double)
+        for function in functions:
+            x = function(x)
+        return x
+
+    functions = typed.List.empty_list(UNARY)
+    functions.extend([double, inverse])
+    assert apply_all(functions, 2) == 0.125
+    assert list(functions) == [double, inverse, halve]
+    with pytest.raises(ZeroDivisionError) as caught:
+        apply_all(functions, 0)
+    assert "inverse" in [entry.name for entry in caught.traceback]
+    with pytest.raises(TypingError, match="cannot store"):
+        functions.append(njit(lambda x: (x, x)))
+
+
+def test_typed_list_takes_the_declared_signature():
+    signature = float64[:](float64[:])
+    functions = typed.List([njit(signature)(lambda a: a[::2])])
+    functions.append(njit(signature)(lambda a: -a))
+    assert functions._dtype == types.FunctionType(signature)
+    got = njit(lambda fs, a: fs[1](fs[0](a)))(functions, np.arange(4.0))
+    np.testing.assert_array_equal(got, [-0.0, -2.0])
+
+
+def test_literally():
+    @njit
+    def part(pair, i, scale):
+        return pair[literally(i)] * scale
+
+    pair = (2, 1.5)
+    assert [part(pair, i, scale) for i in (0, 1) for scale in (1, 2)] == [2, 4, 1.5, 3.0]
+    assert njit(lambda i: (part(pair, i, 1), part(pair, 0, 1)))(1) == (1.5, 2)
+    assert literally(3) == 3
+    with pytest.raises(TypingError, match="known when compiling"):
+        njit(lambda i: part(pair, i + 1, 1))(0)
