@@ -21,7 +21,7 @@ FUNCTIONS = {
         "sets": "set frozenset",
         "hashing": "hash",
         "array_iterators": "setattr",
-        "iterators": "iter next map filter",
+        "iterators": "iter next map filter tuple",
         "reshaping": "setattr",
         "array_operators": "abs divmod pow",
     },

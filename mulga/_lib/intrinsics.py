@@ -282,6 +282,8 @@ resume = Intrinsic("resume")
 blank_item = Intrinsic("blank_item")
 #: return_value(generator): of one that has just run out.
 return_value = Intrinsic("return_value")
+#: generated_tuple(generator): the items of a generator expression over a tuple.
+generated_tuple = Intrinsic("generated_tuple")
 #: close_generator(generator)
 close_generator = Intrinsic("close_generator")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from mulga import types
 from mulga._lib.cursors import zip_cursors
-from mulga._lib.intrinsics import blank_item, close_generator, make_cursor, resume
+from mulga._lib.intrinsics import blank_item, close_generator, generated_tuple, make_cursor, resume
 from mulga._lib.kinds import is_iterable, is_iterator, is_none
 from mulga._lib.lists import matches
-from mulga._lib.registry import overload, overload_method
+from mulga._lib.registry import implements, overload, overload_method
 from mulga._lib.scalars import INT64_MAX
 from mulga.errors import TypingError
 
@@ -104,6 +104,11 @@ def choose_send(generator: Any, value: Any, /) -> Any:
 
 def _send(generator: Any, value: Any) -> Any:
     return _next(generator)
+
+
+@implements(tuple, each=lambda t: isinstance(t, types.Generator))
+def tuple_(generator: Any, /) -> Any:
+    return generated_tuple(generator)
 
 
 @overload(operator.contains)

@@ -94,7 +94,7 @@ def _any_of(masks: Any) -> Any:
 def _fill_pieces(result: Any, x: Any, masks: Any, functions: Any, args: Any) -> None:
     if length(masks) == 0:
         return
-    if type_of(functions[0])._kind != "object":
+    if type_of(functions[0])._kind not in ("object", "function"):
         result[masks[0]] = functions[0]
     else:
         values = x[masks[0]]

@@ -255,7 +255,7 @@ Value call(Emitter& e, const Value& callee, Arguments arguments) {
   if (isFunctionValue(*target.type)) {
     return callFunctionValue(e, target, arguments);
   }
-  if (target.is(Kind::Choice)) {
+  if (target.is(Kind::Choice) && isFunction(*target.type)) {
     return withChosen(e, target, [&](const Value& chosen) { return call(e, chosen, arguments); });
   }
   if (const auto method = tryExtendedAttribute(e, target, "__call__")) {

@@ -318,7 +318,7 @@ void requireState(Emitter& e, const Activation& activation, int variable) {
 }
 
 Value statefulIterator(Emitter& e, const Value& iterable) {
-  if (Value content = unwrap(e, iterable); content.is(Kind::Coroutine)) {
+  if (Value content = unwrap(e, iterable); isGenerator(*content.type)) {
     return content;
   }
   return callIteratorFunction(e, "generate", {asIterable(e, iterable)});

@@ -43,11 +43,11 @@ void addAlternative(Types& alternatives, const TypeRef& added) {
 } // namespace
 
 bool isFunction(const Type& type) {
-  return type.is(Kind::Closure) || type.is(Kind::Choice) ||
+  return type.is(Kind::Closure) || (type.is(Kind::Choice) && isFunction(*type.items[0])) ||
          (type.is(Kind::Object) && type.object->isFunction);
 }
 
-TypeRef joinFunctions(const TypeRef& a, const TypeRef& b) {
+TypeRef joinAsChoice(const TypeRef& a, const TypeRef& b) {
   Types alternatives = alternativesOf(a);
   for (const TypeRef& added : alternativesOf(b)) {
     addAlternative(alternatives, added);

@@ -1,5 +1,6 @@
 // A value that may be one of several functions. It holds which, so a call of it is a branch to
-// direct calls, each of which is typed for its own arguments and may be inlined.
+// direct calls, each of which is typed for its own arguments and may be inlined. The same goes for
+// the generators of several functions.
 #pragma once
 
 #include "infer/emitter.h"
@@ -9,8 +10,8 @@ namespace mulga::infer {
 /// A constant function, a closure, or a choice of those.
 bool isFunction(const Type& type);
 
-/// The type that holds both, which are functions that differ.
-TypeRef joinFunctions(const TypeRef& a, const TypeRef& b);
+/// The type that holds both, which are two functions or two generators.
+TypeRef joinAsChoice(const TypeRef& a, const TypeRef& b);
 /// Which of the choice's functions can hold one of this type.
 std::optional<std::size_t> alternativeFor(const Type& choice, const TypeRef& function);
 /// Whether the choice has room for all that the value may be.

@@ -2,13 +2,16 @@
 
 #include "infer/calls.h"
 #include "infer/captures.h"
+#include "infer/choices.h"
 #include "infer/closures.h"
 #include "infer/convert.h"
 #include "infer/grafting.h"
+#include "infer/iteration.h"
 #include "infer/lists.h"
 #include "infer/promotion.h"
 #include "infer/sites.h"
 #include "infer/splitting.h"
+#include "infer/texts.h"
 #include "ir/edit.h"
 #include "ir/regions.h"
 
@@ -31,9 +34,10 @@ const ir::DetailPtr& yieldMark() {
 }
 
 /// A recursive generator is typed in rounds, which must agree on which one it is.
-Object coroutineFor(const Specialization& specialization) {
+std::shared_ptr<Coroutine> coroutineFor(const Specialization& specialization) {
   if (specialization.result && specialization.result->is(Kind::Coroutine)) {
-    return specialization.result->object;
+    return std::static_pointer_cast<Coroutine>(
+        std::const_pointer_cast<HostObject>(specialization.result->object));
   }
   auto coroutine = std::make_shared<Coroutine>();
   coroutine->name = specialization.code->name;
@@ -149,8 +153,35 @@ bool runsOnClose(const Code& code, int index) {
   return false;
 }
 
+std::optional<int> lengthOfExpression(const Specialization& specialization,
+                                      const std::vector<PendingYield>& yields, const TypeRef& item) {
+  const Code& code = *specialization.code;
+  const ir::Graph& graph = code.flow.graph();
+  if (code.name != "<genexpr>" || graph.loops().size() != 1) {
+    return std::nullopt;
+  }
+  const Types& sources = specialization.arguments[0]->items;
+  const auto isPromoted = [&](const PendingYield& yield) {
+    return !haveSameStorage(yield.value.type, item);
+  };
+  if (!specialization.arguments[0]->is(Kind::Iterator) || sources.empty() ||
+      !sources[0]->is(Kind::Tuple) || std::ranges::any_of(yields, isPromoted)) {
+    return std::nullopt;
+  }
+  // A condition is another way back to the loop's header, or a way around the yield.
+  const int header = graph.loops()[0].header;
+  const int latch = graph.loops()[0].blocks.back();
+  bool alwaysYields = false;
+  for (int i = code.flow.block(latch).begin; i < code.flow.block(latch).end; ++i) {
+    alwaysYields |= code.flow.instruction(i).opcode == Opcode::Yield;
+  }
+  return alwaysYields && graph.predecessors(header).size() == 2
+             ? std::optional(static_cast<int>(sources[0]->items.size()))
+             : std::nullopt;
+}
+
 /// Emits the body, and returns the types that it yields and returns.
-Types walkBody(Emitter& e, const Object& function, Specialization& specialization, Types least,
+Types walkBody(Emitter& e, const Object& function, Specialization& specialization, Coroutine& coroutine, Types least,
                const TypeRef& declaredItem) {
   Values arguments;
   for (const TypeRef& type : specialization.arguments) {
@@ -169,6 +200,8 @@ Types walkBody(Emitter& e, const Object& function, Specialization& specializatio
   const ir::Graph graph(e.b.fn);
   std::erase_if(yields, [&](const PendingYield& yield) { return !graph.isReachable(yield.block); });
   least[kYielded] = commonItem(yields, least[kYielded], declaredItem);
+  coroutine.isLibrary = activation.specialization == nullptr;
+  coroutine.length = lengthOfExpression(specialization, yields, least[kYielded]);
   markYields(e, yields, least[kYielded]);
   return least;
 }
@@ -188,7 +221,10 @@ Values resultsOf(Emitter& e, const Value& generator, const ir::DetailPtr& functi
 }
 
 /// Whether there is an item, and the item.
-Value resume(Emitter& e, const Value& generator) {
+Value resume(Emitter& e, const Value& generator, const Value& blank) {
+  if (generator.is(Kind::Choice)) {
+    return withChosen(e, generator, [&](const Value& chosen) { return resume(e, chosen, blank); });
+  }
   const auto& function = coroutineOf(*generator.type).resume;
   if (function->isBeingTyped) {
     function->isRecursive = true;
@@ -198,14 +234,32 @@ Value resume(Emitter& e, const Value& generator) {
   const TypeRef& item = generator.type->items[kYielded];
   Values results = resultsOf(e, generator, function, {scalarType(Scalar::Bool, Mark::Weak), item});
   if (item->is(Kind::Unbound)) {
-    results = {e.boolean(false), noneValue()};
+    results = {e.boolean(false), blank};
   }
   return tupleOf(results);
 }
 
 Value blankItem(Emitter& e, const Value& generator) {
-  const TypeRef& item = generator.type->items[kYielded];
+  const TypeRef item = yieldedBy(*generator.type);
   return item->is(Kind::Unbound) ? noneValue() : zeroValue(e, item);
+}
+
+Value close(Emitter& e, const Value& generator) {
+  if (generator.is(Kind::Choice)) {
+    return withChosen(e, generator, [&](const Value& chosen) { return close(e, chosen); });
+  }
+  resultsOf(e, generator, coroutineOf(*generator.type).close, {});
+  return noneValue();
+}
+
+Value asTuple(Emitter& e, const Value& generator) {
+  const auto length = generator.is(Kind::Choice) ? std::nullopt : coroutineOf(*generator.type).length;
+  if (!length) {
+    throw TypingFailure("a tuple's length and types must be known when compiling, so tuple() only "
+                        "takes a generator expression that gives one type for each item of a tuple",
+                        "make a list");
+  }
+  return tupleOf(unpack(e, generator, *length));
 }
 
 /// Clears a flag, also when typing fails.
@@ -229,6 +283,21 @@ bool isGenerator(const Code& code) {
   }
 }
 
+bool isGenerator(const Type& type) {
+  return type.is(Kind::Coroutine) || (type.is(Kind::Choice) && type.items[0]->is(Kind::Coroutine));
+}
+
+TypeRef yieldedBy(const Type& generator) {
+  if (generator.is(Kind::Coroutine)) {
+    return generator.items[kYielded];
+  }
+  TypeRef item = makeType(Kind::Unbound);
+  for (const TypeRef& one : generator.items) {
+    item = item ? joinListItems(item, one->items[kYielded]) : nullptr;
+  }
+  return item;
+}
+
 const Types& generatorArguments(const Type& generator) {
   return coroutineOf(generator).arguments;
 }
@@ -239,8 +308,8 @@ bool isYield(const ir::Instr& instr) {
 
 void inferGenerator(Emitter& e, const Object& function, Specialization& specialization,
                     const TypeRef& declaredItem) {
-  const Object object = coroutineFor(specialization);
-  const auto& coroutine = static_cast<const Coroutine&>(*object);
+  const std::shared_ptr<Coroutine> object = coroutineFor(specialization);
+  Coroutine& coroutine = *object;
   const bool isAgain = specialization.result && specialization.result->is(Kind::Coroutine);
   const TypingScope scope(coroutine.resume->isBeingTyped);
 
@@ -248,7 +317,7 @@ void inferGenerator(Emitter& e, const Object& function, Specialization& speciali
   Emitter inner(e.compilation, e.options, *body);
   inner.origins = e.origins;
   const Types types =
-      walkBody(inner, function, specialization,
+      walkBody(inner, function, specialization, coroutine,
                isAgain ? specialization.result->items : Types(2, makeType(Kind::Unbound)),
                declaredItem && !declaredItem->is(Kind::None) ? declaredItem : nullptr);
   ir::compact(*body);
@@ -269,7 +338,7 @@ void emitYield(Emitter& e, const Activation& activation, const frontend::Instruc
         "catches GeneratorExit: that code would not run if the generator is dropped",
         "catch Exception, and clean up after the last yield");
   }
-  const Value item = readableList(e, value);
+  const Value item = readableList(e, formatted(e, value));
   checkYielded(e, activation, *item.type);
   const ir::BlockId next = e.b.fn.addBlock();
   activation.yields->push_back({e.b.block, next, item, e.b.location});
@@ -279,6 +348,9 @@ void emitYield(Emitter& e, const Activation& activation, const frontend::Instruc
 
 Value delegateResult(Emitter& e, const Value& iterable) {
   const Value generator = unwrap(e, iterable);
+  if (generator.is(Kind::Choice)) {
+    return withChosen(e, generator, [&](const Value& chosen) { return delegateResult(e, chosen); });
+  }
   if (!generator.is(Kind::Coroutine)) {
     return noneValue();
   }
@@ -296,7 +368,7 @@ Value callIteratorFunction(Emitter& e, const std::string& name, const Values& ar
 std::optional<Value> callGeneratorIntrinsic(Emitter& e, const std::string& name,
                                             const Values& arguments) {
   if (name == "resume") {
-    return resume(e, arguments[0]);
+    return resume(e, arguments[0], blankItem(e, arguments[0]));
   }
   if (name == "blank_item") {
     return blankItem(e, arguments[0]);
@@ -305,8 +377,10 @@ std::optional<Value> callGeneratorIntrinsic(Emitter& e, const std::string& name,
     return delegateResult(e, arguments[0]);
   }
   if (name == "close_generator") {
-    resultsOf(e, arguments[0], coroutineOf(*arguments[0].type).close, {});
-    return noneValue();
+    return close(e, arguments[0]);
+  }
+  if (name == "generated_tuple") {
+    return asTuple(e, arguments[0]);
   }
   return std::nullopt;
 }

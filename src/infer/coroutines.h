@@ -32,6 +32,10 @@ struct Coroutine : HostObject {
   /// Ends a generator.
   std::shared_ptr<ir::Function> close = std::make_shared<ir::Function>();
   Types arguments;
+  /// It stands for one of Python's iterators, which would go on after an exception.
+  bool isLibrary = false;
+  /// For a generator expression that has an item of one type for each of a tuple's.
+  std::optional<int> length;
 };
 
 /// A yield whose value is still to be converted, at the end of its block.
@@ -43,6 +47,10 @@ struct PendingYield {
 };
 
 bool isGenerator(const Code& code);
+/// A `Kind::Coroutine`, or a choice of several.
+bool isGenerator(const Type& type);
+/// What such a value yields, or null if its generators disagree.
+TypeRef yieldedBy(const Type& generator);
 const Types& generatorArguments(const Type& generator);
 /// Whether the instruction is a yield in a body. Its operands are the item.
 bool isYield(const ir::Instr& instr);

@@ -360,7 +360,7 @@ Value makeRange(Emitter& e, Args args) {
 }
 
 Value length(Emitter& e, Args args) {
-  if (args[0].is(Kind::Coroutine) || args[0].is(Kind::Cursor)) {
+  if (isGenerator(*args[0].type) || args[0].is(Kind::Cursor)) {
     throw TypingFailure("this needs the length of " + nameOf(*args[0].type) + ", which has none",
                         "make a list of it first");
   }

@@ -142,7 +142,7 @@ Value asIterable(Emitter& e, const Value& value) {
   if (content.is(Kind::Cursor)) {
     return content;
   }
-  if (content.is(Kind::Coroutine)) {
+  if (isGenerator(*content.type)) {
     return callIteratorFunction(e, "cursor_of", {content});
   }
   if (content.is(Kind::Struct) || content.is(Kind::Object)) {

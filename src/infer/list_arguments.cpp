@@ -29,6 +29,7 @@ bool keepsLists(std::string_view name) {
 
 bool changesFirstList(std::string_view name) {
   return name.ends_with("shuffle") || name.starts_with("insort") ||
+         isAmong(name, {"delitem", "iconcat"}) ||
          (name.starts_with("heap") && !name.starts_with("heapq."));
 }
 
@@ -36,6 +37,7 @@ bool changesFirstList(std::string_view name) {
 bool needsList(std::string_view name, std::size_t count) {
   return changesFirstList(name) || isAmong(name, {"print", "isinstance", "type"}) ||
          isAmong(name, {"str", "repr", "ascii", "format"}) ||
+         isAmong(name, {"concat", "call", "reduce", "next", "operator.methodcaller"}) ||
          (count > 1 && isAmong(name, {"min", "max", "sum"}));
 }
 

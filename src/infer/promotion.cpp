@@ -2,6 +2,7 @@
 
 #include "infer/choices.h"
 #include "infer/containers.h"
+#include "infer/coroutines.h"
 #include "infer/exceptions.h"
 #include "infer/failure.h"
 #include "infer/foreign_calls.h"
@@ -228,7 +229,11 @@ TypeRef join(const TypeRef& a, const TypeRef& b) {
     return caught;
   }
   if (isFunction(*a) && isFunction(*b)) {
-    return joinFunctions(a, b);
+    return joinAsChoice(a, b);
+  }
+  if (isGenerator(*a) && isGenerator(*b)) {
+    const TypeRef choice = joinAsChoice(a, b);
+    return yieldedBy(*choice) ? choice : nullptr;
   }
   if (areBothViews(*a, *b)) {
     return joinArrays(*a, *b);

@@ -33,9 +33,10 @@ enum Slot : std::uint8_t { kPhase, kReturnValue, kFirstArgument };
 
 // The phases, beside the numbers of the yields, which count from 1.
 constexpr std::int64_t kNotStarted = 0;
-/// Also while it runs, so that an exception ends it.
 constexpr std::int64_t kEnded = -1;
 constexpr std::int64_t kJustReturned = -2;
+/// An exception leaves it so.
+constexpr std::int64_t kRunning = -3;
 
 /// A type with this one leaf, whose references are known to be counted.
 TypeRef wordType(ir::Type leaf) {
@@ -212,12 +213,17 @@ private:
 
     e.b.block = 0;
     phase_ = loadCell(e, state_, layout_, kPhase).leaf();
-    setPhase(e, kEnded);
+    setPhase(e, kRunning);
     route(e, -1, false);
     const auto [isNew, hasEnded] = e.b.branch(isPhase(e, kNotStarted));
     e.b.block = isNew;
     e.b.jump(copy_.blocks[0], loadArguments(e));
     e.b.block = hasEnded;
+    if (coroutine_.isLibrary) {
+      e.check(e.b.negate(isPhase(e, kRunning)), "RuntimeError",
+              "a compiled iterator cannot go on after it has raised an exception");
+    }
+    setPhase(e, kEnded);
     returnNothing(e);
     redefine(fn, definitions_);
     compact(fn);

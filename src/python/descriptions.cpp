@@ -1,5 +1,6 @@
 #include "python/descriptions.h"
 
+#include "infer/coroutines.h"
 #include "infer/texts.h"
 #include "infer/times.h"
 #include "python/elements.h"
@@ -80,8 +81,13 @@ nb::tuple describe(const Type& type) {
     return nb::make_tuple("list", describe(*type.items[0]), type.text,
                           type.access == Access::Frozen);
   case Kind::Struct: return nb::make_tuple("struct", unwrap(type.object), describe(type.items));
-  case Kind::Closure:
-  case Kind::Choice: return nb::make_tuple("function", nameOf(type));
+  case Kind::Choice:
+    if (isGenerator(type)) {
+      const Types parts = {yieldedBy(type), type.items[0]->items[kReturned]};
+      return nb::make_tuple("coroutine", nameOf(type), describe(parts));
+    }
+    [[fallthrough]];
+  case Kind::Closure: return nb::make_tuple("function", nameOf(type));
   case Kind::Coroutine: return nb::make_tuple("coroutine", nameOf(type), describe(type.items));
   case Kind::Cell: return nb::make_tuple("cell");
   case Kind::Cursor: return nb::make_tuple("cursor", type.text);

@@ -335,3 +335,31 @@ def test_operator_module():
         )
 
     check(f, (A, 1), (A, 4))
+
+
+def test_operator_functions_keep_lists():
+    check(lambda x: (operator.concat([x], [2]), functools.reduce(operator.add, [[x]], [0])), (1,))
+
+
+def test_tuple_of_an_expression():
+    check(lambda a: tuple(n + 1 if n else 0 for n in a.shape), (np.ones((2, 0, 3)),))
+    for refused in (lambda t: tuple(n for n in t if n), lambda t: tuple(n for n in (*t, 0.5))):
+        with pytest.raises(TypingError, match="must be known when compiling"):
+            njit(refused)((1, 0))
+
+
+def test_generator_chosen_at_run_time():
+    def f(a, backward):
+        items = (x for x in a[::-1]) if backward else map(float, range(3))
+        several = [iter(a), walk(0, 2)]
+        return next(items), list(items), [sum(each) * 1.0 for each in several]
+
+    check(f, (A, True), (A, False))
+
+
+def test_map_does_not_end_in_silence_after_an_exception():
+    items = njit(lambda a: map(lambda x: 1 / x, a))((0, 1))
+    with pytest.raises(ZeroDivisionError):
+        next(items)
+    with pytest.raises(RuntimeError, match="cannot go on"):
+        next(items)

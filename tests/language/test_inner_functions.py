@@ -60,6 +60,10 @@ def test_capture_of_an_enclosing_python_function():
     check(lambda x: (lambda v: v * factor)(x), (1,))
 
 
+def test_closure_in_numpy():
+    check(lambda a: np.piecewise(a, [a < 0], [lambda x: x * a[1], 0.0]), (np.array([-1.0, 2.0]),))
+
+
 def test_captures_and_defaults():
     def f(a, n):
         position = 1
