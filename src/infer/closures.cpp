@@ -183,6 +183,10 @@ Activation activate(Emitter& e, const Object& function, Specialization& speciali
       .function = function, .code = specialization.code, .specialization = &specialization};
   for (Value& argument : arguments) {
     argument = fromLiteral(e, argument);
+    // That of a generator expression is new, and a loop can only be unrolled from a known position.
+    if (argument.is(Kind::Iterator) && needsUnrolling(*argument.type)) {
+      argument = makeIterator(e, argument.item(0));
+    }
   }
   if (std::ssize(arguments) > specialization.code->parameterCount()) {
     const Value closure = arguments.back();

@@ -148,6 +148,10 @@ void requireRoom(const Type& list, const TypeRef& item) {
   const TypeRef& held = list.items[0];
   if (const auto owner = ownerOf(list)) {
     owner->widen(*list.origin, item);
+    // A function that is passed the list sees more general marks than its maker does.
+    if (!equal(*refreshed(list.origin->item), *held) && haveSameStorage(list.origin->item, held)) {
+      owner->widen(*list.origin, held);
+    }
     if (!equal(*refreshed(list.origin->item), *held)) {
       throw Retype(owner.get());
     }

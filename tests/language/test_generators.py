@@ -253,6 +253,19 @@ def test_inner_generator_and_yielded_closures():
     check(f, (3,))
 
 
+def test_generator_fills_a_captured_list():
+    def f():
+        log = []
+
+        def items():
+            yield 1
+            log.append(9)
+
+        return list(items()), log
+
+    check(f)
+
+
 def test_yields_must_agree():
     def mixed():
         yield 1
@@ -342,6 +355,7 @@ def test_operator_functions_keep_lists():
 
 
 def test_tuple_of_an_expression():
+    check(lambda a: (tuple(len(x) for x in (a, (1, 2))), sum(x for x in ())), (A,))
     check(lambda a: tuple(n + 1 if n else 0 for n in a.shape), (np.ones((2, 0, 3)),))
     for refused in (lambda t: tuple(n for n in t if n), lambda t: tuple(n for n in (*t, 0.5))):
         with pytest.raises(TypingError, match="must be known when compiling"):
