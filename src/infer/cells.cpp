@@ -131,8 +131,9 @@ std::vector<std::int64_t> slotWords(const Types& layout, std::size_t slot) {
 
 Value newCell(Emitter& e, const Types& layout) {
   const std::int64_t words = 1 + std::ssize(makeType(Kind::Tuple, layout)->leaves);
-  const ValueId owner = e.b.emit(Op::Allocate, ir::Type::Ref, {e.b.i64(words * kWordBytes)}, runtime::kZeroedCell,
-                                 builtinError("MemoryError", "no memory for an object"));
+  const ValueId owner =
+      e.b.emit(Op::Allocate, ir::Type::Ref, {e.b.i64(words * kWordBytes)}, runtime::kZeroedCell,
+               builtinError("MemoryError", "no memory for an object"));
   if (const std::int64_t references = countReferences(layout); references > 0) {
     const ValueId data = e.b.convert(Op::Data, owner, ir::Type::Ptr);
     e.b.emit(Op::Runtime, ir::Type::Void, {owner, data, e.b.i64(references)}, 1,

@@ -188,7 +188,8 @@ bool isConvertibleItem(const TypeRef& item, const TypeRef& held) {
     return std::ranges::equal(item->items, held->items, isConvertibleItem);
   }
   // A Python number's type comes from a first use, which gives no leave to cut later values.
-  if (listIn(*held) != nullptr || isFunctionValue(*held) || (held->is(Kind::Scalar) && !held->isWeak())) {
+  if (listIn(*held) != nullptr || isFunctionValue(*held) ||
+      (held->is(Kind::Scalar) && !held->isWeak())) {
     return conversionCost(*item, *held).has_value();
   }
   const TypeRef common = join(held, item);

@@ -154,7 +154,8 @@ bool runsOnClose(const Code& code, int index) {
 }
 
 std::optional<int> lengthOfExpression(const Specialization& specialization,
-                                      const std::vector<PendingYield>& yields, const TypeRef& item) {
+                                      const std::vector<PendingYield>& yields,
+                                      const TypeRef& item) {
   const Code& code = *specialization.code;
   const ir::Graph& graph = code.flow.graph();
   if (code.name != "<genexpr>" || graph.loops().size() != 1) {
@@ -181,8 +182,8 @@ std::optional<int> lengthOfExpression(const Specialization& specialization,
 }
 
 /// Emits the body, and returns the types that it yields and returns.
-Types walkBody(Emitter& e, const Object& function, Specialization& specialization, Coroutine& coroutine, Types least,
-               const TypeRef& declaredItem) {
+Types walkBody(Emitter& e, const Object& function, Specialization& specialization,
+               Coroutine& coroutine, Types least, const TypeRef& declaredItem) {
   Values arguments;
   for (const TypeRef& type : specialization.arguments) {
     arguments.push_back(addParameter(e, 0, type));
@@ -253,7 +254,8 @@ Value close(Emitter& e, const Value& generator) {
 }
 
 Value asTuple(Emitter& e, const Value& generator) {
-  const auto length = generator.is(Kind::Choice) ? std::nullopt : coroutineOf(*generator.type).length;
+  const auto length =
+      generator.is(Kind::Choice) ? std::nullopt : coroutineOf(*generator.type).length;
   if (!length) {
     throw TypingFailure("a tuple's length and types must be known when compiling, so tuple() only "
                         "takes a generator expression that gives one type for each item of a tuple",

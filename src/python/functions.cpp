@@ -53,7 +53,8 @@ std::size_t numberFunction(nb::handle object, nb::handle parameters) {
   const Types types = {typeFrom(parameters)};
   const Overload& overload = *translatingErrors(dispatcher.function, [&] {
     const Overload& compiled = compileOverload(dispatcher, types);
-    if (!compiled.loadedArguments.empty() && !haveSameStorage(compiled.loadedArguments[0], types[0])) {
+    if (!compiled.loadedArguments.empty() &&
+        !haveSameStorage(compiled.loadedArguments[0], types[0])) {
       throw TypingFailure("the function stores in a list what its FunctionType has no room for");
     }
     return &compiled;

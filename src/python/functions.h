@@ -11,7 +11,8 @@ namespace mulga::python {
 PyObject* boxFunction(const infer::Type& type, const runtime::Word* words, Boxing boxing);
 runtime::Word* unboxFunction(const infer::Type& type, PyObject* object, runtime::Word* words);
 
-/// The type for a typed list of these items: a `FunctionType`, if they are functions that declare one.
+/// The type for a typed list of these items: a `FunctionType`, if they are functions that declare
+/// one.
 infer::TypeRef withFunctionValues(const infer::Type& list, nb::handle items);
 /// Calls the function whose number is the first word, with the others, and leaves its result there.
 /// Any thread may do so.

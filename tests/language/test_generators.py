@@ -246,7 +246,7 @@ def test_inner_generator_and_yielded_closures():
             nonlocal seen
             for i in range(n):
                 seen += 1
-                yield lambda: i
+                yield lambda: i  # noqa: B023
 
         return [get() for get in list(getters())], seen
 
@@ -372,7 +372,7 @@ def test_generator_chosen_at_run_time():
 
 
 def test_map_does_not_end_in_silence_after_an_exception():
-    items = njit(lambda a: map(lambda x: 1 / x, a))((0, 1))
+    items = njit(lambda a: map(operator.truediv, (1, 1), a))((0, 1))
     with pytest.raises(ZeroDivisionError):
         next(items)
     with pytest.raises(RuntimeError, match="cannot go on"):

@@ -1,5 +1,7 @@
 """Inner functions, closures, and functions as values."""
 
+# ruff: noqa: B007, B023  (late binding is what is tested)
+
 import numpy as np
 import pytest
 from oracle import check

@@ -1,10 +1,7 @@
 import itertools
 
 import numpy as np
-import pytest
 from oracle import check
-
-from mulga import njit
 
 MOST, LEAST = 2**63 - 1, -(2**63)
 
