@@ -528,8 +528,7 @@ def test_loops_see_changes_through_other_names():
 
 def test_updating_a_field_in_prange_is_no_race():
     @njit(parallel=True)
-    def count(nodes, n):
-        own = Node(0)
+    def count(nodes, own, n):
         for i in prange(n):
             own.value += i
         for i in prange(len(nodes)):
@@ -545,7 +544,7 @@ def test_updating_a_field_in_prange_is_no_race():
     shared, bag = Node(0), Bag(500)
     nodes = [Node(0, shared) for _ in range(500)]
     with pytest.warns(ParallelWarning, match="an object's fields") as caught:
-        assert (count(nodes, 10**5), shared.value) == (sum(range(10**5)), 500)
+        assert (count(nodes, Node(0), 10**5), shared.value) == (sum(range(10**5)), 500)
     assert len(caught) == 2
     number(nodes, bag)
     assert [node.value for node in nodes] == bag.values.tolist() == list(range(500))
