@@ -1,7 +1,9 @@
 #include "python/object_blocks.h"
 
+#include "infer/function_values.h"
 #include "infer/object_blocks.h"
 #include "python/declared.h"
+#include "python/functions.h"
 #include "runtime/foreign_calls.h"
 
 namespace mulga::python {
@@ -53,8 +55,11 @@ runtime::Status interpret(runtime::Context* context, std::int32_t site, Word* wo
   if (context->threadId != 0 && PyGILState_GetThisThreadState() == nullptr) {
     PyThreadState_New(PyInterpreterState_Main());
   }
-  const nb::gil_scoped_acquire gil;
   const ir::Site& numbered = static_cast<const ir::Module*>(context->program)->sites[site];
+  if (dynamic_cast<const infer::NumberedCall*>(numbered.detail.get()) != nullptr) {
+    return callNumbered(*context, words);
+  }
+  const nb::gil_scoped_acquire gil;
   try {
     runBlock(static_cast<const BlockSite&>(*numbered.detail), words);
     return runtime::kOk;
