@@ -371,7 +371,8 @@ def test_functions_in_typed_containers():
     with pytest.raises(ZeroDivisionError) as caught:
         apply_all(functions, 0)
     assert "inverse" in [entry.name for entry in caught.traceback]
-    with pytest.raises(TypingError, match="cannot store"):
+    del caught
+    with pytest.raises(TypeError, match="cannot store"):
         functions.append(njit(lambda x: (x, x)))
 
 
