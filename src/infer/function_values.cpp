@@ -17,7 +17,8 @@ Value numberOf(Emitter& e, const Value& function, const Value& signature) {
     return withChosen(e, function, [&](const Value& one) { return numberOf(e, one, signature); });
   }
   if (!function.is(Kind::Object)) {
-    throw TypingFailure("the closure " + nameOf(*function.type) + " cannot be stored as a FunctionType",
+    throw TypingFailure("the closure " + nameOf(*function.type) +
+                            " cannot be stored as a FunctionType",
                         "use a plain list, or a function that has no captures and no defaults");
   }
   const Object number = e.host.arithmeticFunction("function_values.number_of");
@@ -36,8 +37,9 @@ Value fitted(Emitter& e, const Value& value, const TypeRef& declared) {
 Value callNumbered(Emitter& e, const Value& number, const Value& arguments, const TypeRef& result) {
   e.check(e.b.emit(ir::Op::StackRoom, ir::Type::I1, {}), "RecursionError",
           "maximum recursion depth exceeded: the stack is full");
-  const ir::ValueId call = e.b.emit(ir::Op::Interpret, ir::Type::Void, leavesOf({number, arguments}),
-                                    std::ssize(result->leaves), std::make_shared<NumberedCall>());
+  const ir::ValueId call =
+      e.b.emit(ir::Op::Interpret, ir::Type::Void, leavesOf({number, arguments}),
+               std::ssize(result->leaves), std::make_shared<NumberedCall>());
   Value value{result, {}};
   for (const ir::Type leaf : result->leaves) {
     value.leaves.push_back(e.b.emit(ir::Op::Result, leaf, {call}, std::ssize(value.leaves)));
@@ -50,7 +52,8 @@ bool losesReadOnly(const Type& actual, const Type& declared) {
   for (std::size_t i = 0; i < std::min(actual.items.size(), declared.items.size()); ++i) {
     loses |= losesReadOnly(*actual.items[i], *declared.items[i]);
   }
-  return loses || actual.isSwapped != declared.isSwapped || (!actual.isAligned && declared.isAligned);
+  return loses || actual.isSwapped != declared.isSwapped ||
+         (!actual.isAligned && declared.isAligned);
 }
 
 } // namespace
@@ -61,8 +64,8 @@ bool isFunctionValue(const Type& type) {
 
 bool convertsToFunctionValue(const Type& actual, const Type& declared) {
   return isFunctionValue(declared) &&
-         (isFunction(actual) ||
-          (isFunctionValue(actual) && equal(*actual.items[kSignature], *declared.items[kSignature])));
+         (isFunction(actual) || (isFunctionValue(actual) &&
+                                 equal(*actual.items[kSignature], *declared.items[kSignature])));
 }
 
 TypeRef refineFunctionValue(const TypeRef& actual, const Type& declared) {

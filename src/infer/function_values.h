@@ -1,7 +1,7 @@
 // Functions of a declared signature, which are structs of the class `types.FunctionType`. The first
 // field is a constant tuple type, of the result and the parameters. The second is the function
-// itself where that is known, as for an argument, so that calls stay direct. In a typed container it
-// is the number that the host has given to the function's machine code.
+// itself where that is known, as for an argument, so that calls stay direct. In a typed container
+// it is the number that the host has given to the function's machine code.
 #pragma once
 
 #include "infer/calls.h"

@@ -8,7 +8,8 @@ namespace {
 /// Its position among the function's parameters, or -1.
 int parameterLeaf(const Emitter& e, const Value& value) {
   const ir::Values& params = e.b.fn.params();
-  const auto found = value.type->isIntegral() ? std::ranges::find(params, value.leaf()) : params.end();
+  const auto found =
+      value.type->isIntegral() ? std::ranges::find(params, value.leaf()) : params.end();
   return found != params.end() ? static_cast<int>(found - params.begin()) : -1;
 }
 

@@ -14,8 +14,8 @@ Value fromLiteral(Emitter& e, const Value& value);
 Value requireConstant(Emitter& e, const Value& value);
 /// The position of the argument that the failure wants as a constant, if it does.
 std::optional<std::size_t> wantedArgument(const TypingFailure& failure, const Types& arguments);
-/// Makes a literal of that argument and returns true. Or else has the failure ask this function's own
-/// caller, if that may know the value.
+/// Makes a literal of that argument and returns true. Or else has the failure ask this function's
+/// own caller, if that may know the value.
 bool supplyConstant(Emitter& e, TypingFailure& failure, Values& arguments);
 
 } // namespace mulga::infer

@@ -233,8 +233,7 @@ void destroy(PyObject* self) {
   Py_TYPE(self)->tp_free(self);
 }
 
-const Overload& compileFirstThatTypes(Dispatcher& dispatcher,
-                                      std::span<const infer::Types> choices,
+const Overload& compileFirstThatTypes(Dispatcher& dispatcher, std::span<const infer::Types> choices,
                                       std::span<PyObject* const> arguments) {
   try {
     return compileWithLiterals(dispatcher, choices.front(), arguments);

@@ -6,7 +6,8 @@
 
 namespace mulga::runtime {
 
-/// The `imm` of a cell's `allocate`. It means what 1 does, and lets the passes tell it from an array.
+/// The `imm` of a cell's `allocate`. It means what 1 does, and lets the passes tell it from an
+/// array.
 constexpr std::int64_t kZeroedCell = 2;
 
 } // namespace mulga::runtime
