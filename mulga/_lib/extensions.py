@@ -25,7 +25,6 @@ def resolve_call(
     candidates = overloads.of_function(target)
     is_known = _is_known_without_overloads(target) if candidates else True
     reasons: list[str] = []
-    implementation: Function | None
     # The library's own code must get what it was written for.
     if candidates and not (in_library and is_known and _library_takes(target, call)):
         if implementation := overloads.choose(candidates, call, literals, reasons):
@@ -33,13 +32,14 @@ def resolve_call(
     if not is_known:
         raise _refusal(getattr(target, "__name__", "the function"), call, reasons)
     if isinstance(target, type) and (module := _module_for(target)):
-        implementation = module.constructor(target, call)
-        return implementation
+        constructor: Function | None = module.constructor(target, call)
+        return constructor
     if any(isinstance(t, types.Optional) for t in call.types[: class_members.receivers_of(target)]):
         return None
     for module in dict.fromkeys(filter(None, map(_module_of, call.types))):
-        if implementation := module.function(target, call):
-            return implementation
+        function: Function | None = module.function(target, call)
+        if function is not None:
+            return function
     return class_members.function(target, call)
 
 

@@ -165,8 +165,9 @@ broadcast_shape = Intrinsic("broadcast_shape")
 #:   ("packed", a)                stores it in the next element of a 1-d array
 #:   (how, total)                 combines it into the total, in any order. `how` is "add",
 #:                                "minimum", "maximum", "fmin" or "fmax", or for integers
-#:                                "multiply", "and", "or" or "xor". Only "add" takes complex numbers. It is as
-#:                                accurate as NumPy's sum, and "add_loosely" as BLAS's dot
+#:                                "multiply", "and", "or" or "xor". Only "add" takes complex
+#:                                numbers. It is as accurate as NumPy's sum, and "add_loosely" as
+#:                                BLAS's dot
 #:   ("update", total)            replaces the total, which the kernel got ahead of its inputs
 #:   (how, positions, model)      "argmin" or "argmax" of values of the model's real type. The int64
 #:                                array has length 1 along the last axes, which are searched

@@ -50,7 +50,7 @@ class StringLiteral(Literal):
     _kind = "str"
 
     def __init__(self, value: str) -> None:
-        self.literal_value = value
+        self.literal_value: str = value
         self._key = (value,)
 
     @property
