@@ -27,6 +27,13 @@ class CFunc(Dispatcher):
     def _signature(self) -> Signature:
         return self._declared[0]
 
+    # Numba's private names, which programs use to reach the function and its type.
+    _sig = _signature
+
+    @property
+    def _pyfunc(self) -> Callable[..., Any]:
+        return self.py_func
+
     @property
     def native_name(self) -> str:
         """The symbol of the entry for C, as `inspect_llvm` shows it."""

@@ -192,6 +192,7 @@ class UfuncLoop:
         /,
     ) -> None: ...
 
+def has_object_blocks(dispatcher: Dispatcher, /) -> bool: ...
 def make_ufunc(
     name: str,
     doc: str,

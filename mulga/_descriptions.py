@@ -104,7 +104,7 @@ _BUILDERS: dict[str, Callable[..., Type]] = {
     "undefined": lambda: types.undefined,
     "none": lambda: types.none,
     "str": types.StringLiteral,
-    "text": types.UnicodeType,
+    "text": lambda: types.unicode_type,
     "bytes": types.Bytes,
     "slice": lambda parts: types.SliceType(*map(from_description, parts)),
     "range": types.RangeType,
@@ -126,8 +126,27 @@ def from_description(description: Description) -> Type:
     return _BUILDERS[description[0]](*description[1:])
 
 
+def as_named(t: Any) -> Any:
+    """An equal type without weak marks, so that a user's `t is float64` holds, in its parts too."""
+    if isinstance(t, (types.Literal, types.IntEnumMember)):
+        return t
+    if isinstance(t, types._Scalar):
+        return types._scalar(t._code) if t._weak else t
+    if isinstance(t, types.BaseTuple):
+        return t.from_types(map(as_named, t), getattr(t, "instance_class", None))
+    if isinstance(t, types.Optional):
+        return types.Optional(as_named(t.type))
+    if isinstance(t, types.List):
+        return types._list_of(as_named(t.dtype), t._form, t._is_frozen)
+    if isinstance(t, types._Table):
+        return t._from_fields(tuple(map(as_named, t._fields)))
+    return t
+
+
 def describe(t: Type) -> Description:
     """The description of a type object."""
+    if isinstance(t, types.Omitted):
+        return _core.describe_value(t.value)
     if isinstance(t, types.IntEnumMember):
         return ("int_enum", t.instance_class)
     if isinstance(t, types.BaseNamedTuple):

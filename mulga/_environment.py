@@ -31,6 +31,8 @@ DISABLE_JIT = bool(integer("MULGA_DISABLE_JIT", least=0))
 BOUNDSCHECK = integer("MULGA_BOUNDSCHECK", least=0)
 #: Libraries written for Numba, which lets it pass, have many such entries that no user can mend.
 WARNS_OF_UNKNOWN_LOCALS = True
+#: Whether a dict that compiled code returns is a `typed.Dict`, as under `import numba`.
+RETURNS_TYPED_DICTS = False
 
 if _threads := thread_count("MULGA_NUM_THREADS"):
     _core.set_thread_limit(_threads)

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib
+import operator
 from typing import Any
 
 import numpy as np
@@ -82,9 +83,12 @@ def _array_over(pointer: Any, shape: Any, dtype: Any, order: Any) -> Any:
 
 
 def parts_of(obj: Any) -> Parts | None:
-    """The struct that an object of ctypes or cffi, or an `ExternalFunction`, stands for."""
+    """The struct that an object of ctypes or cffi, or a declared function, stands for."""
     if isinstance(obj, types.ExternalFunction):
         return parts_for(_CFunction(obj.sig), _find_symbol(obj.symbol), obj, obj.symbol)
+    if isinstance(obj, types.WrapperAddressProtocol):
+        address = operator.index(obj.__wrapper_address__())
+        return parts_for(_CFunction(obj.signature()), address, obj, type(obj).__name__)
     if isinstance(obj, _CTYPES._CFuncPtr):
         name = getattr(obj, "__name__", "")
         return parts_for(_CFunction(_signature_of(obj, name)), _value_of(obj), obj, name)

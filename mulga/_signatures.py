@@ -20,6 +20,8 @@ _NAMES: dict[str, Any] = {
     **{name: getattr(types, name) for name in ("List", "Set", "ListType", "DictType", "SetType")},
     **{name: getattr(types, name) for name in ("CharSeq", "UnicodeCharSeq", "string")},
     "unicode_type": types.unicode_type,
+    **{name: getattr(types, name) for name in ("Bytes", "FunctionType", "Omitted")},
+    "None": None,
     "True": True,
     "False": False,
 }
@@ -124,8 +126,10 @@ class _Parser:
             word = self.take()
             self.expect(token)
             return word
-        if token.isdecimal():
+        if token.removeprefix("-").isdecimal():
             return int(token)
+        if token.lstrip("-.")[:1].isdecimal():
+            return float(token)
         name = token.removeprefix("types.")
         if name in _NAMES:
             return _NAMES[name]

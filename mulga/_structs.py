@@ -6,7 +6,7 @@ A handle needs none of this: it holds its struct.
 from collections.abc import Callable
 from typing import Any
 
-from mulga.types import ExternalFunction, _Struct
+from mulga.types import ExternalFunction, WrapperAddressProtocol, _Struct
 
 #: The struct's class and its fields. The object must keep alive any field that is an array.
 Parts = tuple[type[_Struct], tuple[Any, ...]]
@@ -28,7 +28,8 @@ def recognize(recognizer: Recognizer) -> Recognizer:
 def _recognize_foreign(obj: object) -> Parts | None:
     # `import mulga` doesn't wait for the module that knows these.
     homes = {cls.__module__ for cls in type(obj).__mro__}
-    if homes.isdisjoint(("_ctypes", "_cffi_backend")) and not isinstance(obj, ExternalFunction):
+    is_declared = isinstance(obj, (ExternalFunction, WrapperAddressProtocol))
+    if homes.isdisjoint(("_ctypes", "_cffi_backend")) and not is_declared:
         return None
     from mulga._foreign import parts_of
 

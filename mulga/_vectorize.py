@@ -22,6 +22,7 @@ def vectorize(ftylist_or_function: Any = (), **options: Any) -> Any:
     Options, beside those of `jit`:
         target: "cpu", "parallel" to use several threads, or "cuda" to run on a GPU.
         identity: the number that a reduction starts from, or "reorderable".
+        forceobj: True to have the interpreter run the function.
     """
     from mulga._ufuncs.elementwise import DUFunc
 

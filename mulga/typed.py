@@ -13,9 +13,9 @@ from typing import Any, Self
 import numpy as np
 
 from mulga import _core, _environment, types
-from mulga._descriptions import describe
+from mulga._descriptions import as_named, describe
 from mulga._signatures import parse_type
-from mulga._typeof import typeof
+from mulga._typeof import exact_type, typeof
 
 __all__ = ["Dict", "List", "Set"]
 
@@ -36,6 +36,11 @@ class _Container:
 
     @property
     def _type(self) -> Any:
+        return exact_type(self)
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        """Programs written for Numba read it."""
         return typeof(self)
 
     def __repr__(self) -> str:
@@ -113,7 +118,7 @@ class List(_Container, _core.SharedList, abc.MutableSequence[Any]):
     @property
     def _dtype(self) -> types.Type:
         """The type of the items. Programs written for Numba read it."""
-        item_type: types.Type = self._type.dtype
+        item_type: types.Type = as_named(self._type.dtype)
         return item_type
 
     def __str__(self) -> str:

@@ -86,6 +86,7 @@ class _Finder:
 
             apply_variables()
             _environment.WARNS_OF_UNKNOWN_LOCALS = False
+            _environment.RETURNS_TYPED_DICTS = True
         elif name in paths.SAME_AS:
             sys.modules[name] = importlib.import_module(paths.SAME_AS[name])
 

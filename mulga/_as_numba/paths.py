@@ -1,6 +1,7 @@
 """Where each of Numba's modules finds its names in Mulga."""
 
 _STAND_INS = "mulga._as_numba.stand_ins"
+_UTILITIES = "mulga._as_numba.utilities"
 _UNOFFERED = "mulga._as_numba.unoffered"
 _TYPE_MODULES = "abstract common containers function_type functions iterators misc npytypes scalars"
 
@@ -34,6 +35,7 @@ SOURCES = {
     "numba.misc": "",
     "numba.misc.special": "mulga",
     "numba.np": "",
+    "numba.np.extensions": "",
     "numba.np.linalg": "",
     "numba.np.numpy_support": "mulga",
     "numba.np.ufunc": "mulga",
@@ -79,6 +81,8 @@ RENAMED = {
     "numba.core.dispatcher.Dispatcher": "mulga._dispatcher.Dispatcher",
     "numba.core.extending.intrinsic": f"{_UNOFFERED}.intrinsic",
     "numba.core.registry.CPUDispatcher": "mulga._dispatcher.Dispatcher",
+    "numba.core.sigutils.normalize_signature": "mulga._signatures.parse_signature",
+    "numba.core.types.LiteralStrKeyDict": "mulga.types._LiteralDict",
     "numba.core.typing.Signature": "mulga.types.Signature",
     "numba.core.typing.signature": f"{_STAND_INS}.signature",
     "numba.core.typing.templates.Signature": "mulga.types.Signature",
@@ -86,6 +90,9 @@ RENAMED = {
     "numba.core.typing.typeof.typeof": "mulga.typeof",
     "numba.core.withcontexts.objmode_context": "mulga.objmode",
     "numba.core.withcontexts.parallel_chunksize": "mulga.parallel_chunksize",
+    "numba.cpython.unsafe.numbers.leading_zeros": f"{_UTILITIES}.leading_zeros",
+    "numba.cpython.unsafe.numbers.trailing_zeros": f"{_UTILITIES}.trailing_zeros",
+    "numba.cpython.unsafe.tuple.tuple_setitem": f"{_UTILITIES}.tuple_setitem",
     "numba.cuda.is_available": f"{_STAND_INS}.is_cuda_available",
     "numba.cuda.cudadrv.devicearray.DeviceNDArray": "mulga.cuda.DeviceArray",
     "numba.cuda.cudadrv.devicearray.DeviceNDArrayBase": "mulga.cuda.DeviceArray",
@@ -96,14 +103,22 @@ RENAMED = {
     "numba.cuda.cudadrv.driver.Stream": "mulga.cuda._streams.Stream",
     "numba.cuda.cudadrv.driver._raise_driver_not_found": f"{_STAND_INS}.raise_driver_not_found",
     "numba.cuda.dispatcher.CUDADispatcher": "mulga.cuda._kernel.Kernel",
+    "numba.experimental.jitclass.base.JitClassType": "mulga.experimental._jitclass._CompiledClass",
+    "numba.np.extensions.cross2d": f"{_UTILITIES}.cross2d",
     "numba.np.linalg._LAPACK": "mulga._lib.lapack_calls._LAPACK",
     "numba.np.numpy_support.as_dtype": f"{_STAND_INS}.as_dtype",
     "numba.np.numpy_support.is_nonelike": f"{_STAND_INS}.is_nonelike",
     "numba.np.numpy_support.numpy_version": f"{_STAND_INS}.numpy_version",
+    "numba.np.numpy_support.type_can_asarray": f"{_STAND_INS}.type_can_asarray",
+    "numba.np.numpy_support.type_is_scalar": f"{_STAND_INS}.type_is_scalar",
+    "numba.np.ufunc.GUVectorize": "mulga._ufuncs.general.GUFunc",
+    "numba.np.ufunc.Vectorize": "mulga._ufuncs.elementwise.DUFunc",
     "numba.np.ufunc.dufunc.DUFunc": "mulga._ufuncs.elementwise.DUFunc",
     "numba.np.ufunc.gufunc.GUFunc": "mulga._ufuncs.general.GUFunc",
+    "numba.np.ufunc.parallel._get_thread_id": "mulga.get_thread_id",
     "numba.np.ufunc.parallel.threading_layer": f"{_STAND_INS}.threading_layer",
     "numba.np.ufunc.threading_layer": f"{_STAND_INS}.threading_layer",
+    "numba.np.unsafe.ndarray.to_fixed_tuple": f"{_UTILITIES}.to_fixed_tuple",
     "numba.stencils.stencil.StencilFunc": "mulga._ufuncs.stencil.StencilFunc",
 }
 
@@ -130,8 +145,9 @@ _UNOFFERED_PACKAGES = (
 # Libraries probe these two modules to tell Numba's releases apart, so they have only these.
 _UNOFFERED_AT_TOP = "gdb gdb_breakpoint gdb_init"
 _UNOFFERED_TYPES = (
-    "BaseFunction BoundFunction Dummy ExternalFunction MemInfoPointer Object Pair PyObject "
-    "SimpleIterableType SimpleIteratorType StructRef VarArg ffi_forced_object pyobject"
+    "BaseFunction BoundFunction Dummy ExternalFunction LiteralList MemInfoPointer Object Pair "
+    "PyObject SimpleIterableType SimpleIteratorType SliceLiteral StarArgTuple StarArgUniTuple "
+    "StructRef UnionType VarArg ffi_forced_object pyobject"
 )
 
 

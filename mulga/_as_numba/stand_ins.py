@@ -55,6 +55,15 @@ def is_nonelike(ty: object) -> bool:
     return ty is None or isinstance(ty, types.NoneType)
 
 
+def type_is_scalar(ty: object) -> bool:
+    return isinstance(ty, (types.Number, types.Boolean, types._Time))
+
+
+def type_can_asarray(ty: object) -> bool:
+    is_sequence = isinstance(ty, (types.Array, types.Sequence, types.BaseTuple))
+    return is_sequence or type_is_scalar(ty) or isinstance(ty, types.StringLiteral)
+
+
 def is_cuda_available() -> bool:
     """Numba's simulator counts as a device, so that tests of kernels run under it."""
     from mulga import cuda

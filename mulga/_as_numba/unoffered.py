@@ -49,9 +49,13 @@ class _Placeholder(type):
     """A class, so that it can be a base, an annotation and the second argument of isinstance."""
 
     def __getattr__(cls, name: str) -> Any:
-        if name.startswith("__"):
+        # The compiler takes a class that has a `_blueprint` for a compiled one.
+        if name.startswith("__") or name == "_blueprint":
             raise AttributeError(name)
         return placeholder(f"{cls.__qualname__}.{name}")
+
+    def _choose_in_compiled_code(cls, method: str) -> NoReturn:
+        raise UnsupportedError(_explanation(cls.__qualname__))
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         path = cls.__qualname__

@@ -54,6 +54,7 @@ FUNCTIONS = {
     },
     "heapq": {"heaps": "*"},
     "bisect": {"heaps": "*"},
+    "mulga._typeof": {"reflection": "typeof"},
     "mulga.typed": {"typed_containers": "*"},
     "mulga.types": {
         "typed_containers": "ListType DictType SetType List Set Tuple UniTuple Optional Array"

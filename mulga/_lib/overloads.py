@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from mulga import _core, types
 from mulga._decorators import jit
+from mulga._descriptions import as_named
 from mulga._options import settings_for
 from mulga.errors import TypingError
 from mulga.types import Type
@@ -74,7 +75,8 @@ class Overload:
     def choose(self, call: Call) -> Function | None:
         if call not in self._answers:
             self._check_arguments(call)
-            answer = self._chooser(*call.args, **call.kwargs)
+            shown = call._replace(types=tuple(map(as_named, call.types)))
+            answer = self._chooser(*shown.args, **shown.kwargs)
             self._answers.setdefault(call, None if answer is None else self._prepare(answer))
         return self._answers[call]
 

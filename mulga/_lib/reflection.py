@@ -1,13 +1,15 @@
-"""getattr and hasattr, for names that are known while typing."""
+"""typeof, and getattr and hasattr for names that are known while typing."""
 
 from typing import Any
 
 from mulga import types
+from mulga._descriptions import as_named
 from mulga._lib import registry
 from mulga._lib.intrinsics import attribute
 from mulga._lib.introspection import _class_of
 from mulga._lib.kinds import special_family
 from mulga._lib.registry import implements_method, overload
+from mulga._typeof import typeof
 from mulga.errors import TypingError
 
 
@@ -32,6 +34,12 @@ def _is_readable(t: types.Type, name: str) -> bool:
         return registry.resolve_attribute(t, name) is not None
     except TypingError:
         return False
+
+
+@overload(typeof)
+def choose_typeof(val: Any) -> Any:
+    found = as_named(types.unliteral(val))
+    return lambda val: found
 
 
 @overload(hasattr)

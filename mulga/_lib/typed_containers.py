@@ -37,6 +37,8 @@ def _container_type(cls: Any, *given: Any) -> Any:
     parts = []
     for t in given:
         value = t.dtype if isinstance(t, types.DType) else getattr(t, "_value", None)
+        if isinstance(t, (types.ListType, types.DictType)):
+            value = t  # As in Numba, a container stands for its own type.
         if value is None:
             raise TypingError(f"expected a type such as float64, not a value of type {t}")
         parts.append(value)

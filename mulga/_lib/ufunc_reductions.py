@@ -102,8 +102,6 @@ def reduce_of(ufunc: Any) -> Any:
         if length(axes) > 1 and not evaluate(_is_reorderable, ufunc):
             raise ValueError("this reduction is not reorderable, so it takes at most one axis")
         start = _start(ufunc, total, initial)
-        if start is None and length(axes) > 1 and not evaluate(_is_extreme, ufunc):
-            refuse("initial=None is not supported along several axes")
         if start is None and where is not None:
             raise ValueError("a reduction without an identity needs initial beside where")
         keeps = constant_flag(keepdims, "keepdims")
@@ -114,7 +112,8 @@ def reduce_of(ufunc: Any) -> Any:
         elif where is None and initial is ... and evaluate(_has_function, ufunc, type_of(a), total):
             result = _by_function(ufunc, a, axes, total, keeps)
         elif start is None:
-            totals = strictly(_reduce_from_first, step, total, a, axes)
+            reducer = _reduce_from_first if evaluate(_is_extreme, ufunc) else _reduce_in_turn
+            totals = strictly(reducer, step, total, a, axes)
             kept = removed(a.shape, axes)
             result = totals if keeps else make_view(totals, 0, kept, (), _order_for(a))
         else:
@@ -192,6 +191,12 @@ def _reduce_from_first(step: Any, total: Any, a: Any, axes: Any) -> Any:
         rest = a if length(axes) > 1 else section(a, axes[0], 1, a.shape[axes[0]] - 1)
         sweep(step, rest.shape, (("update", totals),), rest)
     return totals
+
+
+def _reduce_in_turn(step: Any, total: Any, a: Any, axes: Any) -> Any:
+    """The same for a step that must meet each element once."""
+    totals = _reduce_from_first(step, total, a, axes[:1])
+    return _reduce_in_turn(step, total, totals, axes[1:]) if length(axes) > 1 else totals
 
 
 def _is_empty_along(shape: Any, axes: Any) -> Any:

@@ -58,3 +58,29 @@ def _items(arrays: Any, i: Any) -> Any:
     # Halving keeps the recursion shallow.
     half = length(arrays) // 2
     return (arrays[0][i],) if half == 0 else _items(arrays[:half], i) + _items(arrays[half:], i)
+
+
+def on_copies(body: Any, written: tuple[bool, ...]) -> Any:
+    """Gives a ufunc's or a gufunc's loop one row at a time, in memory that may outlive the call."""
+
+    def run(arrays: Any) -> None:
+        for i in range(length(arrays[0])):
+            copies = _copied_rows(arrays, i)
+            body(copies)
+            _store_rows(arrays, copies, written, i)
+
+    return run
+
+
+def _copied_rows(arrays: Any, i: Any) -> Any:
+    if length(arrays) == 0:
+        return ()
+    return (arrays[0][i : i + 1].copy(),) + _copied_rows(arrays[1:], i)
+
+
+def _store_rows(arrays: Any, copies: Any, written: Any, i: Any) -> None:
+    if length(arrays) == 0:
+        return
+    if written[0]:
+        arrays[0][i : i + 1] = copies[0]
+    _store_rows(arrays[1:], copies[1:], written[1:], i)

@@ -44,10 +44,14 @@ class Ufunc(_core.UfuncRouter):
         function = require_function(getattr(function, "py_func", function))
         functools.update_wrapper(self, function)
         self.py_func: Any = function
+        options = {**options.pop("targetoptions", {}), **options}
         self.targetoptions = dict(options)
+        self._is_interpreted = bool(options.pop("forceobj", False))
         self._target = options.pop("target", "cpu")
         if self._target not in _TARGETS:
             raise ValueError(f"the option target must be one of {_TARGETS}, not {self._target!r}")
+        if self._is_interpreted and (self._target == "cuda" or options.get("nopython")):
+            raise ValueError("the option forceobj rules out nopython and the target 'cuda'")
         if not (isinstance(identity, (numbers.Number, np.bool_)) or identity in _NO_IDENTITY):
             raise ValueError(f"identity must be a number, 'reorderable' or None, not {identity!r}")
         self._identity = identity
@@ -148,7 +152,12 @@ class Ufunc(_core.UfuncRouter):
 
     def _typed(self, parameters: tuple[Type, ...], result: Type | None) -> tuple[Dispatcher, Type]:
         """The function, typed for the signature, and the type of its result."""
-        function = Dispatcher(self.py_func, self._settings)
+        body = self.py_func
+        if self._is_interpreted:
+            from mulga._ufuncs.interpreted import caller_of
+
+            body = caller_of(body, len(parameters), types.none if self.signature else result)
+        function = Dispatcher(body, self._settings)
         function._declare(types.Signature(result, parameters), is_being_decorated=True)
         found = (each[1] for each in _core.specializations(function))
         return function, result or from_description(next(found))

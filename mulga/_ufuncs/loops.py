@@ -70,9 +70,21 @@ class Loop(_core.UfuncLoop):
             )
             for element, operand, letter in zip(self._kernel.elements, self._operands, letters)
         ]
-        dispatcher = Dispatcher(self._body_for(variant), self._settings)
-        _core.precompile(dispatcher, (describe(types.Tuple(arrays)),))
+        body = self._body_for(variant)
+        dispatcher = self._compile(body, arrays)
+        # The interpreter could keep a view of an operand, whose memory NumPy only lends to a loop.
+        gets_views = self._is_general or not self._kernel.is_numeric
+        if gets_views and _core.has_object_blocks(dispatcher):
+            from mulga._lib.user_ufuncs import on_copies
+
+            written = tuple(operand.is_written for operand in self._operands)
+            dispatcher = self._compile(on_copies(body, written), arrays)
         self.compiled.append(dispatcher)
+        return dispatcher
+
+    def _compile(self, body: Callable[..., None], arrays: list[types.Array]) -> Dispatcher:
+        dispatcher = Dispatcher(body, self._settings)
+        _core.precompile(dispatcher, (describe(types.Tuple(arrays)),))
         return dispatcher
 
 

@@ -149,10 +149,10 @@ class Draft(_BaseLayout):
 
 def infer_fields(blueprint: "Blueprint", call: Call) -> dict[str, Type]:
     """The types of the fields that are not declared, when `__init__` gets these arguments."""
-    from mulga._typeof import typeof
+    from mulga._typeof import exact_type
 
     undeclared = blueprint.defaults.keys() - blueprint.declared.keys()
-    inferred = {name: _generalized(typeof(blueprint.defaults[name])) for name in undeclared}
+    inferred = {name: _generalized(exact_type(blueprint.defaults[name])) for name in undeclared}
     for _ in range(_MOST_ROUNDS if blueprint.initializer else 0):
         draft = Draft(blueprint, dict(inferred))
         _type_initializer(draft, call)

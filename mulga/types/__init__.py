@@ -71,6 +71,7 @@ from mulga.types.pointers import (
     CPointer,
     ExternalFunction,
     RawPointer,
+    WrapperAddressProtocol,
     _CFunction,
     _Pointer,
     voidptr,

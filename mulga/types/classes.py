@@ -16,6 +16,12 @@ class ClassInstanceType(_Struct):
     instance_class: ClassVar[Any]
     _layout: ClassVar[Any]
 
+    @classmethod
+    def _from_fields(cls, fields: tuple[Type, ...]) -> _Struct:
+        # One object for each type, since choosers compare with `is`.
+        known: _Struct | None = getattr(cls._layout, "instance_type", None)
+        return known or super()._from_fields(fields)
+
     @property
     def name(self) -> str:
         return str(self._layout.name)

@@ -147,7 +147,7 @@ class EllipsisType(Opaque):
 
 
 class Omitted(Type):
-    """Numba's type for an argument that was left out. Here one has the type of its default."""
+    """In a signature, an argument that is left out. It stands for the type of its default."""
 
     def __init__(self, value: object) -> None:
         self.value = value

@@ -1,7 +1,7 @@
 """Arrays, records, dtypes and generators."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,11 @@ class UnicodeCharSeq(_Bytes):
     def __init__(self, count: int) -> None:
         super().__init__(np.dtype(f"U{count}"))
         self.count = count
+
+
+class _Field(NamedTuple):
+    type: Type
+    offset: int
 
 
 class Record(_Bytes):
@@ -79,6 +84,11 @@ class Record(_Bytes):
     @property
     def members(self) -> list[tuple[str, Type]]:
         return [(name, self.typeof(name)) for name in self.dtype.names]
+
+    @property
+    def fields(self) -> dict[str, "_Field"]:
+        """Each field's `type` and `offset`, by its name."""
+        return {name: _Field(t, self.offset(name)) for name, t in self.members}
 
     def typeof(self, key: str) -> Type:
         """The type of a field."""

@@ -1,5 +1,6 @@
 """The types of C's pointers and functions."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 from mulga.types.abstract import Callable, Signature, Type
@@ -112,3 +113,15 @@ class ExternalFunction(Type):
 
 
 voidptr = RawPointer()
+
+
+class WrapperAddressProtocol(ABC):
+    """The base of objects that compiled code calls as C functions."""
+
+    @abstractmethod
+    def __wrapper_address__(self) -> int:
+        """The function's address, which must stay valid while the object lives."""
+
+    @abstractmethod
+    def signature(self) -> Signature:
+        """The types of its result and parameters."""

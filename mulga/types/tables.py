@@ -136,6 +136,11 @@ class _LiteralDict(_Struct, Container):
         pairs = (f"{key.literal_value!r}: {value}" for key, value in zip(*self._key, strict=True))
         return f"{{{', '.join(pairs)}}}"
 
+    @property
+    def literal_value(self) -> dict[Type, Type]:
+        """The type of each value, by the literal type of its key."""
+        return dict(zip(*self._key, strict=True))
+
     @classmethod
     def _box(cls, *fields: Any) -> Any:
         return dict(zip(*fields, strict=True))

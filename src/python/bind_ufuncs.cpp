@@ -1,4 +1,5 @@
 // Makes `np.ufunc` objects over compiled loops, and the base class of the objects that wrap them.
+#include "infer/object_blocks.h"
 #include "python/bindings.h"
 #include "python/ufunc_loop.h"
 
@@ -208,6 +209,13 @@ void initializeLoop(UfuncLoop* loop, const std::vector<DescribedOperand>& descri
   new (loop) UfuncLoop(std::move(operands), isGeneral, isParallel);
 }
 
+bool hasObjectBlocks(nb::handle dispatcher) {
+  const ir::Module& program = requireDispatcher(dispatcher).overloads.at(0)->program;
+  return std::ranges::any_of(program.sites, [](const ir::Site& site) {
+    return dynamic_cast<const infer::BlockSite*>(site.detail.get()) != nullptr;
+  });
+}
+
 } // namespace
 
 void bindUfuncFunctions(nb::module_& module) {
@@ -215,6 +223,7 @@ void bindUfuncFunctions(nb::module_& module) {
   prepareUfuncLoops();
   module.attr("UfuncRouter") = makeRouterType();
   nb::class_<UfuncLoop>(module, "UfuncLoop").def("__init__", initializeLoop);
+  module.def("has_object_blocks", hasObjectBlocks);
   module.def("make_ufunc", makeUfunc, arg(), arg(), arg(), arg(), arg().none(), arg().none(), arg(),
              arg(), arg());
 }

@@ -4,6 +4,7 @@
 #include "infer/containers.h"
 #include "infer/emitter.h"
 #include "infer/gpu_print.h"
+#include "infer/lists.h"
 #include "infer/promotion.h"
 #include "ir/sweep.h"
 #include "passes/choose_target.h"
@@ -15,6 +16,7 @@
 #include "python/gpu_program.h"
 #include "python/host.h"
 #include "python/offload.h"
+#include "python/shared_methods.h"
 
 #include <algorithm>
 
@@ -149,6 +151,33 @@ void keepSharedConstants(const Overload& overload) {
   }
 }
 
+/// The type in which each dict is a `typed.Dict`, if that changes nothing that it holds.
+infer::TypeRef withTypedDicts(const infer::TypeRef& type) {
+  using infer::Kind;
+  if (infer::isTable(*type)) {
+    const infer::Type& entries = *infer::listIn(*type);
+    const infer::TypeRef& entry = entries.items[0];
+    const bool canBeShared = infer::hasValues(entries) && infer::hasItemType(entries) &&
+                             entry->leaves.size() + 2 <= Words().size() &&
+                             equal(*infer::asShared(entry), *entry);
+    return canBeShared ? infer::asShared(type) : type;
+  }
+  if (!type->is(Kind::Tuple) && !type->is(Kind::Optional) && !type->is(Kind::List)) {
+    return type;
+  }
+  infer::Type changed = *type;
+  std::ranges::transform(changed.items, changed.items.begin(), withTypedDicts);
+  return infer::makeType(std::move(changed));
+}
+
+/// A program that was written for Numba counts on passing a returned dict back at no cost.
+infer::TypeRef asReturned(const infer::TypeRef& result) {
+  const bool isTyped =
+      holdsContainers(*result) &&
+      nb::cast<bool>(packageAttribute("mulga._environment", "RETURNS_TYPED_DICTS"));
+  return isTyped ? withTypedDicts(result) : result;
+}
+
 void makeCode(const Dispatcher& dispatcher, Overload& overload) {
   // No guard object: taking the GIL back may end a daemon thread by unwinding.
   PyThreadState* thread = PyEval_SaveThread();
@@ -256,7 +285,7 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
   emitWarnings(program.module);
   auto overload = std::make_unique<Overload>();
   overload->arguments = arguments;
-  overload->result = program.result;
+  overload->result = asReturned(program.result);
   overload->returnsReferences = std::ranges::count(program.result->leaves, ir::Type::Ref) > 0;
   overload->returnsLists = holdsContainers(*program.result);
   if (holdsContainers(*infer::makeType(infer::Kind::Tuple, arguments))) {
