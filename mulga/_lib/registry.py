@@ -171,7 +171,7 @@ def _narrowed(
     # To an operator or a builtin, "m8" is a string like any other, and no dtype.
     is_python = getattr(target, "__module__", None) in ("builtins", "_operator")
     families = {special_family(t) for t in operands if not (is_python and is_text(t))}
-    if _makes_text_array(target, operands):
+    if "time" not in families and _makes_text_array(target, operands):
         families.add("record")
     # What is done to a list only moves its items, or compares them by their own operators.
     is_on_list = any(map(is_list, operands)) and name in LIST_OPERATIONS.split()

@@ -1,5 +1,6 @@
 """The arguments of one launch: NumPy's are copied to the device and back, and others' are lent."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.lib.array_utils import byte_bounds
 from mulga import _core
 from mulga.cuda import _copies, _importing, _views
 from mulga.cuda._arrays import DeviceArray, DeviceRecord, record_as_array
+from mulga.cuda._device import is_gpu
 from mulga.cuda._host_memory import MappedArray
 from mulga.cuda._streams import order_streams
 from mulga.cuda._views import Array, View
@@ -50,12 +52,26 @@ class _Host:
         self.array = array
         self.copies_in = False
         self.copies_out = False
+        self.is_in_place = False
+
+    @property
+    def takes_changes(self) -> bool:
+        return self.copies_out and self.array.flags.writeable
 
     def upload_alone(self, stream: int) -> None:
         """It overlaps no other argument, and so can be made contiguous."""
+        if self._serves_in_place():
+            self.placed = self.array.view(View)
+            self.is_in_place = True
+            return
         self.placed = _views.allocate_like(self.array)
         if self.copies_in:
             _copies.upload(self.placed, self.array, stream)
+
+    def _serves_in_place(self) -> bool:
+        """The CPU device can use the array itself, if its copy would have the same type."""
+        flags = self.array.flags
+        return self.copies_out and flags.forc and flags.aligned and not is_gpu()
 
 
 def _upload_together(hosts: list[_Host], stream: int) -> None:
@@ -73,6 +89,18 @@ def _upload_together(hosts: list[_Host], stream: int) -> None:
         )
     _copies.upload(memory, staged, stream)
     _core.current_device().synchronize_stream(stream)
+
+
+@contextlib.contextmanager
+def _undone_on_error(arrays: list[Array]) -> Iterator[None]:
+    """A launch that fails leaves NumPy's arrays as they were, on either device."""
+    originals = [array.copy(order="K") for array in arrays]
+    try:
+        yield
+    except BaseException:
+        for array, original in zip(arrays, originals):
+            array[...] = original
+        raise
 
 
 class _Slot:
@@ -100,19 +128,22 @@ class Arguments:
         self.placed: tuple[Any, ...] = self._fill(found)
 
     def launch(self, dispatcher: _core.Dispatcher, shape: _core.LaunchShape) -> None:
-        self.run(lambda: _core.launch_placed(dispatcher, shape, self.placed))
+        written = _core.written_arguments(dispatcher, self.placed)
+        self.run(lambda: _core.launch_placed(dispatcher, shape, self.placed), written)
 
-    def run(self, start: Callable[[], Sequence[object]]) -> None:
-        """`start` launches a kernel, and returns the placed arguments that it may write to."""
+    def run(self, start: Callable[[], None], written: Sequence[object]) -> None:
+        """`start` launches a kernel, which may write to the placed arguments in `written`."""
         if self._hosts:
             note_host_copy()
-        written = start()
+        origins = {self._origins.get(id(item)) for item in _flatten(tuple(written))}
+        changed = [host for host in self._hosts.values() if host in origins and host.takes_changes]
+        with _undone_on_error([host.array for host in changed if host.is_in_place]):
+            start()
         # A lender may use or reuse its memory as soon as its own stream allows.
         for lender in self._lenders:
             order_streams(self._stream, lender)
-        changed = {self._origins.get(id(item)) for item in _flatten(tuple(written))}
-        for host in self._hosts.values():
-            if host in changed and host.copies_out and host.array.flags.writeable:
+        for host in changed:
+            if not host.is_in_place:
                 _copies.download(host.array, host.placed, self._stream)
         if self._hosts and self._stream:
             _core.current_device().synchronize_stream(self._stream)

@@ -129,11 +129,8 @@ class RawKernel:
             except (TypeError, OverflowError) as error:
                 raise type(error)(f"argument {position} of {self.name}: {error}") from None
 
-        def start() -> Sequence[object]:
-            function.launch(shape, packed)
-            return arguments.placed  # any array may have been written
-
-        arguments.run(start)
+        # Any array may be written.
+        arguments.run(lambda: function.launch(shape, packed), arguments.placed)
 
 
 def _parameters(ptx: str, symbol: str) -> list[_Parameter]:

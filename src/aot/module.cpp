@@ -112,7 +112,7 @@ void start(nb::handle module) {
 NB_MODULE(mulga_template_0123456789_0123456789_0123456789_0123456789_0123456789_0123456789, module) {
   // clang-format on
   try {
-    mulga::aot::start(module);
+    mulga::aot::start(module.ptr());
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_ImportError)) {
       throw;

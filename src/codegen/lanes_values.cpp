@@ -52,6 +52,7 @@ llvm::Value* LaneLowering::lanes(ir::ValueId id) {
   const bool isAddress = start->getType()->isPointerTy();
   llvm::Type* type = isAddress ? b_.getInt64Ty() : start->getType();
   std::vector<llvm::Constant*> steps;
+  steps.reserve(kLanes);
   for (int number = 0; number < kLanes; ++number) {
     steps.push_back(llvm::ConstantInt::getSigned(type, number * *shape.step, true));
   }

@@ -16,7 +16,7 @@ using Args = const Values&;
 
 constinit ExtensionHooks hooks{};
 
-const TypeRef& contentOf(const TypeRef& type) {
+TypeRef contentOf(const TypeRef& type) {
   return type->is(Kind::Optional) ? type->items[0] : type;
 }
 

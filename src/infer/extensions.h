@@ -35,7 +35,7 @@ struct ExtensionHooks {
   Object (*resolve)(const ExtendedCall& call);
   Equality (*equalityOf)(const Type& type);
 };
-void setExtensionHooks(ExtensionHooks hooks);
+void setExtensionHooks(ExtensionHooks given);
 
 // Each of these is empty if the operation is left to the compiler and its library.
 

@@ -80,12 +80,16 @@ struct Call {
   const Overload* overload = nullptr;
 };
 
-nb::list launchPlaced(nb::handle object, const WrittenShape& written, const nb::tuple& arguments) {
+void launchPlaced(nb::handle object, const WrittenShape& written, const nb::tuple& arguments) {
   Dispatcher& dispatcher = requireDispatcher(object);
   const Call call(dispatcher, arguments);
   if (!tryLaunch(dispatcher, *call.overload, written.shape, call.bound.data())) {
     throw nb::type_error("the kernel cannot take these arguments");
   }
+}
+
+nb::list writtenArguments(nb::handle object, const nb::tuple& arguments) {
+  const Call call(requireDispatcher(object), arguments);
   nb::list changed;
   for (std::size_t i = 0; i < call.bound.size(); ++i) {
     if (call.overload->writesArgument[i]) {
@@ -236,6 +240,7 @@ void bindCudaLaunchFunctions(nb::module_& module) {
   module.def("configure_kernel", configureKernel);
   module.def("launch", launch);
   module.def("launch_placed", launchPlaced);
+  module.def("written_arguments", writtenArguments);
   bindLoadedKernel(module);
   nb::class_<cuda::DriverFunction>(module, "RawFunction")
       .def("__init__", loadRawFunction)

@@ -1,5 +1,6 @@
 // Hands the inner loops of ufuncs to the runtime.
 #include "python/bindings.h"
+#include "python/thread_states.h"
 #include "python/ufunc_loop.h"
 #include "runtime/foreign_loops.h"
 #include "runtime/small_products.h"
@@ -16,15 +17,6 @@ namespace {
 constinit thread_local PyObject* loopError = nullptr;
 /// The same for the threads of the pool, whose errors are raised by another. The GIL guards it.
 constinit PyObject* workerError = nullptr;
-constinit thread_local bool isWorker = false;
-
-/// A loop would make a state for a thread that has none, and its exception would go with that.
-void keepThreadState() {
-  if (PyGILState_GetThisThreadState() == nullptr && Py_IsInitialized() != 0) {
-    PyThreadState_New(PyInterpreterState_Main());
-    isWorker = true;
-  }
-}
 
 /// Runs with or without the GIL, and takes it only if there is an exception.
 bool takeLoopError() {
@@ -32,7 +24,7 @@ bool takeLoopError() {
   if (raised) {
     const nb::gil_scoped_acquire gil;
     const nb::python_error error;
-    PyObject*& slot = isWorker ? workerError : loopError;
+    PyObject*& slot = isForeignThread() ? workerError : loopError;
     Py_XSETREF(slot, error.value().inc_ref().ptr());
   }
   return raised;

@@ -1,4 +1,5 @@
 #include "python/object_blocks.h"
+#include "python/thread_states.h"
 
 #include "infer/function_values.h"
 #include "infer/object_blocks.h"
@@ -52,8 +53,8 @@ void runBlock(const BlockSite& site, Word* words) {
 
 runtime::Status interpret(runtime::Context* context, std::int32_t site, Word* words) {
   // Or else each crossing would make and destroy one. The pool's threads never end.
-  if (context->threadId != 0 && PyGILState_GetThisThreadState() == nullptr) {
-    PyThreadState_New(PyInterpreterState_Main());
+  if (context->threadId != 0) {
+    keepThreadState();
   }
   const ir::Site& numbered = static_cast<const ir::Module*>(context->program)->sites[site];
   if (dynamic_cast<const infer::NumberedCall*>(numbered.detail.get()) != nullptr) {

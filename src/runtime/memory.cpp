@@ -130,9 +130,20 @@ std::size_t sizeClassOf(std::size_t bytes) {
   return (bytes + kAlignment - 1) / kAlignment;
 }
 
+/// `malloc` maps large blocks at one offset in their pages, so the same elements of several arrays
+/// compete for one set of each cache. Staggering them makes `a + b` up to a tenth faster.
+std::size_t nextStagger(std::size_t bytes) {
+  constexpr std::size_t kLeastMappedBytes = 128 << 10;
+  constexpr std::size_t kPlaces = 4;
+  constexpr std::size_t kStep = 1024;
+  static constinit std::atomic<std::size_t> count{0};
+  return bytes < kLeastMappedBytes ? 0 : count++ % kPlaces * kStep;
+}
+
 /// Aligns by hand, because only `calloc` knows which fresh pages need no clearing.
 Header* newBlock(std::size_t bytes, bool zeroed) {
-  const std::size_t total = bytes + sizeof(Header) + kAlignment - 1;
+  const std::size_t stagger = nextStagger(bytes);
+  const std::size_t total = bytes + sizeof(Header) + kAlignment - 1 + stagger;
   void* block = zeroed ? std::calloc(total, 1) : std::malloc(total);
   if (!block) {
     return nullptr;
@@ -140,7 +151,7 @@ Header* newBlock(std::size_t bytes, bool zeroed) {
   if (bytes >= kHugePageBytes) {
     adviseHugePages(block, total);
   }
-  const std::size_t padding = -reinterpret_cast<std::uintptr_t>(block) % kAlignment;
+  const std::size_t padding = (-reinterpret_cast<std::uintptr_t>(block) % kAlignment) + stagger;
   return new (static_cast<char*>(block) + padding) Header{{}, {0}, block, bytes, {}};
 }
 

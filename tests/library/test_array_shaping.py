@@ -203,7 +203,7 @@ def test_pad_with_values():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("np.array(['x'])", "cannot make an array from"),
+        ("np.array([np.sin])", "cannot make an array from"),
         ("np.array(a, ndmin=n)", "ndmin"),
         ("np.array(a, copy=n > 0)", "copy must be a constant"),
         ("np.array(a, like=1)", "like"),
