@@ -1,6 +1,14 @@
 # mulga/_core.<abi>.so: the Python extension.
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+# pip checks the version, but can be told not to. Each Python changes what some opcodes mean.
+if(Python_VERSION VERSION_GREATER_EQUAL 3.15)
+  message(FATAL_ERROR "Mulga needs CPython 3.11 to 3.14. It cannot read the bytecode of "
+    "Python ${Python_VERSION}.")
+endif()
+if(Python_SOABI MATCHES "^cpython-[0-9]+t")
+  message(FATAL_ERROR "Mulga needs the GIL. Use a Python that is not a free-threaded build.")
+endif()
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
