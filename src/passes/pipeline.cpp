@@ -15,6 +15,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <vector>
 
 namespace mulga::passes {
 namespace {
@@ -67,12 +68,38 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"verify", verifyAll},
 });
 
+/// The passes that only make code faster, and that `_MULGA_SKIP` may therefore name.
+constexpr auto kOptionalPasses = std::to_array<std::string_view>(
+    {"inline", "regions", "fuse", "fields", "share", "count", "unroll", "prove", "peel",
+     "share-lookups", "hoist", "version", "narrow", "lanes", "speculate"});
+
+std::vector<std::string_view> skippedPasses() {
+  const char* variable = std::getenv("_MULGA_SKIP");
+  std::string_view names = variable == nullptr ? "" : variable;
+  if (names == "all") {
+    return {kOptionalPasses.begin(), kOptionalPasses.end()};
+  }
+  std::vector<std::string_view> skipped;
+  while (!names.empty()) {
+    const std::string_view name = names.substr(0, names.find(','));
+    const auto* pass = std::ranges::find(kOptionalPasses, name);
+    if (pass == kOptionalPasses.end()) {
+      throw PassFailure("_MULGA_SKIP names '" + std::string(name) + "', which is no optional pass");
+    }
+    skipped.push_back(*pass);
+    names.remove_prefix(std::min(name.size() + 1, names.size()));
+  }
+  return skipped;
+}
+
 class Runner {
 public:
   explicit Runner(ir::Module& module) : module_(module) {}
 
   void run(std::string_view name) {
-    run(name, [&] { runPass(module_, name); });
+    if (std::ranges::find(skipped_, name) == skipped_.end()) {
+      run(name, [&] { runPass(module_, name); });
+    }
   }
 
   /// For a pass that takes more than the module.
@@ -93,6 +120,7 @@ public:
 
 private:
   ir::Module& module_;
+  std::vector<std::string_view> skipped_ = skippedPasses();
   const char* dumpAfter_ = std::getenv("_MULGA_DUMP");
   bool verifiesEach_ = std::getenv("_MULGA_VERIFY") != nullptr;
 };

@@ -253,7 +253,18 @@ Header* takeBlock(Heap& heap, std::size_t bytes, bool zeroed) {
   return header;
 }
 
+/// For debugging: a freed buffer that is read gives nonsense.
+const bool poisonsFreed = std::getenv("_MULGA_POISON") != nullptr;
+
+[[gnu::noinline]] void poison(Header* header) {
+  constexpr int kPoison = 0xDB;
+  std::memset(static_cast<void*>(header + 1), kPoison, std::min(header->bytes, kMaxSmallBytes));
+}
+
 void freeBlock(Header* header) {
+  if (poisonsFreed) [[unlikely]] {
+    poison(header);
+  }
   Heap* heap = currentHeap();
   if (heap) {
     heap->freed.increment();

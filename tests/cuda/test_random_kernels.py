@@ -1,12 +1,8 @@
-"""Random kernels with barriers, against the same source run as one generator for each thread.
-
-`python tests/cuda/test_random_kernels.py FIRST LAST` tries more seeds.
-"""
+"""Random kernels with barriers, against the same source run as one generator for each thread."""
 
 import contextlib
 import random
 import re
-import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -133,10 +129,11 @@ def run_to_the_end(threads):
         threads, count = list(votes), sum(votes.values())
 
 
-@pytest.mark.cpu_device
-@pytest.mark.parametrize("seed", range(12))
-def test_random_kernel(seed):
-    source = Writer(seed).source()
+def write(seed):
+    return Writer(seed).source()
+
+
+def compare(seed, source):
     scope = {"cuda": cuda, "np": np}
     exec(source, scope)
     kernel = cuda.jit(scope["kernel"], debug=seed % 10 == 7)
@@ -149,7 +146,7 @@ def test_random_kernel(seed):
         np.testing.assert_array_equal(actual, expected, err_msg=source)
 
 
-if __name__ == "__main__":
-    for number in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
-        print(number, end=" ", flush=True)
-        test_random_kernel(number)
+@pytest.mark.cpu_device
+@pytest.mark.parametrize("seed", range(12))
+def test_random_kernel(seed):
+    compare(seed, write(seed))

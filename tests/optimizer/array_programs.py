@@ -1,12 +1,8 @@
-"""Compares random array programs with NumPy: results, exceptions and what the arguments hold.
-
-Run `python tests/optimizer/array_programs.py FIRST LAST` to try more seeds than the suite does.
-"""
+"""Compares random array programs with NumPy: results, exceptions and what the arguments hold."""
 
 import ast
 import functools
 import random
-import sys
 import warnings
 
 import numpy as np
@@ -117,10 +113,15 @@ def _agree(got, want):
     return np.array_equal(got, want) and (not is_array or got.dtype.name == want.dtype.name)
 
 
-def compare(seed, signatures=1, calls=12):
+def write(seed):
+    return Writer(seed).program()
+
+
+def compare(seed, signatures=1, calls=12, source=None):
     """Asserts that one program does what NumPy does, on several sets of arguments."""
     writer = Writer(seed)
-    source = writer.program()
+    whole = writer.program()  # in any case, since the layouts are drawn after it
+    source = source or whole
     tree = ast.fix_missing_locations(_CopiedValues().visit(ast.parse(HELPERS + source)))
     reference = _define(tree, writer.dtype, range)
     function = _define(HELPERS + source, writer.dtype, prange)
@@ -158,9 +159,3 @@ def _compare_call(compiled, arguments, want, expected, context):
     assert _agree(arguments, expected), f"the arguments differ after {context}"
     del got
     assert _core.live_buffers() == live, f"a leak in {context}"
-
-
-if __name__ == "__main__":
-    for number in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
-        print(number, end="\r", flush=True)
-        compare(number, signatures=2)

@@ -1,10 +1,6 @@
-"""Random programs of handlers, loops and array expressions, compared with CPython.
-
-Run as `handler_programs.py FIRST LAST` to try those seeds.
-"""
+"""Random programs of handlers, loops and array expressions, compared with CPython."""
 
 import random
-import sys
 
 import numpy as np
 
@@ -128,9 +124,13 @@ def _run(function, size, n):
         )
 
 
-def compare(seed):
+def write(seed):
+    return Writer(seed).program()
+
+
+def compare(seed, source=None):
     """Raises AssertionError, with the program, if it behaves differently when compiled."""
-    source = Writer(seed).program()
+    source = source or write(seed)
     namespace = {}
     exec(source, namespace)
     compiled = njit(cache=False)(namespace["f"])
@@ -139,9 +139,3 @@ def compare(seed):
         got, want = _run(compiled, size, n), _run(namespace["f"], size, n)
         assert got == want, f"seed {seed}, {size}, {n}\n{source}\n{got}\n{want}"
     assert _core.live_buffers() == buffers, f"seed {seed} leaks\n{source}"
-
-
-if __name__ == "__main__":
-    for number in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
-        print(number, end=" ", flush=True)
-        compare(number)

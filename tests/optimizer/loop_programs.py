@@ -1,12 +1,8 @@
-"""Random loop programs, and their comparison with CPython.
-
-Run `python tests/optimizer/loop_programs.py FIRST LAST` to try more seeds than the suite does.
-"""
+"""Random loop programs, and their comparison with CPython."""
 
 import ast
 import math
 import random
-import sys
 import warnings
 
 import numpy as np
@@ -388,8 +384,8 @@ def make_arguments(kind, seed, layout):
     return (a, b, g, buffers[3][4:-4], *integers), buffers
 
 
-class TooLongError(Exception):
-    """The program would run for too long to compare."""
+class TooLongError(BaseException):
+    """The program would run for too long to compare. Its own handlers do not catch this."""
 
 
 class _MachineIntegers(ast.NodeTransformer):
@@ -442,24 +438,28 @@ def interpret(source, arguments, fuel):
 def _outcome(function, *arguments):
     try:
         s, c, b = function(*arguments)
-    except (ArithmeticError, LookupError, ValueError) as error:
+    except (ArithmeticError, LookupError, NameError, ValueError) as error:
         return type(error)
     return repr(s), c, np.where(np.isnan(b), np.nan, b).tobytes()
 
 
-def compile_program(kind, seed):
+def write(seed):
+    return Writer(seed).program(KINDS[seed % len(KINDS)])
+
+
+def compile_program(kind, seed, source=None):
     """A program's source and its dispatcher."""
-    source = Writer(seed).program(kind)
+    source = source or Writer(seed).program(kind)
     scope = {"np": np, "math": math, "prange": prange} | {cast.__name__: cast for cast in CASTS}
     exec(HELPERS + source, scope)
     return source, njit(parallel=kind == "parallel", cache=False)(scope["f"])
 
 
-def compare(seed, calls=10):
+def compare(seed, calls=10, source=None):
     """Asserts that one program does what CPython does, on several sets of arguments."""
     kind = KINDS[seed % len(KINDS)]
     layout = ("dense", "dense", "dense", "strided", "reversed")[seed % 5]
-    source, compiled = compile_program(kind, seed)
+    source, compiled = compile_program(kind, seed, source)
     for call in range(calls // 2 if kind in LONG_KINDS else calls):
         arguments, want_buffers = make_arguments(kind, f"{seed}/{call}", layout)
         try:
@@ -479,9 +479,3 @@ def compare(seed, calls=10):
         if kind != "parallel" or isinstance(want, tuple):
             for got_buffer, want_buffer in zip(got_buffers, want_buffers):
                 assert np.array_equal(got_buffer, want_buffer, equal_nan=True), context
-
-
-if __name__ == "__main__":
-    for number in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
-        print(number, end="\r", flush=True)
-        compare(number)
