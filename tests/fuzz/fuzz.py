@@ -33,7 +33,7 @@ SETTINGS = {
     "MULGA_NUM_THREADS": "4",
     "MULGA_CUDA_DEVICE": "cpu",
 }
-PATIENCE = 60  # seconds
+PATIENCE = 30  # seconds
 
 
 @dataclass
