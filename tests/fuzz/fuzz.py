@@ -2,11 +2,13 @@
 
 import argparse
 import importlib
+import math
 import multiprocessing
 import os
 import random
 import re
 import sys
+import time
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,7 @@ GENERATORS = {
     "language": "language_programs",
     "loops": "loop_programs",
     "guarded": "guarded_programs",
+    "lanes": "lane_programs",
     "arrays": "array_programs",
     "handlers": "handler_programs",
     "kernels": "test_random_kernels",
@@ -146,8 +149,10 @@ def main():
     parser.add_argument("last", type=int, nargs="?", help="the last seed (default: 99 more)")
     parser.add_argument("--only", choices=GENERATORS, action="append", help="a generator to use")
     parser.add_argument("--shrink", type=float, default=30, help="seconds for each failure")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="when to stop early")
     options = parser.parse_args()
     last = options.first + 99 if options.last is None else options.last
+    deadline = time.monotonic() + options.seconds
     programs = failures = 0
     with Worker() as worker:
         for seed in range(options.first, last + 1):
@@ -158,6 +163,9 @@ def main():
                     print(report, flush=True)
             if sys.stderr.isatty():
                 print(seed, end="\r", file=sys.stderr)
+            if time.monotonic() > deadline:
+                print(f"Stopped after seed {seed}")
+                break
     print(f"{programs} programs, of which {failures} failed")
     return 1 if failures else 0
 

@@ -18,6 +18,8 @@ def _assigned(statement):
 
 def _in_try(statement, draw):
     counters = [name for name in _assigned(statement) if name[0] == "i"]
+    if any(isinstance(node, ast.FunctionDef) for node in ast.walk(statement)):
+        counters = []
     seen = draw.choice(["c += 100", "s += 0.25", "pass", *(f"c += {i}" for i in counters)])
     clause = draw.choice(("except Exception", "except Exception", "except IndexError", "finally"))
     guard = ast.parse(f"try: pass\n{clause}: {seen}").body[0]

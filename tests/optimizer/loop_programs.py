@@ -357,7 +357,9 @@ def make_arguments(kind, seed, layout):
     draw = random.Random(seed)
     data = np.random.default_rng(draw.getrandbits(32))
     size = draw.choice((0, 1, 2, 3, 5, 12, 12, 20, 33))
-    if kind in LONG_KINDS:
+    if kind == "lanes":
+        size = draw.choice((8, 11, 17, 26))
+    elif kind in LONG_KINDS:
         size = draw.choice((40, 511, 513, 1024, 1500, 1500))
         size = 66_000 if draw.random() < 0.03 else size  # longer than a strip between polls
     step = {"dense": 1, "strided": 2, "reversed": -1}[layout]
@@ -455,10 +457,11 @@ def compile_program(kind, seed, source=None):
     return source, njit(parallel=kind == "parallel", cache=False)(scope["f"])
 
 
-def compare(seed, calls=10, source=None):
+def compare(seed, calls=10, source=None, kind=None):
     """Asserts that one program does what CPython does, on several sets of arguments."""
-    kind = KINDS[seed % len(KINDS)]
+    kind = kind or KINDS[seed % len(KINDS)]
     layout = ("dense", "dense", "dense", "strided", "reversed")[seed % 5]
+    layout = "dense" if kind == "lanes" else layout
     source, compiled = compile_program(kind, seed, source)
     for call in range(calls // 2 if kind in LONG_KINDS else calls):
         arguments, want_buffers = make_arguments(kind, f"{seed}/{call}", layout)
