@@ -7,6 +7,17 @@ namespace mulga::codegen {
 using ir::kLanes;
 using ir::Op;
 
+namespace {
+
+/// A group's masked inner loops take some tens of milliseconds for this many trips.
+constexpr std::int64_t kMostTripsBeforeChecks = 1 << 24;
+
+bool isCheck(const ir::Instr& instr) {
+  return ir::has(instr.op, ir::MayRaise) && instr.op != Op::Poll;
+}
+
+} // namespace
+
 LaneLowering::LaneLowering(FunctionLowering& scalar, const ir::CountedLoop& loop)
     : scalar_(scalar), fn_(scalar.fn_), graph_(scalar.graph_), b_(scalar.b_), loop_(loop),
       shapes_(fn_, graph_, loop), maskBits_(chooseMaskBits()) {}
@@ -38,6 +49,10 @@ void LaneLowering::run() {
   b_.CreateCondBr(b_.CreateICmpSLT(read(loop_.index, Form::First), stop), body, done_);
 
   b_.SetInsertPoint(body);
+  ir::forEachInstr(fn_, graph_.loops()[loop_.loop],
+                   [&](ir::ValueId id) { checksLeft_ += isCheck(fn_[id]) ? 1 : 0; });
+  tripsLeft_ = addVariable(b_.getInt64Ty());
+  b_.CreateStore(b_.getInt64(kMostTripsBeforeChecks), tripsLeft_);
   emitBody(loop_.loop);
   scalar_.annotateLoop(b_.CreateBr(header), ir::Cold);
 
@@ -89,6 +104,8 @@ void LaneLowering::emitBody(int loop) {
 /// The header's flag is set by the back edge, to have the loop go round again.
 void LaneLowering::emitInnerLoop(int loop) {
   const ir::BlockId header = graph_.loops()[loop].header;
+  const bool isThreads = (fn_.blocks[loop_.header].hints & ir::ThreadLoop) != 0;
+  const bool delaysChecks = checksLeft_ > 0 && !isThreads && isMasked(loop);
   when(isReached(edgesOf(graph_, loop).preheader), [&] {
     Block* top = scalar_.addBlock();
     Block* again = scalar_.addBlock();
@@ -99,9 +116,29 @@ void LaneLowering::emitInnerLoop(int loop) {
     emitBody(loop);
     b_.CreateCondBr(b_.CreateLoad(b_.getInt1Ty(), flagVariable(header)), again, after);
     b_.SetInsertPoint(again);
+    if (delaysChecks) {
+      limitTrips();
+    }
     scalar_.annotateLoop(b_.CreateBr(top), ir::Cold);
     b_.SetInsertPoint(after);
   });
+}
+
+/// Whether the loop may run for some lanes only.
+bool LaneLowering::isMasked(int loop) const {
+  return loop != loop_.loop &&
+         (shapes_.isDivergent(loop) || shapes_.isPartial(edgesOf(graph_, loop).preheader) ||
+          isMasked(graph_.loops()[loop].parent));
+}
+
+/// A lane may be in a loop without end that Python never gets to, because an earlier iteration
+/// raises. So in time the plain loop takes over.
+void LaneLowering::limitTrips() {
+  Value* left = b_.CreateSub(b_.CreateLoad(b_.getInt64Ty(), tripsLeft_), b_.getInt64(1));
+  b_.CreateStore(left, tripsLeft_);
+  Block* goOn = scalar_.addBlock();
+  scalar_.branchLikely(b_.CreateIsNotNull(left), goOn, done_);
+  b_.SetInsertPoint(goOn);
 }
 
 llvm::Value* LaneLowering::isReached(ir::BlockId block) {
@@ -161,6 +198,7 @@ void LaneLowering::emitBlock(ir::BlockId block) {
     mask_ = maskOf(block);
     for (const ir::ValueId id : fn_.blocks[block].instrs) {
       b_.setFastMathFlags(fastMathOf(fn_[id].flags));
+      checksLeft_ -= isCheck(fn_[id]) ? 1 : 0;
       if (fn_[id].op == Op::Jump) {
         emitJump(fn_[id]);
       } else if (fn_[id].op == Op::Branch) {

@@ -40,6 +40,8 @@ private:
   // lanes.cpp: control flow
   void emitBody(int loop);
   void emitInnerLoop(int loop);
+  [[nodiscard]] bool isMasked(int loop) const;
+  void limitTrips();
   void emitBlock(ir::BlockId block);
   [[nodiscard]] bool isSafeForNoLanes(ir::BlockId block) const;
   void emitJump(const ir::Instr& jump);
@@ -105,6 +107,9 @@ private:
   Value* mask_ = nullptr;
   /// Where the plain loop takes over.
   Block* done_ = nullptr;
+  /// The checks that are still to be emitted. No store comes before the last of them.
+  int checksLeft_ = 0;
+  llvm::AllocaInst* tripsLeft_ = nullptr;
   std::map<std::pair<ir::ValueId, Form>, llvm::AllocaInst*> variables_;
   std::map<ir::BlockId, llvm::AllocaInst*> masks_;
   std::map<ir::BlockId, llvm::AllocaInst*> flags_;

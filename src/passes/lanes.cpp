@@ -66,26 +66,42 @@ private:
     return Choice{loop->header, std::move(*apart)};
   }
 
-  /// Such a group could not be run again by the plain loop.
-  [[nodiscard]] bool checksAfterStoring(const CountedLoop& loop) const {
-    std::set<BlockId> afterStore;
-    for (std::size_t count = -1; count != afterStore.size();) {
-      count = afterStore.size();
-      for (const BlockId block : graph_.loops()[loop.loop].blocks) {
-        bool hasStored = block != loop.header && afterStore.contains(block);
-        for (const ValueId id : fn_.blocks[block].instrs) {
-          if (hasStored && has(fn_[id].op, MayRaise)) {
-            return true;
-          }
-          hasStored = hasStored || fn_[id].op == Op::Store;
-        }
-        if (hasStored) {
-          afterStore.insert(fn_.blocks[block].successors.begin(),
-                            fn_.blocks[block].successors.end());
+  /// What the same iteration may go on to from the block, which is among them if it is in a loop.
+  [[nodiscard]] std::set<BlockId> blocksAfter(BlockId block, const CountedLoop& loop) const {
+    std::set<BlockId> found;
+    for (std::vector<BlockId> pending = {block}; !pending.empty();) {
+      const BlockId current = pending.back();
+      pending.pop_back();
+      for (const BlockId next : fn_.blocks[current].successors) {
+        if (next != loop.header && graph_.isInLoop(next, loop.loop) && found.insert(next).second) {
+          pending.push_back(next);
         }
       }
     }
-    return false;
+    return found;
+  }
+
+  /// Such a group could not be run again by the plain loop. Lanes take both sides of a branch, in
+  /// any order, so a check on one side may also come after a store on the other.
+  [[nodiscard]] bool checksAfterStoring(const CountedLoop& loop) const {
+    std::set<BlockId> checking;
+    std::set<BlockId> storing;
+    bool isLate = false;
+    forEachInstr(fn_, graph_.loops()[loop.loop], [&](ValueId id) {
+      if (has(fn_[id].op, MayRaise)) {
+        checking.insert(fn_[id].block);
+        isLate = isLate || storing.contains(fn_[id].block);
+      } else if (fn_[id].op == Op::Store) {
+        storing.insert(fn_[id].block);
+      }
+    });
+    return isLate || std::ranges::any_of(storing, [&](BlockId store) {
+             const std::set<BlockId> afterStore = blocksAfter(store, loop);
+             return std::ranges::any_of(checking, [&](BlockId check) {
+               return afterStore.contains(check) ||
+                      (check != store && !blocksAfter(check, loop).contains(store));
+             });
+           });
   }
 
   const Function& fn_;

@@ -36,7 +36,12 @@ class Writer(loop_programs.Writer):
         j = self.counter()
         return self.pick(
             *("x > 2.0", "x < y", "y * y > 9.0", f"{j} != i", f"{j} > q", "q > 2", "k > 0"),
-            *(f"{self.read()} > 2.0", f"(i + {j}) & 1", "x > 1.0 and q < 3", f"{j} == m or y > 4.0"),
+            *(
+                f"{self.read()} > 2.0",
+                f"(i + {j}) & 1",
+                "x > 1.0 and q < 3",
+                f"{j} == m or y > 4.0",
+            ),
         )
 
     def inner_loop(self):
@@ -84,8 +89,10 @@ class Writer(loop_programs.Writer):
     def store(self):
         usual = ("b[i] = x + y", "b[i] += x - y", "b[i] = y + q", "w[i] = q", "c += q")
         others = ("b[i + 1] = x", "a[i] = y", "g[i, 1] = x", "g[k, i] += y", "b[i // 2] += y")
-        guard = self.pick("", "", f"if {self.test()}: ")
+        guard = self.pick("", f"if {self.test()}: ")
         self.emit(guard + self.pick(*usual * 2, *others, "s += y", "c = q", "b[n - 1 - i] = y"))
+        if guard and self.pick(0, 1):
+            self.emit(f"else: {self.pick('b[i] += x / q', 'c += i // q', 'b[i] += float(a[q])')}")
 
     def lanes(self):
         def body():
@@ -95,7 +102,7 @@ class Writer(loop_programs.Writer):
                 part()
             self.inner_loop()
             self.pick(self.update, self.update, self.statement)
-            self.emit(self.pick("b[i] = x + y + q", "b[i] += y", "c += int(x < y)"))
+            self.emit(self.pick("b[i] = x + y + q", "b[i] += y", *("c += int(x < y)",) * 2))
             self.store()
 
         self.indices.append("i")

@@ -266,7 +266,9 @@ class Writer:
         with self.nested():
             self.block(f"def {name}({self.fresh('p', 'int')}):", last=last or [self.result()])
         if shared := sorted(self.scope.assigned - self.scope.own):
-            self.lines.insert(start + 1, "    " * (self.depth + 1) + f"nonlocal {', '.join(shared)}")
+            self.lines.insert(
+                start + 1, "    " * (self.depth + 1) + f"nonlocal {', '.join(shared)}"
+            )
         self.scope = outer
         return name
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from oracle import check
 
-from mulga import _core, prange, typeof
+from mulga import _core, njit, prange, typeof
 from mulga._descriptions import describe
 
 RNG = np.random.default_rng(0)
@@ -78,6 +78,42 @@ def test_a_check_fails_after_the_stores_before_it():
         compiled(broken, out)
     assert np.count_nonzero(out) == 11
     assert has_lanes(compiled, x, out)
+
+
+def test_a_check_on_one_side_of_a_branch_and_a_store_on_the_other():
+    def scale(x, out):
+        for i in range(len(x)):
+            y = 1.0
+            for _ in range(20):
+                y = y * y * 0.25 + x[i] * 0.125
+            if x[i] > 1:
+                out[i] += y
+            else:
+                out[i] += y / x[i]
+
+    x, out = np.where(np.arange(16) == 3, 0.0, 2.0), np.zeros(16)
+    with pytest.raises(ZeroDivisionError):
+        njit(scale)(x, out)
+    want = np.zeros(16)
+    scale(x[:3], want)
+    assert np.array_equal(out, want)
+
+
+def test_an_iteration_raises_before_a_later_one_that_never_ends():
+    def halvings(x, out):
+        for i in range(len(x)):
+            value, count = x[i], 0.0
+            while value > 1.0:
+                value *= 0.5
+                count += 1.0
+            out[i] = 1.0 / count
+
+    x, out = np.full(16, 4.0), np.zeros(16)
+    compiled = check(halvings, (x, out))
+    assert has_lanes(compiled, x, out)
+    x[2:4] = 1.0, np.inf
+    with pytest.raises(ZeroDivisionError):
+        compiled(x, out)
 
 
 def product(a, b, out):
