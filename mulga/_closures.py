@@ -13,16 +13,28 @@ from mulga import _core, types
 from mulga._decorators import njit
 from mulga._lib.intrinsics import return_value
 
+_dispatchers: dict[Callable[..., Any], Any] = {}
 
-@njit
-def resume(generator: Any) -> Any:
-    """The next item in a tuple, or None."""
+
+def _compiled(function: Callable[..., Any]) -> Any:
+    """Its dispatcher, which gets an overload for each type of handle until it is replaced."""
+    dispatcher = _dispatchers.get(function)
+    if dispatcher is None or sum(_core.cache_statistics(dispatcher)) >= _core.MOST_HANDLE_OVERLOADS:
+        dispatcher = _dispatchers[function] = njit(function)
+    return dispatcher
+
+
+def _resume(generator: Any) -> Any:
     for item in generator:
         return (item,)
     return None
 
 
-@njit
+def resumer() -> Any:
+    """A dispatcher that gives a generator's next item in a tuple, or None."""
+    return _compiled(_resume)
+
+
 def _return_value(generator: Any) -> Any:
     return return_value(generator)
 
@@ -32,7 +44,7 @@ def stop(generator: "Generator") -> NoReturn:
     value = None
     if _core.type_of_handle(generator)._return_type not in (types.none, types.undefined):
         with contextlib.suppress(TypeError):  # it had ended before
-            value = _return_value(generator)
+            value = _compiled(_return_value)(generator)
     raise StopIteration if value is None else StopIteration(value)
 
 
@@ -49,7 +61,7 @@ class Generator(_core.GeneratorHandle):
         """Ends the generator."""
         if self.gi_running:
             raise ValueError("generator already executing")
-        _close(self)
+        _compiled(_close)(self)
 
     def __repr__(self) -> str:
         return f"<compiled {_core.type_of_handle(self)} at {id(self):#x}>"
@@ -58,7 +70,6 @@ class Generator(_core.GeneratorHandle):
         raise TypeError("cannot pickle a generator")
 
 
-@njit
 def _close(generator: Any) -> None:
     generator.close()
 
@@ -72,7 +83,7 @@ def _caller(count: int, keywords: tuple[str, ...]) -> Callable[..., Any]:
     values = [f"value{i}" for i in range(count + len(keywords))]
     passed = values[:count] + [f"{name}={value}" for name, value in zip(keywords, values[count:])]
     source = f"lambda closure, {', '.join(values)}: closure({', '.join(passed)})"
-    caller: Callable[..., Any] = njit(eval(source, {}))
+    caller: Callable[..., Any] = eval(source, {})
     return caller
 
 
@@ -80,7 +91,8 @@ class Closure(_core.Handle):
     """A compiled inner function, with the variables that it has captured."""
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return _caller(len(arguments), tuple(keywords))(self, *arguments, *keywords.values())
+        caller = _compiled(_caller(len(arguments), tuple(keywords)))
+        return caller(self, *arguments, *keywords.values())
 
     def __repr__(self) -> str:
         return f"<compiled function {_core.type_of_handle(self)} at {id(self):#x}>"

@@ -2,15 +2,12 @@
 
 #include "infer/failure.h"
 #include "python/bindings.h"
+#include "python/wrapped.h"
 
 namespace mulga::python {
 namespace {
 
 constinit PyObject* packageStandIn = nullptr;
-
-struct PythonObject : infer::HostObject {
-  nb::object object;
-};
 
 std::string textAttribute(nb::handle object, const char* name) {
   const nb::object value = nb::getattr(object, name, nb::none());

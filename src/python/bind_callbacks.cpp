@@ -8,6 +8,7 @@
 #include "python/bindings.h"
 #include "python/box.h"
 #include "python/compile.h"
+#include "python/constants.h"
 #include "python/descriptions.h"
 #include "python/errors.h"
 #include "runtime/foreign_calls.h"
@@ -136,6 +137,7 @@ std::unique_ptr<Callback> describeCallback(nb::handle object, nb::handle argumen
   callback->result = program.result;
   callback->program = std::move(program.module);
   callback->owner = nb::borrow(object);
+  detachEscapingConstants(callback->program, false);
 
   const std::array<const void*, LinkCount> links = {reinterpret_cast<const void*>(runCallback),
                                                     callback.get(), runtime::foreignHooks.owner};

@@ -11,6 +11,7 @@
 #include "passes/kernel_passes.h"
 #include "passes/passes.h"
 #include "python/caught.h"
+#include "python/constants.h"
 #include "python/devices.h"
 #include "python/errors.h"
 #include "python/gpu_program.h"
@@ -141,14 +142,9 @@ bool callsRuntime(const ir::Module& module, std::string_view prefix) {
   return isFound;
 }
 
-/// A struct that the interpreter holds may point into constant data, and outlive the function.
-void keepSharedConstants(const Overload& overload) {
-  static auto* const kept = new std::vector<decltype(overload.program.blobs)>;
+bool sharesMemory(const Overload& overload) {
   const infer::TypeRef arguments = infer::makeType(infer::Kind::Tuple, overload.arguments);
-  const bool sharesMemory = holdsSharedMemory(*arguments) || holdsSharedMemory(*overload.result);
-  if (sharesMemory && !overload.program.blobs.empty()) {
-    kept->push_back(overload.program.blobs);
-  }
+  return holdsSharedMemory(*arguments) || holdsSharedMemory(*overload.result);
 }
 
 /// The type in which each dict is a `typed.Dict`, if that changes nothing that it holds.
@@ -314,10 +310,10 @@ const Overload& compileOverload(Dispatcher& dispatcher, const infer::Types& argu
     needs.mostThreads = dispatcher.kernelOptions.maxThreads;
     overload->kernel = loadKernel(module, needs, dispatcher.loadOptions);
   } else {
+    detachEscapingConstants(overload->program, sharesMemory(*overload));
     makeCode(dispatcher, *overload);
   }
   overload->program.functions = {};
-  keepSharedConstants(*overload);
 
   const std::size_t argumentWords = infer::makeType(infer::Kind::Tuple, arguments)->leaves.size();
   dispatcher.wordCount =

@@ -8,6 +8,7 @@
 #include "python/functions.h"
 #include "python/host.h"
 #include "python/lists.h"
+#include "python/references.h"
 #include "python/structs.h"
 #include "python/texts.h"
 #include "python/unbox.h"
@@ -212,23 +213,22 @@ PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {
   return reinterpret_cast<PyObject*>(self);
 }
 
-/// There is no `tp_clear`: any cycle also runs through the function, which can break it.
 int traverse(PyObject* self, visitproc visit, void* arg) {
-  Py_VISIT(stateOf(self).function.ptr());
+  return visitReferences(stateOf(self), visit, arg);
+}
+
+/// Leaves the function, which can break any cycle that runs through it.
+int clear(PyObject* self) {
+  Dispatcher& dispatcher = stateOf(self);
+  dispatcher.lastHit = nullptr;
+  // Freeing these may run any code, so they leave the dispatcher first.
+  const infer::JitFunction jitted = std::exchange(dispatcher.jitted, {});
+  const auto overloads = std::exchange(dispatcher.overloads, {});
   return 0;
 }
 
 void destroy(PyObject* self) {
   PyObject_GC_UnTrack(self);
-  // Constant strings have no counts, so their code stays for good.
-  static auto* const lasting = new std::vector<std::unique_ptr<Overload>>;
-  for (std::unique_ptr<Overload>& overload : stateOf(self).overloads) {
-    if (overload->code && holdsConstantTexts(overload->program)) {
-      auto& kept = *lasting->emplace_back(std::make_unique<Overload>());
-      kept.program.blobs = overload->program.blobs;
-      kept.code = std::move(overload->code);
-    }
-  }
   delete &stateOf(self);
   Py_TYPE(self)->tp_free(self);
 }
@@ -261,6 +261,7 @@ nb::object makeDispatcherType() {
   dispatcherType.tp_call = PyVectorcall_Call;
   dispatcherType.tp_new = create;
   dispatcherType.tp_traverse = traverse;
+  dispatcherType.tp_clear = clear;
   dispatcherType.tp_dealloc = destroy;
   dispatcherType.tp_descr_get = bindAsMethod;
   if (PyType_Ready(&dispatcherType) != 0) {

@@ -1,9 +1,15 @@
 #include "python/generator_objects.h"
 
+#include "python/dispatcher.h"
+
 #include <array>
 
 namespace mulga::python {
 namespace {
+
+/// The dispatchers that run generators and closures are replaced once they have so many overloads,
+/// lest the code for those that are long gone pile up.
+constexpr std::size_t kMostHandleOverloads = 128;
 
 PyTypeObject generatorType = {PyVarObject_HEAD_INIT(nullptr, 0)};
 
@@ -13,7 +19,7 @@ bool& isRunning(PyObject* self) {
                                   generatorType.tp_base->tp_basicsize);
 }
 
-/// Such as `mulga._closures.resume`. Null with an exception set if it cannot be imported.
+/// Such as `mulga._closures.stop`. Null with an exception set if it cannot be imported.
 PyObject* packageFunction(PyObject*& known, const char* name) {
   try {
     known = known != nullptr ? known : packageAttribute("mulga._closures", name).release().ptr();
@@ -23,17 +29,35 @@ PyObject* packageFunction(PyObject*& known, const char* name) {
   return known;
 }
 
+/// A borrowed reference, or null with an exception set.
+PyObject* currentResumer() {
+  static PyObject* choose = nullptr;
+  static PyObject* known = nullptr;
+  if (known == nullptr || asDispatcher(known)->overloads.size() >= kMostHandleOverloads) {
+    const bool canChoose = packageFunction(choose, "resumer") != nullptr;
+    PyObject* chosen = canChoose ? PyObject_CallNoArgs(choose) : nullptr;
+    if (chosen == nullptr) {
+      return nullptr;
+    }
+    Py_XDECREF(std::exchange(known, chosen));
+  }
+  return known;
+}
+
 PyObject* next(PyObject* self) {
-  static PyObject* resume = nullptr;
   static PyObject* stop = nullptr;
-  if (packageFunction(resume, "resume") == nullptr || packageFunction(stop, "stop") == nullptr) {
+  PyObject* resume = packageFunction(stop, "stop") != nullptr ? currentResumer() : nullptr;
+  if (resume == nullptr) {
     return nullptr;
   }
   if (std::exchange(isRunning(self), true)) {
     PyErr_SetString(PyExc_ValueError, "generator already executing");
     return nullptr;
   }
+  // No guard object: taking the GIL back may end a daemon thread by unwinding.
+  Py_INCREF(resume);
   const nb::object found = nb::steal(PyObject_Vectorcall(resume, &self, 1, nullptr));
+  Py_DECREF(resume);
   isRunning(self) = false;
   if (!found) {
     if (PyErr_ExceptionMatches(PyExc_StopIteration) != 0) {
@@ -64,6 +88,7 @@ void bindGeneratorObjects(nb::module_& module) {
   if (PyType_Ready(&generatorType) != 0) {
     throw nb::python_error();
   }
+  module.attr("MOST_HANDLE_OVERLOADS") = kMostHandleOverloads;
   module.attr("GeneratorHandle") = nb::handle(reinterpret_cast<PyObject*>(&generatorType));
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/memory.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace mulga::python {
 namespace {
@@ -74,6 +75,35 @@ void fillHandle(nb::handle empty, nb::handle source) {
 nb::object typeOfHandle(nb::handle handle) {
   const Held* held = asHandle(handle.ptr());
   return held != nullptr && held->type ? typeObjectOf(*held->type) : nb::none();
+}
+
+/// Whether the object could move or give up its memory while it lives, unless that is exported.
+bool canLoseMemory(PyObject* object) {
+  return PyByteArray_Check(object) || PyMemoryView_Check(object) ||
+         std::string_view(Py_TYPE(object)->tp_name) == "array.array";
+}
+
+std::unordered_multimap<PyObject*, Py_buffer>& adoptedExports() {
+  static auto* const all = new std::unordered_multimap<PyObject*, Py_buffer>;
+  return *all;
+}
+
+void holdAdopted(void* pointer) {
+  PyObject* object = Py_NewRef(static_cast<PyObject*>(pointer));
+  if (canLoseMemory(object)) {
+    const nb::error_scope keepsPending;
+    // If this fails, the record stays empty, and releasing it does nothing.
+    PyObject_GetBuffer(object, &adoptedExports().emplace(object, Py_buffer{})->second,
+                       PyBUF_FULL_RO);
+  }
+}
+
+void dropAdopted(void* pointer) {
+  auto* object = static_cast<PyObject*>(pointer);
+  if (auto exported = adoptedExports().extract(object)) {
+    PyBuffer_Release(&exported.mapped());
+  }
+  Py_DECREF(object);
 }
 
 } // namespace
@@ -155,8 +185,7 @@ Word* unboxStruct(const Type& type, PyObject* object, Word* words) {
 }
 
 void settleAdoptionsNow() {
-  runtime::settleAdoptions([](void* object) { Py_INCREF(static_cast<PyObject*>(object)); },
-                           [](void* object) { Py_DECREF(static_cast<PyObject*>(object)); });
+  runtime::settleAdoptions(holdAdopted, dropAdopted);
 }
 
 void bindStructs(nb::module_& module) {

@@ -231,9 +231,4 @@ std::vector<Types> typesWithConstantStrings(const Types& types,
   return choices;
 }
 
-bool holdsConstantTexts(const ir::Module& program) {
-  return std::ranges::any_of(program.blobs,
-                             [](const auto& blob) { return blob->name == kTextBlob; });
-}
-
 } // namespace mulga::python

@@ -26,7 +26,4 @@ runtime::Word* unboxBuffer(const infer::Type& type, PyObject* object, runtime::W
 std::vector<infer::Types> typesWithConstantStrings(const infer::Types& types,
                                                    std::span<PyObject* const> arguments);
 
-/// Whether the program has strings in its constant data. A typed container may refer to those.
-bool holdsConstantTexts(const ir::Module& program);
-
 } // namespace mulga::python
