@@ -17,6 +17,7 @@ set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
 project(mulga LANGUAGES CXX)
 
 option(MULGA_DEVELOPMENT "Build into the checkout's mulga/, and build the native tests" OFF)
+set(MULGA_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, for ./dev sanitize")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "Mulga runs on Linux x86-64 only. On Windows, use WSL.")

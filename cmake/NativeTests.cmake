@@ -12,6 +12,11 @@ if(sources)
   target_link_libraries(native_tests PRIVATE mulga_compiler GTest::gtest GTest::gtest_main)
 endif()
 
+# The part of them that ThreadSanitizer runs, which needs only the runtime built.
+add_executable(thread_tests EXCLUDE_FROM_ALL
+  tests/native/interrupt_test.cpp tests/native/memory_test.cpp tests/native/parallel_test.cpp)
+target_link_libraries(thread_tests PRIVATE mulga_runtime GTest::gtest GTest::gtest_main)
+
 # An object file for the loader's tests. It goes without mulga_options and without a distribution's
 # stack protector, so that it looks like what the back end emits.
 file(GLOB sample CONFIGURE_DEPENDS tests/native/fixtures/loader_sample.cpp)

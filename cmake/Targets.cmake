@@ -1,6 +1,8 @@
 # Functions that declare our libraries and place the shared objects in the package.
 
-if(MULGA_DEVELOPMENT)
+if(MULGA_SANITIZERS)
+  set(MULGA_PACKAGE_DIR "${PROJECT_BINARY_DIR}/../mulga") # see tools/sanitize.sh
+elseif(MULGA_DEVELOPMENT)
   set(MULGA_PACKAGE_DIR "${PROJECT_SOURCE_DIR}/mulga")
 else()
   set(MULGA_PACKAGE_DIR "${PROJECT_BINARY_DIR}/mulga")

@@ -26,6 +26,15 @@ target_compile_options(mulga_options INTERFACE
   -ffunction-sections -fdata-sections)
 target_link_options(mulga_options INTERFACE LINKER:--gc-sections LINKER:--as-needed)
 
+if(MULGA_SANITIZERS)
+  # Optimising would double the build's time, which is longer than the tests'.
+  target_compile_options(mulga_options INTERFACE
+    -O0 -gline-tables-only -fsanitize=${MULGA_SANITIZERS} -fno-sanitize-recover=all
+    -fno-sanitize=function) # it reads a mark ahead of the callee, which generated code lacks
+  target_compile_definitions(mulga_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(mulga_options INTERFACE -fsanitize=${MULGA_SANITIZERS})
+endif()
+
 # Parsing these takes a third of a build. Only for Clang, since clang-tidy must read the result.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_precompile_headers(mulga_options INTERFACE

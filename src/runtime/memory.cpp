@@ -9,8 +9,23 @@
 #include <new>
 #include <type_traits>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace mulga::runtime {
 namespace {
+
+// Under AddressSanitizer, any use of a freed buffer, or of the bytes after a live one, must show.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kKeepsSmallSpares = false;
+constexpr auto poison = __asan_poison_memory_region;
+constexpr auto unpoison = __asan_unpoison_memory_region;
+#else
+constexpr bool kKeepsSmallSpares = true;
+void poison(const void* /*start*/, std::size_t /*bytes*/) {}
+void unpoison(const void* /*start*/, std::size_t /*bytes*/) {}
+#endif
 
 constexpr std::size_t kAlignment = 64;
 /// Buffers up to this size are recycled by the thread that frees them.
@@ -19,7 +34,7 @@ constexpr std::size_t kMaxSmallBytes = 1024;
 constexpr std::size_t kSizeClasses = kMaxSmallBytes / kAlignment + 1;
 
 /// Bounds what a thread holds back to about 170 KiB.
-constexpr std::size_t kMaxSparePerClass = 16;
+constexpr std::size_t kMaxSparePerClass = kKeepsSmallSpares ? 16 : 0;
 constexpr std::size_t kMaxLargeSpares = 16;
 /// Beyond this, `calloc` maps pages that cost nothing until they are touched.
 constexpr std::size_t kMaxClearedBytes = 32 << 20;
@@ -152,6 +167,8 @@ Header* newBlock(std::size_t bytes, bool zeroed) {
     adviseHugePages(block, total);
   }
   const std::size_t padding = (-reinterpret_cast<std::uintptr_t>(block) % kAlignment) + stagger;
+  const std::size_t used = padding + sizeof(Header) + bytes;
+  poison(static_cast<char*>(block) + used, total - used);
   return new (static_cast<char*>(block) + padding) Header{{}, {0}, block, bytes, {}};
 }
 
@@ -179,6 +196,8 @@ public:
     for (std::size_t i = count_; i-- > 0 && !(zeroed && bytes > kMaxClearedBytes);) {
       if (spares_[i]->bytes == bytes) {
         Header* header = remove(i);
+        unpoison(&header->count, sizeof(header->count));
+        unpoison(header + 1, bytes);
         std::memset(header->hostSpace, 0, kHostSpaceBytes);
         std::memset(static_cast<void*>(header + 1), 0, zeroed ? bytes : 0);
         return header;
@@ -209,6 +228,8 @@ public:
     if (count_ == spares_.size()) {
       evictOldest();
     }
+    poison(&header->count, sizeof(header->count));
+    poison(header + 1, header->bytes);
     spares_[count_++] = header;
   }
 
@@ -240,7 +261,7 @@ Header* takeBlock(Heap& heap, std::size_t bytes, bool zeroed) {
   }
   const std::size_t sizeClass = sizeClassOf(bytes);
   if (!heap.spare[sizeClass].first) {
-    return newBlock(sizeClass * kAlignment, zeroed);
+    return newBlock(kKeepsSmallSpares ? sizeClass * kAlignment : bytes, zeroed);
   }
   Header* header = popSpare(heap.spare[sizeClass]);
   std::memset(header->hostSpace, 0, kHostSpaceBytes);
@@ -254,16 +275,16 @@ Header* takeBlock(Heap& heap, std::size_t bytes, bool zeroed) {
 }
 
 /// For debugging: a freed buffer that is read gives nonsense.
-const bool poisonsFreed = std::getenv("_MULGA_POISON") != nullptr;
+const bool overwritesFreed = std::getenv("_MULGA_POISON") != nullptr;
 
-[[gnu::noinline]] void poison(Header* header) {
+[[gnu::noinline]] void overwrite(Header* header) {
   constexpr int kPoison = 0xDB;
   std::memset(static_cast<void*>(header + 1), kPoison, std::min(header->bytes, kMaxSmallBytes));
 }
 
 void freeBlock(Header* header) {
-  if (poisonsFreed) [[unlikely]] {
-    poison(header);
+  if (overwritesFreed) [[unlikely]] {
+    overwrite(header);
   }
   Heap* heap = currentHeap();
   if (heap) {
