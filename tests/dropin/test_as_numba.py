@@ -63,7 +63,6 @@ def test_module_keeps_its_exit_status(tmp_path):
 
 
 def test_paths_that_libraries_import():
-    pytest.importorskip("mulga.pycc")
     run(
         "-c",
         """
