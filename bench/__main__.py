@@ -20,6 +20,7 @@ from bench.sections import (
     compile_time,
     containers,
     cuda,
+    growth,
     numpy_speed,
     parallel,
     ptx,
@@ -31,6 +32,7 @@ from bench.settings import Settings
 SECTIONS = {
     "start": start_up,
     "compile": compile_time,
+    "growth": growth,
     "calls": calls,
     "run": run_time,
     "parallel": parallel,

@@ -1,4 +1,5 @@
 #include "codegen/lower.h"
+#include "codegen/split_functions.h"
 #include "codegen/targets.h"
 #include "codegen/vector_math.h"
 #include "codegen/vector_report.h"
@@ -35,6 +36,9 @@ constexpr const char* kLoopPasses =
 
 /// Lane loops come with their values in the frame, and with flags in place of most branches.
 constexpr const char* kLanePasses = "function(sroa<modify-cfg>,instsimplify,jump-threading)";
+
+/// With `lcssa`, a value that outlives its loop is defined again after it.
+constexpr const char* kPassesBeforeSplitting = "function(sroa<modify-cfg>,lcssa)";
 
 /// On AMD, and on Intel since its Downfall microcode, these instructions are slower than single
 /// loads and stores, though LLVM prices them lower.
@@ -179,6 +183,10 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
   Response response;
   if (request.output == Output::VectorReport) {
     reportOnVectors(context, response.text);
+  }
+  if (hasLargeFunctions(module)) {
+    runPasses(module, *machine, kPassesBeforeSplitting);
+    splitLargeFunctions(module);
   }
   runPasses(module, *machine, passesFor(*request.module));
   if (request.output == Output::VectorReport) {
