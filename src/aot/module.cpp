@@ -109,6 +109,7 @@ void start(nb::handle module) {
 
 // The name leaves room for the user's.
 // clang-format off
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it
 NB_MODULE(mulga_template_0123456789_0123456789_0123456789_0123456789_0123456789_0123456789, module) {
   // clang-format on
   try {

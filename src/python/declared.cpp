@@ -37,7 +37,8 @@ Word integerWord(Scalar scalar, PyObject* object) {
       isSigned(scalar) ? static_cast<std::int64_t>(word << spare) >> spare : word << spare >> spare;
   if (kept != word || (word == ~Word{0} && PyErr_Occurred() != nullptr)) {
     PyErr_Clear();
-    PyErr_Format(PyExc_OverflowError, "%S does not fit in %s", number.ptr(), nameOf(scalar).data());
+    PyErr_Format(PyExc_OverflowError, "%S does not fit in %s", number.ptr(),
+                 std::string(nameOf(scalar)).c_str());
     throw nb::python_error();
   }
   return word;

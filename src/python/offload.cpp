@@ -38,7 +38,8 @@ nb::list memoryUses(nb::handle object, const nb::tuple& bound) {
   nb::list uses;
   for (std::size_t i = 0; i < overload.arguments.size(); ++i) {
     const passes::MemoryUse& use = overload.devicePart->uses[i];
-    uses.append(nb::make_tuple(use.onDevice, use.onHost, bool(overload.writesArgument[i])));
+    uses.append(
+        nb::make_tuple(use.onDevice, use.onHost, static_cast<bool>(overload.writesArgument[i])));
   }
   return uses;
 }

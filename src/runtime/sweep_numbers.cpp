@@ -56,6 +56,7 @@ std::uint64_t combineBits(Combine combine, std::uint64_t a, std::uint64_t b) {
   }
 }
 
+// NOLINTBEGIN(misc-redundant-expression): `x != x` tests for NaN, in integers and vectors too
 template <typename T>
 T combined(Combine combine, T a, T b) {
   switch (combine) {
@@ -163,6 +164,7 @@ private:
     return hasNan ? std::numeric_limits<T>::quiet_NaN() : result;
   }
 };
+// NOLINTEND(misc-redundant-expression)
 
 struct Rows {
   const char* values;
