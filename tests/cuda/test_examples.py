@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from doc_blocks import PAGES, blocks_of, run_block
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -44,3 +45,13 @@ def test_sobel_finds_a_step(run_example, tmp_path):
     expected[:, 19:21] = 40
     with Image.open(tmp_path / "edges.png") as edges:
         np.testing.assert_array_equal(edges, expected)
+
+
+@pytest.mark.driver_device
+@pytest.mark.parametrize(
+    "block",
+    [block for page in PAGES for block in blocks_of(page, ["py"])],
+    ids=lambda block: block[0],
+)
+def test_the_manual_s_examples_for_a_gpu(block, tmp_path):
+    run_block(*block, tmp_path)
