@@ -150,6 +150,7 @@ def main():
     parser.add_argument("--only", choices=GENERATORS, action="append", help="a generator to use")
     parser.add_argument("--shrink", type=float, default=30, help="seconds for each failure")
     parser.add_argument("--seconds", type=float, default=math.inf, help="when to stop early")
+    parser.add_argument("--first-failure", action="store_true", help="stop there")
     options = parser.parse_args()
     last = options.first + 99 if options.last is None else options.last
     deadline = time.monotonic() + options.seconds
@@ -163,7 +164,7 @@ def main():
                     print(report, flush=True)
             if sys.stderr.isatty():
                 print(seed, end="\r", file=sys.stderr)
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or (failures and options.first_failure):
                 print(f"Stopped after seed {seed}")
                 break
     print(f"{programs} programs, of which {failures} failed")
