@@ -34,7 +34,7 @@ def total(a):
         {"inline": "always"},
         {"locals": {"s": "float32"}},
     ],
-    ids=str,
+    ids=", ".join,
 )
 def test_option_keeps_the_answer(options):
     assert njit(**options)(total)(np.arange(100.0)) == 4950

@@ -8,7 +8,8 @@ import warnings
 import numpy as np
 from array_writer import HELPERS, Writer
 
-from mulga import _core, njit, prange, typeof
+from mulga import _core, njit, prange
+from mulga._typeof import exact_type
 from mulga.errors import ParallelWarning
 
 SHORT = (0, 1, 1, 2, 3, 4, 5, 9, 17, 40)
@@ -147,7 +148,7 @@ def compare(seed, signatures=1, calls=12, source=None):
 
 def _declared_type(argument, typical):
     """A short array may happen to be contiguous, which is not worth another compilation."""
-    return typeof(typical if getattr(typeof(typical), "layout", "") == "A" else argument)
+    return exact_type(typical if getattr(exact_type(typical), "layout", "") == "A" else argument)
 
 
 def _compare_call(compiled, arguments, want, expected, context):

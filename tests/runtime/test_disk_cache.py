@@ -1,5 +1,7 @@
 """The disk cache saves compiling, and never changes a result."""
 
+import signal
+
 import numpy as np
 import pytest
 from fresh_process import finish, run, start
@@ -146,6 +148,42 @@ def test_damaged_entry_is_replaced(folder, damage):
     (entry,) = folder.iterdir()
     entry.write_bytes(damage(entry.read_bytes()))
     assert [call_afresh(triple, 2), call_afresh(triple, 2)] == [(6, MISS), (6, HIT)]
+
+
+def test_another_function_s_entry_is_not_used(folder):
+    call_afresh(triple, 2)
+    (ours,) = folder.iterdir()
+    call_afresh(lambda x: 5 * x, 2)
+    (other,) = set(folder.iterdir()) - {ours}
+    other.replace(ours)
+    assert call_afresh(triple, 2) == (6, MISS)
+
+
+LIMITS_FILES = """
+    import resource, signal
+    signal.signal(signal.SIGXFSZ, signal.{action})
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+"""
+
+
+def test_no_room_for_an_entry(folder):
+    assert run(LIMITS_FILES.format(action="SIG_IGN") + REPORT) == COMPILED
+    assert list(folder.iterdir()) == []
+
+
+def test_killed_while_writing(folder):
+    with start(LIMITS_FILES.format(action="SIG_DFL") + REPORT) as process:
+        assert process.wait() == -signal.SIGXFSZ
+    assert [file.stat().st_size for file in folder.iterdir()] == [100]
+    assert [run(REPORT), run(REPORT)] == [COMPILED, LOADED]
+
+
+@pytest.mark.parametrize("home", ["", "missing"])
+def test_no_home_folder(tmp_path, home):
+    environment = {"MULGA_CACHE_DIR": "", "XDG_CACHE_HOME": "", "HOME": home and tmp_path / home}
+    assert run(REPORT, cwd=tmp_path, **environment) == COMPILED
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_folder_that_cannot_be_made(folder):

@@ -9,7 +9,7 @@ from fresh_process import TIMEOUT, run
 
 from mulga import get_num_threads, njit, prange, set_num_threads
 
-THREADS = 6
+THREADS = 8
 
 
 def all_at_once(task):
@@ -67,7 +67,7 @@ def test_each_thread_gets_its_own_exception():
             return -error.args[0]
 
     results = all_at_once(lambda number: {attempt(number) for _ in range(50)})
-    assert results == [{0}, {-1}, {2}, {-3}, {4}, {-5}]
+    assert results == [{0}, {-1}, {2}, {-3}, {4}, {-5}, {6}, {-7}]
 
 
 def test_each_thread_has_its_own_thread_count():
@@ -75,7 +75,7 @@ def test_each_thread_has_its_own_thread_count():
         set_num_threads(number % 4 + 1)
         return njit(lambda: get_num_threads())()
 
-    assert all_at_once(task) == [1, 2, 3, 4, 1, 2]
+    assert all_at_once(task) == [1, 2, 3, 4] * 2
     assert get_num_threads() == 4
 
 
