@@ -11,6 +11,7 @@ from mulga.errors import TypingError
 
 _DEFAULT_HINT = "check the types involved, or compute it outside the compiled function"
 _MOST_CALLERS = 3
+_LONGEST_LINE = 1000  # the name of a runaway type takes megabytes
 
 Place = tuple[CodeType, int]
 
@@ -34,7 +35,12 @@ def typing_error(
         lines.append(f'  File "{code.co_filename}", line {code.co_firstlineno}, in {code.co_name}')
     if hint or places:
         lines.append(f"  hint: {hint or _DEFAULT_HINT}")
-    return TypingError("\n".join(lines))
+    return TypingError("\n".join(map(_shortened, lines)))
+
+
+def _shortened(text: str) -> str:
+    lines = text.split("\n")
+    return "\n".join(s if len(s) <= _LONGEST_LINE else s[:_LONGEST_LINE] + "..." for s in lines)
 
 
 def source_at(code: CodeType, offset: int) -> str:

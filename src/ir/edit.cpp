@@ -173,13 +173,15 @@ Copy duplicateLoop(Function& fn, const Graph& graph, int loop) {
   for (const BlockId exit : exits) {
     results.shareExit(exit);
   }
+  const BlockId header = graph.loops()[loop].header;
   for (const BlockId block : graph.order()) {
-    if (graph.isInLoop(block, loop)) {
+    if (!graph.dominates(header, block) || graph.isInLoop(block, loop)) {
       continue;
     }
     for (const ValueId id : fn.blocks[block].instrs) {
       for (std::size_t i = 0; i < fn[id].args.size(); ++i) {
-        if (const ValueId arg = fn[id].args[i]; graph.isInLoop(fn[arg].block, loop)) {
+        if (const ValueId arg = fn[id].args[i];
+            copy.values.contains(arg) && graph.isInLoop(fn[arg].block, loop)) {
           const ValueId merged = results.at(block, arg);
           fn[id].args[i] = merged;
         }

@@ -11,6 +11,7 @@
 #include <bit>
 #include <cstddef>
 #include <ranges>
+#include <span>
 
 namespace mulga::passes {
 namespace {
@@ -42,8 +43,10 @@ public:
         if (!isLookup(fn_[id])) {
           continue;
         }
-        const auto first = std::ranges::find_if(kept, [&](ValueId k) { return isSame(k, id, 0); });
-        first != kept.end() ? shared_.set(id, *first) : kept.push_back(id);
+        const auto recent = std::span(kept).last(std::min(kept.size(), kFarthestTwin));
+        const auto first =
+            std::ranges::find_if(recent, [&](ValueId k) { return isSame(k, id, 0); });
+        first != recent.end() ? shared_.set(id, *first) : kept.push_back(id);
       }
     }
     return shared_;
@@ -52,6 +55,8 @@ public:
 private:
   /// Enough for a key such as `(a[i], rows[j][k] + 1)`.
   static constexpr int kDeepest = 12;
+  /// How many lookups back one is compared.
+  static constexpr std::size_t kFarthestTwin = 64;
 
   /// Whether the second value always equals the first, though they may be separate loads.
   bool isSame(ValueId first, ValueId second, int depth) {

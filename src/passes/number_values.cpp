@@ -113,6 +113,7 @@ private:
     for (const ValueId arg : instr.args) {
       hash = (hash * 1000003) + arg;
     }
+    hash += instr.op == Op::Blob ? std::hash<const Detail*>()(instr.detail.get()) : 0;
     const auto [first, last] = table_.equal_range(hash);
     for (auto entry = first; entry != last; ++entry) {
       const Instr& other = fn_[entry->second.value];

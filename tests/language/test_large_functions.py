@@ -52,5 +52,6 @@ def test_pieces_agree_with_python(kind, in_loop):
     ids=range(9),
 )
 def test_runaway_types_are_refused(source):
-    with pytest.raises(TypingError):
+    with pytest.raises(TypingError) as refusal:
         njit(define(source))((1,))
+    assert len(str(refusal.value)) < 2000
