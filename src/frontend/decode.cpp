@@ -65,6 +65,7 @@ const std::unordered_map<std::string_view, Opcode>& directOpcodes() {
       {"NOT_TAKEN", Nop},
       {"COPY_FREE_VARS", Nop},
       {"END_SEND", Nop},
+      {"CLEANUP_THROW", Nop}, // in a handler, `yield from` ends by running through it
       {"POP_TOP", Pop},
       {"POP_ITER", Pop},
       {"COPY", Copy},

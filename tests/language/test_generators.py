@@ -377,3 +377,15 @@ def test_map_does_not_end_in_silence_after_an_exception():
         next(items)
     with pytest.raises(RuntimeError, match="cannot go on"):
         next(items)
+
+
+def test_yield_from_in_a_handler():
+    def items(divisor, others):
+        try:
+            yield 6 // divisor
+        except ZeroDivisionError:
+            yield from others
+        yield 9
+
+    compiled = njit(items)
+    assert [list(compiled(divisor, [1, 2])) for divisor in (0, 2)] == [[1, 2, 9], [3, 9]]

@@ -434,7 +434,11 @@ def interpret(source, arguments, fuel):
     scope |= {cast.__name__: lambda x, cast=cast: np.int64(x).astype(cast) for cast in CASTS}
     scope.update(int=_checked_int, abs=lambda value: _wrap(abs(value)))
     exec(compile(tree, "<reference>", "exec"), scope)
-    return scope["f"](*arguments)
+    try:
+        return scope["f"](*arguments)
+    finally:
+        if fuel < 0:  # a `finally` clause of the program may have raised something else
+            raise TooLongError
 
 
 def _outcome(function, *arguments):
