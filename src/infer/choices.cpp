@@ -5,6 +5,7 @@
 #include "infer/promotion.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace mulga::infer {
 namespace {
@@ -28,6 +29,13 @@ TypeRef joinAlternatives(const TypeRef& a, const TypeRef& b) {
   return withItems(*a, std::move(items));
 }
 
+/// Addresses only tell lambdas apart, since their order may differ in another process, and the disk
+/// cache would then miss.
+std::tuple<std::string, std::uintptr_t, std::string> rankOf(const TypeRef& type) {
+  const void* identity = type->object ? type->object->identity : nullptr;
+  return {nameOf(*type), reinterpret_cast<std::uintptr_t>(identity), nameOf(type->items)};
+}
+
 void addAlternative(Types& alternatives, const TypeRef& added) {
   for (TypeRef& known : alternatives) {
     if (TypeRef joined = joinAlternatives(known, added)) {
@@ -36,8 +44,7 @@ void addAlternative(Types& alternatives, const TypeRef& added) {
     }
   }
   // In order, so that lists of the same functions have one type, however they were made.
-  const auto name = [](const TypeRef& type) { return nameOf(*type); };
-  alternatives.insert(std::ranges::upper_bound(alternatives, name(added), {}, name), added);
+  alternatives.insert(std::ranges::upper_bound(alternatives, rankOf(added), {}, rankOf), added);
 }
 
 } // namespace

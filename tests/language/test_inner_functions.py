@@ -396,3 +396,19 @@ def test_literally():
     assert literally(3) == 3
     with pytest.raises(TypingError, match="known when compiling"):
         njit(lambda i: part(pair, i + 1, 1))(0)
+
+
+def test_lists_that_meet_the_same_lambdas_in_another_order():
+    def run(n):
+        k = 1
+        steps = [abs]
+
+        def replace():
+            nonlocal steps
+            steps = [lambda j: j + 2, lambda j: k]
+            yield n
+
+        k = sum(replace())
+        return [step(-n) for step in steps]
+
+    check(run, (3,))

@@ -34,6 +34,13 @@ bool holdsInChild(Predicate holds) {
   return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
+#ifdef __SANITIZE_THREAD__
+constexpr std::ptrdiff_t kSanitizerThreads = 1;
+#else
+constexpr std::ptrdiff_t kSanitizerThreads = 0;
+#endif
+
 inline std::ptrdiff_t processThreads() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  const std::filesystem::directory_iterator threads("/proc/self/task");
+  return std::distance(threads, {}) - kSanitizerThreads;
 }
