@@ -35,7 +35,7 @@ mirror_checkout() {
 # Generated code has no checks, so freed memory is overwritten for its sake.
 export_sanitizer_options() {
   export ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1:max_free_fill_size=65536\
-:detect_stack_use_after_return=0:malloc_context_size=12:${ASAN_OPTIONS:-}"
+:handle_abort=1:detect_stack_use_after_return=0:malloc_context_size=12:${ASAN_OPTIONS:-}"
   export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
   export TSAN_OPTIONS="halt_on_error=1:allocator_may_return_null=1:die_after_fork=0\
 :${TSAN_OPTIONS:-}"

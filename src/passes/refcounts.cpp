@@ -19,8 +19,9 @@ using ValueSet = std::set<ValueId>;
 
 class Counter {
 public:
-  explicit Counter(Function& fn)
-      : fn_(fn), graph_(fn), regions_(fn, graph_), liveIn_(fn.blocks.size()) {}
+  Counter(Function& fn, ValueSet borrowed)
+      : fn_(fn), borrowed_(std::move(borrowed)), graph_(fn), regions_(fn, graph_),
+        liveIn_(fn.blocks.size()) {}
 
   void run() {
     findOwned();
@@ -33,12 +34,11 @@ public:
 
 private:
   void findOwned() {
-    const ValueSet borrowed = borrowLoadedReferences(fn_);
     for (std::size_t count = -1; count != owned_.size();) {
       count = owned_.size();
       forEachInstr(fn_, [&](ValueId id) {
         const Instr& instr = fn_[id];
-        if (instr.type == Type::Ref && instr.op != Op::Select && !borrowed.contains(id)) {
+        if (instr.type == Type::Ref && instr.op != Op::Select && !borrowed_.contains(id)) {
           owned_.insert(id);
         }
         for (std::size_t i = 0; i < instr.args.size(); ++i) {
@@ -161,6 +161,7 @@ private:
   }
 
   Function& fn_;
+  ValueSet borrowed_;
   Graph graph_;
   Regions regions_;
   ValueSet owned_;
@@ -172,7 +173,9 @@ private:
 } // namespace
 
 void insertRefcounts(Function& fn) {
-  Counter(fn).run();
+  // First, since it adds instructions that the counter's snapshot of the regions must have.
+  ValueSet borrowed = borrowLoadedReferences(fn);
+  Counter(fn, std::move(borrowed)).run();
 }
 
 } // namespace mulga::passes
