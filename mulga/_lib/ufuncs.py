@@ -50,6 +50,7 @@ _METHOD_MODULES = {
     **dict.fromkeys(("reduce", "accumulate", "reduceat"), "ufunc_reductions"),
 }
 _PYTHON_CLASSES = {"i": int, "u": int, "f": float, "c": complex}
+_DIVISIONS = (np.floor_divide, np.remainder, np.divmod)
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 
 
@@ -217,8 +218,10 @@ def _allocated(outs: Any, dtypes: Any, shape: Any, layout: Any, zeroed: Any) -> 
     return (out,) + _allocated(outs[1:], dtypes[1:], shape, layout, zeroed)
 
 
-def _cast_to(function: Any, dtypes: tuple[Type, ...]) -> Any:
+def _cast_to(function: Any, dtypes: tuple[Type, ...], results: tuple[Type, ...]) -> Any:
     """A store would refuse to drop an imaginary part."""
+    if dtypes == results:
+        return function
 
     def kernel(*elements: Any) -> Any:
         return _results(function(*elements), dtypes)
@@ -235,6 +238,22 @@ def _mapper(function: Any, dtypes: tuple[Type, ...]) -> Any:
         if length(outs) == 1:
             return map_arrays(function, dtypes[0], outs[0], *given)
         return map_to_pair(function, dtypes, outs, *given)
+
+    return run
+
+
+def _dividing_by_one_number(ufunc: Any, loop: tuple[Type, ...], stored: tuple[Type, ...]) -> Any:
+    from mulga._lib.division_kernels import KERNELS, with_reciprocal
+
+    kernel, operand, results = KERNELS[ufunc], loop[0], loop[2:]
+
+    def function(x: Any, y: Any, reciprocal: Any) -> Any:
+        return _results(kernel(_operand(x, operand), y, reciprocal), results)
+
+    mapper = _mapper(_cast_to(function, stored, results), results)
+
+    def run(outs: Any, where: Any, operands: Any) -> Any:
+        return mapper(outs, where, with_reciprocal(operands))
 
     return run
 
@@ -316,8 +335,10 @@ def _implement(
         return _on_arrays(on_rows(ufunc, loop), loop, ufunc.nin, layout)
     results = loop[ufunc.nin :]
     stored = tuple(own if is_none(out) else out.dtype for out, own in zip(outs, results))
-    function = element_function(ufunc, operands, loop)
-    run = _mapper(function if stored == results else _cast_to(function, stored), results)
+    if ufunc in _DIVISIONS and is_integer(loop[0]) and not has_axes(operands[1]):
+        run = _dividing_by_one_number(ufunc, loop, stored)
+    else:
+        run = _mapper(_cast_to(element_function(ufunc, operands, loop), stored, results), results)
     return _on_arrays(run, loop, ufunc.nin, None if is_none(where) and is_none(order) else layout)
 
 

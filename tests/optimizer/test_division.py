@@ -35,3 +35,15 @@ def test_a_quotient_as_an_index(size):
             out[i] = a[(i + shift) // 3]
 
     check(spread, *[(np.arange(size), np.zeros(100, int), shift) for shift in (-200, -4, 0, 2, 3)])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "int32", "uint32", "int64", "uint64"])
+def test_an_array_by_one_number(dtype):
+    info, rng = np.iinfo(dtype), np.random.default_rng(0)
+    edges = [n for n in (*NUMBERS, info.min, info.max - 1, info.max) if info.min <= n <= info.max]
+    drawn = rng.integers(info.min, info.max, 200, dtype) >> rng.integers(0, info.bits, 200, dtype)
+    a = np.concatenate([np.array(edges, dtype), drawn])
+    check(lambda a, b: (a // b, a % b, np.divmod(a, b)), *[(a, b) for b in a])
+    check(lambda a: (a // 7, a % 7, a // 8, a % 8, a // 1, a // 0, a % 0), (a,))
+    if info.min < 0:
+        check(lambda a: (a // -7, a % -7, a // -8, a // -1, a % -1), (a,))
