@@ -12,3 +12,9 @@ add_custom_command(OUTPUT "${copy}"
   VERBATIM)
 add_custom_target(_sleef ALL DEPENDS "${copy}")
 install(PROGRAMS "${copy}" DESTINATION mulga)
+
+# See src/jit/sleef_stand_ins.h.
+set_source_files_properties(src/jit/sleef_avx2.cpp PROPERTIES
+  COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/jit/sleef_avx512.cpp PROPERTIES
+  COMPILE_OPTIONS -mavx512f SKIP_PRECOMPILE_HEADERS ON)

@@ -45,6 +45,7 @@ from mulga.errors import TypingError
 from mulga.types import Type, float16, float32
 
 _KERNEL_MODULES = {"f": "float_kernels", "c": "complex_kernels"}
+_IN_DOUBLE = ("expm1", "tanh", "sinh", "cosh")
 _METHOD_MODULES = {
     **dict.fromkeys(("outer", "at"), "ufunc_methods"),
     **dict.fromkeys(("reduce", "accumulate", "reduceat"), "ufunc_reductions"),
@@ -58,6 +59,8 @@ def find_kernel(name: str, operand: Type) -> Any:
     """The kernel of a ufunc whose loop's first operand has this type, or None."""
     if operand == float16 and name in HALF_KERNELS:
         return HALF_KERNELS[name]
+    if operand == float32 and name in _IN_DOUBLE:
+        return importlib.import_module("mulga._lib.single_kernels").KERNELS[name]
     module = "mulga._lib." + _KERNEL_MODULES.get(operand._kind, "integer_kernels")
     __import__(module)
     return sys.modules[module].KERNELS.get(name)

@@ -3,6 +3,7 @@
 #include "codegen/backend.h"
 #include "jit/generate.h"
 #include "jit/loader.h"
+#include "jit/sleef.h"
 #include "python/declared.h"
 #include "python/errors.h"
 #include "python/portable.h"
@@ -53,7 +54,7 @@ const void* resolve(const ir::Module& program, void* sleef, std::string_view nam
     return program.blobs.at(std::stoul(std::string(name)))->bytes.data();
   }
   if (name.starts_with("Sleef_")) {
-    return dlsym(sleef, std::string(name).c_str());
+    return jit::findSleefFunction(sleef, name);
   }
   const void* address = runtime::findSymbol(name);
   return address != nullptr ? address : jit::findMathSymbol(name);

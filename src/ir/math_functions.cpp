@@ -8,8 +8,8 @@ namespace {
 
 using enum MathKind;
 
-// SLEEF's sinh, cosh, asinh, acosh and log1p overflow too early, so those stay scalar. Its erfc is
-// only within 1.5 ulp, but the C library's is no better.
+// jit/sleef_flaws.h mends SLEEF's small flaws. Its asinh and acosh have too many, so those stay
+// scalar. Its erfc is only within 1.5 ulp, but the C library's is no better.
 constexpr auto kFunctions = std::to_array<MathFunction>({
     {"sqrt", 1, Instruction},
     {"fabs", 1, Instruction},
@@ -25,7 +25,7 @@ constexpr auto kFunctions = std::to_array<MathFunction>({
     {"log", 1, VectorWithFastForm},
     {"log2", 1, VectorWithFastForm},
     {"log10", 1, Vector},
-    {"log1p", 1, Scalar},
+    {"log1p", 1, Vector},
     {"sin", 1, VectorWithFastForm},
     {"cos", 1, VectorWithFastForm},
     {"tan", 1, VectorWithFastForm},
@@ -33,8 +33,8 @@ constexpr auto kFunctions = std::to_array<MathFunction>({
     {"acos", 1, VectorWithFastForm},
     {"atan", 1, VectorWithFastForm},
     {"atan2", 2, VectorWithFastForm},
-    {"sinh", 1, Scalar},
-    {"cosh", 1, Scalar},
+    {"sinh", 1, Vector},
+    {"cosh", 1, Vector},
     {"tanh", 1, VectorWithFastForm},
     {"asinh", 1, Scalar},
     {"acosh", 1, Scalar},

@@ -1,6 +1,7 @@
 #include "jit/generate.h"
 
 #include "jit/disk_cache.h"
+#include "jit/sleef.h"
 
 #include <cpuid.h>
 #include <dlfcn.h>
@@ -98,7 +99,7 @@ const std::string& processorId() {
 const void* findMathSymbol(std::string_view name) {
   if (name.starts_with("Sleef_")) {
     static void* const sleef = openBesideThis("_sleef.so");
-    return dlsym(sleef, std::string(name).c_str());
+    return findSleefFunction(sleef, name);
   }
   if (name.starts_with(codegen::kLibmPrefix)) {
     name.remove_prefix(codegen::kLibmPrefix.size());

@@ -10,17 +10,22 @@ from library_support import INF, NAN, assert_no_differences, differs
 from mulga import njit
 
 UNARY = "exp exp2 expm1 log log2 log10 sin cos tan asin acos atan tanh atanh cbrt erf".split()
+UNARY += ["log1p", "sinh", "cosh"]
 BINARY = ["atan2", "pow"]
 COUNT = 4000
-# Where SLEEF misses the promise: for which sizes of the first argument, and a call that shows it.
-KNOWN_MISSES = {
-    ("exp", "float64"): (709.78271114955, 709.782712893384, (709.782712893384, 0)),
-    ("pow", "float64"): (1.79769e308, 1.7976931348623157e308, (1.7976931348623157e308, 1)),
-    ("tan", "float64"): (5e-324, 5e-324, (-5e-324, 0)),
-    ("tanh", "float64"): (1.1e-16, 1.3e-16, (-1.2457528409541397e-16, 0)),
-    ("tanh", "float32"): (5.9e-8, 7.5e-8, (-7.433935e-08, 0)),
-    ("atanh", "float32"): (2.9e-8, 6e-8, (5.950397e-08, 0)),
-    ("erf", "float32"): (1e-38, 4.3e-38, (-3.898578e-38, 0)),
+# Calls in which SLEEF itself is more than 1 ulp off.
+FLAWS = {
+    ("exp", "float64"): (709.782712893384, 0),
+    ("pow", "float64"): (1.7976931348623157e308, 1),
+    ("tan", "float64"): (-5e-324, 0),
+    ("tanh", "float64"): (-1.2457528409541397e-16, 0),
+    ("tanh", "float32"): (-7.433935e-08, 0),
+    ("atanh", "float32"): (5.950397e-08, 0),
+    ("erf", "float32"): (-3.898578e-38, 0),
+    ("sinh", "float64"): (-710.4, 0),
+    ("sinh", "float32"): (89.4, 0),
+    ("cosh", "float64"): (710.4, 0),
+    ("cosh", "float32"): (-89.4, 0),
 }
 
 
@@ -115,9 +120,6 @@ def test_accuracy_wherever_an_element_lies(name, dtype, fastmath):
     got = apply(x, y)
     inputs = np.stack([x, y], axis=1)
     wrong = too_far(got, exact, 4 if fastmath else 1)
-    if (name, dtype) in KNOWN_MISSES:
-        low, high, _ = KNOWN_MISSES[name, dtype]
-        wrong &= ~((low <= np.abs(x)) & (np.abs(x) <= high))
     found = [("accuracy", inputs, got, exact, wrong)]
 
     # Other neighbours in a vector, and the shorter vectors and scalars at a loop's end.
@@ -129,14 +131,23 @@ def test_accuracy_wherever_an_element_lies(name, dtype, fastmath):
     assert_no_differences(found)
 
 
-@pytest.mark.xfail(strict=True, reason="SLEEF is more than 1 ulp off here")
-@pytest.mark.parametrize(("name", "dtype"), KNOWN_MISSES)
+@pytest.mark.parametrize(("name", "dtype"), FLAWS)
 @np.errstate(all="ignore")
-def test_known_misses(name, dtype):
-    x, y = (np.full(64, value, dtype) for value in KNOWN_MISSES[name, dtype][2])
+def test_flaws_are_mended(name, dtype):
+    x, y = (np.full(95, value, dtype) for value in FLAWS[name, dtype])
     # The result is copied, since a failure's traceback would keep its buffer alive.
     got = compile_loop(name, False)(x, y).copy()
     assert not too_far(got, reference(name, x, y), 1).any()
+
+
+@pytest.mark.parametrize("fastmath", [False, True], ids=["strict", "fastmath"])
+@pytest.mark.parametrize("name", ["expm1", "tanh", "sinh", "cosh"])
+@np.errstate(all="ignore")
+def test_ufuncs_that_work_in_double_precision(name, fastmath):
+    x, _ = operands(name, "float32")
+    ufunc = getattr(np, name)
+    got, exact = njit(lambda x: ufunc(x), fastmath=fastmath)(x), reference(name, x, x)
+    assert_no_differences([("accuracy", x, got, exact, too_far(got, exact, 0.55))])
 
 
 def test_the_loops_above_use_vectors():

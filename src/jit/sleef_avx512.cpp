@@ -1,0 +1,7 @@
+#include "jit/sleef_stand_ins.h"
+
+namespace mulga::jit {
+
+template void* standInFor<64>(std::size_t, bool, void*);
+
+} // namespace mulga::jit
