@@ -5,6 +5,7 @@ import math
 import warnings
 
 import numpy as np
+import pytest
 
 from mulga import njit
 
@@ -66,3 +67,13 @@ def check(function, *calls, ulps=0, **options):
         want = outcome(function, *copy.deepcopy(args))
         assert_same(outcome(compiled, *copy.deepcopy(args)), want, ulps)
     return compiled
+
+
+def numpy_is_from(version):
+    """For cases in which an older NumPy is no oracle."""
+    return np.lib.NumpyVersion(np.__version__) >= version
+
+
+def needs_numpy(version, change):
+    """Marks a test of something that NumPy changed, in that version or before."""
+    return pytest.mark.skipif(not numpy_is_from(version), reason=f"NumPy has changed {change}")

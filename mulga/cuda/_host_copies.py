@@ -208,7 +208,7 @@ def _host_array(value: Any) -> Any:
     if isinstance(value, (bytes, bytearray, memoryview)):
         return np.frombuffer(value, np.uint8)
     if hasattr(type(value), "__dlpack__"):
-        return np.from_dlpack(value)
+        return _importing.read_host_dlpack(value)
     return None
 
 

@@ -106,7 +106,20 @@ def read_dlpack(obj: Any, stream: int) -> View:
             raise BufferError(f"the array is on GPU {ordinal}, but this thread uses GPU {current}")
     elif is_gpu() or kind != DLPACK_CPU:
         raise BufferError("the array is not in this device's memory: use cuda.to_device")
-    capsule = _ask_for_capsule(obj, (stream or LEGACY) if is_gpu() else None)
+    view: View = _take_capsule(
+        View, _ask_for_capsule(obj, (stream or LEGACY) if is_gpu() else None)
+    )
+    return view
+
+
+def read_host_dlpack(obj: Any) -> Any:
+    """As `np.from_dlpack`, whose result is always read-only in older versions."""
+    if obj.__dlpack_device__()[0] != DLPACK_CPU:
+        return np.from_dlpack(obj)
+    return _take_capsule(np.ndarray, _ask_for_capsule(obj, None))
+
+
+def _take_capsule(cls: type, capsule: object) -> Any:
     # NumPy reads the layout and takes ownership, but only of what it believes is on the host.
     *device, is_read_only = _core.swap_dlpack_device(capsule, DLPACK_CPU, 0)
     try:
@@ -114,7 +127,7 @@ def read_dlpack(obj: Any, stream: int) -> View:
     finally:
         _core.swap_dlpack_device(capsule, *device)
     return _core.array_at(
-        View,
+        cls,
         _core.address_of(model),
         model.dtype,
         model.shape,

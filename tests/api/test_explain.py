@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,7 +48,7 @@ def test_loops_and_checks():
 
     loops(np.ones(4), np.ones(4), np.zeros(4, int))
     assert "i: int64" in notes_under(loops, "for i")
-    assert ": vectorised, " in notes_under(loops, "for i")
+    assert re.search(r"(?<!not )vectorised, \d+ at a time", notes_under(loops, "for i"))
     assert "ZeroDivisionError is out of the fast loop" in notes_under(loops, "math.sqrt")
     assert "not vectorised: an iteration may read" in notes_under(loops, "for j")
     assert "checks for IndexError, because it depends on the data" in notes_under(loops, "a[k]")

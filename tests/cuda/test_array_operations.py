@@ -5,7 +5,7 @@ import operator
 import numpy as np
 import pytest
 from driver_calls import counting
-from oracle import assert_same, outcome
+from oracle import assert_same, numpy_is_from, outcome
 
 from mulga import cuda
 
@@ -111,7 +111,10 @@ def test_work_is_ordered_with_the_arrays_stream():
 
 def test_what_would_need_the_host_is_refused():
     x = cuda.to_device(A)
-    for call in (lambda: x @ x, lambda: np.add.accumulate(x), lambda: np.add(x, x, order="F")):
+    calls = [lambda: x @ x, lambda: np.add(x, x, order="F")]
+    if numpy_is_from("2.1.0"):  # older ones leak a reference to the operand
+        calls.append(lambda: np.add.accumulate(x))
+    for call in calls:
         with pytest.raises(TypeError, match="device arrays"):
             call()
 

@@ -5,7 +5,7 @@ import weakref
 
 import numpy as np
 import pytest
-from oracle import assert_same
+from oracle import assert_same, numpy_is_from
 
 from mulga import TypingError, cuda
 
@@ -54,6 +54,7 @@ def test_dlpack_shares_memory_and_keeps_it_alive(wrap):
     assert_same(imported.copy_to_host(), np.int16([2, 4, 6, 8]))
 
 
+@pytest.mark.skipif(not numpy_is_from("2.1.0"), reason="older NumPy cannot ask for a copy")
 def test_dlpack_copies_on_request():
     original = cuda.to_device(np.arange(3.0))
     host = np.from_dlpack(original, device="cpu", copy=True)

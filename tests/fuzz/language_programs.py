@@ -63,7 +63,7 @@ def make_arguments(seed, call, scope):
         return [draw.randint(-2, 6) for _ in range(draw.choice((1, 2, 2, 3, 6)))]
 
     def text():
-        return draw.choice(("", "a", "7", "a,b", "b,a,", " 41 ", "naïve", "αβ,γ", "a😀"))
+        return draw.choice(("", "a", "7", "a,b", "b,a,", " 41 ", "naïve", "αβ,δ", "a😀"))
 
     size = draw.choice((2, 3, 4, 4, 5, 21))
     memory = np.array([draw.randint(-2, 8) for _ in range(3 * size)])

@@ -34,6 +34,10 @@ class Scope:
     may_yield: bool = False
 
 
+#: A shared variable that is given a function which uses it has no type, and mostly never returns.
+_HOLDS_ITSELF = re.compile(r"steps?\b[^:]*lambda.*\bsteps?\b")
+
+
 class Writer:
     """A program uses a few of the types, so that its statements often meet the same objects."""
 
@@ -120,6 +124,8 @@ class Writer:
         del self.visible[visible:], self.calls[calls:]
 
     def emit(self, line):
+        if _HOLDS_ITSELF.match(line):
+            line = "pass"
         self.lines.append("    " * self.depth + line)
 
     def block(self, heading, *first, last=None):

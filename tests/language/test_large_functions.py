@@ -1,4 +1,4 @@
-"""Functions so large that they are compiled in pieces, and programs that are refused for their size."""
+"""Functions so large that they are compiled in pieces, and types that are refused for size."""
 
 import textwrap
 
@@ -11,10 +11,12 @@ from mulga.errors import TypingError
 
 STATEMENTS = {
     "stores": "a[{k} % n] = a[({k} * 7) % n] * 0.5 + s\ns += a[{k} % 5] / 64",
-    "branches": "if a[{k} % n] > s:\n    s += {k}\nelif s > 900 + 2 * n:\n    return -s\nelse:\n    s -= 1",
+    "branches": "if a[{k} % n] > s:\n    s += {k}\n"
+    "elif s > 900 + 2 * n:\n    return -s\nelse:\n    s -= 1",
     "loops": "for i in range({k} % 3, n):\n    a[i] = a[i] * 0.5 + {k} % 7\n    s += a[i - 1]",
     "buffers": "b = np.full(n, s % 3)\nif b[{k} % n] > 1:\n    kept = b\ns += kept[-1] + {k}",
-    "handlers": "try:\n    s += float(a[{k} % 11]) / ({k} % n)\nexcept (IndexError, ZeroDivisionError):\n    s -= 1",
+    "handlers": "try:\n    s += float(a[{k} % 11]) / ({k} % n)\n"
+    "except (IndexError, ZeroDivisionError):\n    s -= 1",
 }
 
 

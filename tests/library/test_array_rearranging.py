@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from library_support import DTYPES, assert_same_layout, compare, function_of, layouts
-from oracle import check
+from oracle import check, numpy_is_from
 
 from mulga import njit
 from mulga.errors import TypingError
@@ -37,7 +37,8 @@ def test_attributes():
     calls = [f"a.{name}" for name in names] + ["np.shape(a)", "np.ndim(a)", "np.size(a)"]
     compare(function_of("a", *calls), [*every_array(), (layouts("complex64")[2],)])
     check(lambda x: (np.shape(x), np.ndim(x), np.size(x)), (1.5,))
-    check(lambda a, axis: np.size(a, axis), *[(np.ones((2, 3)), axis) for axis in range(-3, 3)])
+    axes = range(-3, 3) if numpy_is_from("2.4.0") else range(-2, 2)  # the error's class changed
+    check(lambda a, axis: np.size(a, axis), *[(np.ones((2, 3)), axis) for axis in axes])
 
 
 def test_flags():

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from library_support import INF, NAN, assert_same_layout, compare, function_of, layouts
-from oracle import assert_same, check
+from oracle import assert_same, check, numpy_is_from
 
 from mulga import njit
 from mulga.errors import TypingError
@@ -120,7 +120,8 @@ def test_insert():
     agree("a, i, axis", "np.insert(a, i, a[0, :4], axis)", *each([MATRIX], (0, -1, 5, 6), (0, 1)))
     where = [np.array([7, 0, -1, 0]), np.array([2]), np.array([1, 9, 1, 1]), np.array([1, 2])]
     agree("a, where", "np.insert(a, where, (10.5, 11, 12, 13))", *each([INTEGERS], where))
-    agree("a", "np.insert(a, a > 2, 0)", (VECTOR,))
+    if numpy_is_from("2.2.0"):  # older ones take the mask for integers
+        agree("a", "np.insert(a, a > 2, 0)", (VECTOR,))
     agree("a", "np.insert(a, slice(0, 3), 0, 1), np.insert(a, 2, (7, 8))", (MATRIX,))
 
 
@@ -128,7 +129,10 @@ def test_resize_and_trim_zeros():
     agree("a, n", "np.resize(a, (n, 3))", *each([VECTOR, VECTOR[:0]], (0, 1, 11, -1)))
     calls = [(np.array(items, int),) for items in ([0, 0, 1, 0, 2, 0], [0, 0], [], [3])]
     agree("a", "np.trim_zeros(a), np.trim_zeros(a, 'f'), np.trim_zeros(a, 'B')", *calls)
-    agree("a", "np.trim_zeros(a), np.trim_zeros(a, 'b', 1)", (np.pad(MATRIX, 2),), (0 * MATRIX,))
+    if numpy_is_from("2.2.0"):
+        agree(
+            "a", "np.trim_zeros(a), np.trim_zeros(a, 'b', 1)", (np.pad(MATRIX, 2),), (0 * MATRIX,)
+        )
 
 
 def test_select():
@@ -303,10 +307,12 @@ def test_sequences_stand_for_arrays():
 def test_keywords_of_conversions():
     calls = (
         "np.float32(a), np.ndarray((2, 3), np.int8).shape, np.asanyarray(a, device='cpu'), "
-        "np.zeros(2, like=a), np.clip(a, min=0), np.clip(a, max=0.5), np.astype(a, 'f4'), "
-        "np.require(a, 'f4', ['F', 'W']).strides, a.item(1, -2), np.size(a, (0, 1)), a.flags['C']"
+        "np.zeros(2, like=a), np.astype(a, 'f4'), "
+        "np.require(a, 'f4', ['F', 'W']).strides, a.item(1, -2), a.flags['C']"
     )
     agree("a", calls, (MATRIX,))
+    if numpy_is_from("2.4.0"):
+        agree("a", "np.clip(a, min=0), np.clip(a, max=0.5), np.size(a, (0, 1))", (MATRIX,))
     calls = each([VECTOR], (2, 5, -1), (0, 8))
     agree("a, n, offset", "np.ndarray((n, 3), 'i4', a, offset, order='F')", *calls)
     with pytest.raises(ValueError, match="negative"):  # NumPy would read outside the buffer

@@ -29,7 +29,7 @@ SCOPE = {
         "sp.expit(x); sp.expit(x[::-3].astype(np.float32)); sp.erf(x[:0]); sp.fresnel(x)",
         "sp.gammaln(grid); sp.betainc(grid.T + 1, np.array([1.0, 2, 3]), 0.5); sp.exp2(grid.T)",
         "sp.erf(grid, out=np.empty((2, 3, 4), np.float32)); sp.erf(0.5, np.empty(()))",
-        "sp.erf(grid, out=np.ones((3, 4)), where=m); sp.erf(x, dtype=np.float32)",
+        "sp.erf(x, dtype=np.float32)",
         "sp.beta.outer(x[-3:], grid); sp.agm.reduce(x[-9:]); sp.agm.accumulate(x[-9:])",
         "sp.jv(x, x[:3])",
     ],
@@ -37,6 +37,13 @@ SCOPE = {
 def test_calls(calls):
     function = eval(f"lambda: ({calls.replace(';', ',')},)", dict(SCOPE))
     assert_same(outcome(njit(function))[0], outcome(function)[0])
+
+
+def test_a_mask():
+    """Not compared with the same call in the interpreter, which SciPy 1.17 gets wrong."""
+    grid, mask = SCOPE["grid"], SCOPE["m"]
+    got = njit(lambda: special.erf(grid, out=np.ones((3, 4)), where=mask))()
+    assert_same(got, np.where(mask, special.erf(grid), np.ones((3, 4))))
 
 
 def test_output_may_overlap_input():

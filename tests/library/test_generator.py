@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from oracle import assert_same, outcome
+from oracle import assert_same, needs_numpy, outcome
 
 import mulga
 from mulga import _core, njit, prange
@@ -165,7 +165,11 @@ def test_shuffle_in_place():
         "np.random.normal(row, column); np.random.zipf(row + 1); np.random.uniform((1, 2), 3)",
         "np.random.binomial(column, chances); np.random.triangular(0, row, 30, (2, 3))",
         "np.random.randint(column, (5, 2**50)); np.random.randint(-column, 99, (2, 9), np.int8)",
-        "np.random.dirichlet(row, 2); np.random.multinomial(20, (0.3, 0.0, 0.2, 0.5), 4)",
+        "np.random.dirichlet(row, 2); np.random.multinomial(20, (0.3, 0.2, 0.5), 4)",
+        pytest.param(
+            "np.random.multinomial(20, (0.3, 0.0, 0.2, 0.5), 4)",
+            marks=needs_numpy("2.5.0", "the draws for a chance of 0"),
+        ),
         "np.random.choice((4, 5, 6), 4); np.random.permutation((4, 5, 6))",
     ],
 )

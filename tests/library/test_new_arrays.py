@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from library_support import DTYPES, INF, NAN, assert_same_layout, compare, function_of, layouts
-from oracle import check
+from oracle import check, needs_numpy
 
 from mulga import njit
 from mulga.errors import TypingError
@@ -118,5 +118,6 @@ def test_complex_arange():
     check(lambda a, b, c: np.arange(a, b, c), (1 + 1j, 5 + 3j, 1), (0, 9j - 3, 1 + 1j), (4j, 9, 1))
 
 
+@needs_numpy("2.5.0", "this conversion")
 def test_full_refuses_a_python_float_as_a_duration():
     check(lambda x: np.full(2, x, "m8[s]"), (1.5,), (2,), (np.array([1.5, 2]),))

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from linalg_support import assert_close, check_expression, compile_expression, operands, sample
-from oracle import check, outcome
+from oracle import check, needs_numpy, outcome
 
 from mulga import njit, prange
 from mulga.errors import TypingError
@@ -53,7 +53,11 @@ EINSUMS = [
     "np.einsum('aij,bj->bi', stack, tall), np.einsum('bii,bij->j', stack, stack)",
     "np.einsum('ij,jk', m[:, :1], m), np.einsum('ij,ij->', m[:1], m), np.einsum('ij,kj', flat, m)",
     "np.einsum('ij,jk', mb, mb), np.einsum('ij,ij->j', mb, mb), np.einsum('i->', vi)",
-    "np.einsum('ij->ji', m, out=m), np.einsum('ij,j', mi, vi, dtype=float, optimize=True)",
+    "np.einsum('ij->ji', m, out=m), np.einsum('ij,j', mi, vi, dtype=float)",
+    pytest.param(
+        "np.einsum('ij,j', mi, vi, dtype=float, optimize=True)",
+        marks=needs_numpy("2.5.0", "whether dtype counts beside optimize"),
+    ),
 ]
 MISTAKES = [
     "v @ v3",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from library_support import DTYPES, INF, NAN, compare, function_of, layouts
-from oracle import assert_same
+from oracle import assert_same, needs_numpy, numpy_is_from
 
 from mulga import njit, prange
 from mulga.errors import TypingError
@@ -44,7 +44,7 @@ def test_every_dtype_is_ordered_as_in_numpy(dtype):
         "np.searchsorted(a, v, 'right', np.argsort(a))",
         "np.unique(a)",
         "np.unique(a, True, True, True, equal_nan=False)",
-        "np.isin(v, a)",
+        "np.isin(v, a)" if numpy_is_from("2.0.1") else "v",  # 2.0.0 gets large uint64s wrong
     )
     calls = [(sample(dtype, n, 0, s), sample(dtype, 600)) for n in LENGTHS for s in (False, True)]
     compare(function, [*calls, (calls[-1][0], np.sort(calls[-1][1]))])
@@ -79,7 +79,7 @@ def test_sorting_unaligned_and_read_only_arrays():
         compiled(want)
 
 
-@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.5.0", reason="needs descending")
+@pytest.mark.skipif(not numpy_is_from("2.5.0"), reason="needs descending")
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float64", "complex64"])
 def test_descending_leaves_nan_last_and_ties_in_order(dtype):
     function = function_of(
@@ -171,6 +171,7 @@ def test_digitize_in_both_directions():
     compare(function, [(x, np.array(b, int), right) for b in edges for right in (False, True)])
 
 
+@needs_numpy("2.0.1", "the shape of the inverse")
 def test_unique_forms_and_axes():
     function = function_of(
         "a, axis",

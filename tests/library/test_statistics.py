@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from library_support import INF, NAN, compare, function_of, layouts
+from oracle import numpy_is_from
 
 from mulga import njit
 from mulga.errors import TypingError
@@ -52,7 +53,8 @@ def test_quantiles_along_axes():
 
 @pytest.mark.parametrize("dtype", ["int32", "float64"])
 def test_every_quantile_method(dtype):
-    function = function_of("a, q", *[f"np.quantile(a, q, method='{m}')" for m in METHODS])
+    methods = [m for m in METHODS if m != "closest_observation" or numpy_is_from("2.0.1")]
+    function = function_of("a, q", *[f"np.quantile(a, q, method='{m}')" for m in methods])
     fractions = np.linspace(0, 1, 41), np.array([0.5, 0.1]), np.array([1.5]), np.array([NAN])
     compare(function, [(noise(n, dtype), q) for n in (0, 1, 2, 5, 10, 500) for q in fractions])
 
@@ -70,9 +72,7 @@ def test_quantile_result_types():
     compare(function, [(noise(20, "float32"), noise(9, "int16"))], ulps=4)
 
 
-@pytest.mark.skipif(
-    np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="older NumPy mishandles weights of zero"
-)
+@pytest.mark.skipif(not numpy_is_from("2.4.0"), reason="older NumPy mishandles weights of zero")
 def test_weighted_quantiles():
     function = function_of(
         "a, w",

@@ -14,7 +14,7 @@ from library_support import (
     function_of,
     pairs,
 )
-from oracle import check, outcome
+from oracle import check, numpy_is_from, outcome
 
 from mulga import njit
 from mulga.errors import TypingError
@@ -75,6 +75,12 @@ def mismatches(name, got, want, has_complex):
     return differs(got, want, 4 if name in INEXACT else 0)
 
 
+def scalar_power(x, y):
+    power = np.power(x, y)
+    is_root = y == 0.5 and power.dtype in (np.float32, np.float64)
+    return np.sqrt(power.dtype.type(x)) if is_root and not numpy_is_from("2.5.0") else power
+
+
 def check_ufuncs(ufuncs, *columns):
     parameters = ", ".join("xy"[: len(columns)])
     names, expressions = zip(*outputs(ufuncs, parameters))
@@ -88,7 +94,7 @@ def check_ufuncs(ufuncs, *columns):
         for name, dtype, values, want in zip(names, dtypes, results, function(*columns)):
             assert dtype == want.dtype, name
             if name == "power":  # NumPy takes a square root for a scalar 0.5, but not in an array
-                want = np.array([np.power(*call) for call in calls])
+                want = np.array([scalar_power(*call) for call in calls])
             got = np.array(values, dtype)
             found.append((name, calls, got, want, mismatches(name, got, want, has_complex)))
     assert_no_differences(found)
@@ -179,7 +185,9 @@ def test_refusals(expression, message):
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int64", "float32", "float64"])
 def test_clip_where_and_round(dtype):
-    clips = ("x, 2, 50", "x, None, 1000", "x, -1000, None", "x, 0.5, y", "x, y, 7")
+    clips = ["x, 2, 50", "x, 0.5, y", "x, y, 7"]
+    if numpy_is_from("2.1.0"):  # older ones refuse a bound that the dtype cannot hold
+        clips += ["x, None, 1000", "x, -1000, None"]
     expressions = [f"np.clip({arguments})" for arguments in clips]
     expressions += ["np.round(x)", "np.round(x, 1)", "np.around(x, 2)"]
     # NumPy's `where` gives a 0-d array, and the ufunc makes a scalar of it.

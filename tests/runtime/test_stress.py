@@ -116,7 +116,8 @@ MEASURES_MEMORY = """
         gc.collect()
         usage = mallinfo2()
         with open("/proc/self/maps") as maps:
-            return np.array([usage.field4 + usage.field7, sys.getallocatedblocks(), len(list(maps))])
+            mappings = len(list(maps))
+        return np.array([usage.field4 + usage.field7, sys.getallocatedblocks(), mappings])
 
     def growth(step, warm_up, count):
         for number in range(warm_up):
