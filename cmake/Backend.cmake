@@ -10,4 +10,5 @@ if(sources)
   set(exports "${CMAKE_CURRENT_LIST_DIR}/backend.map")
   set_target_properties(_backend PROPERTIES LINK_DEPENDS "${exports}")
   target_link_options(_backend PRIVATE "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+  target_link_options(_backend PRIVATE LINKER:--wrap=__cxa_atexit) # see backend.cpp
 endif()

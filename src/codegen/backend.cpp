@@ -38,3 +38,11 @@ void mulga_backend(const mulga::codegen::Request& request, mulga::codegen::Respo
     response = {Response::Status::Failed, error.what()};
   }
 }
+
+/// The linker sends here what would register a static object's destructor, so that LLVM stays whole
+/// for a daemon thread that is compiling while the process exits.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __wrap___cxa_atexit(void (* /*destroy*/)(void*), void* /*object*/,
+                                   void* /*library*/) {
+  return 0;
+}

@@ -2,6 +2,7 @@
 
 #include "infer/failure.h"
 #include "python/bindings.h"
+#include "python/thread_states.h"
 #include "python/wrapped.h"
 
 namespace mulga::python {
@@ -114,6 +115,7 @@ void standInForPackage(nb::handle names) {
 }
 
 nb::object packageAttribute(const char* module, const char* name) {
+  sleepIfEndedAtExit();
   if (packageStandIn != nullptr && std::string_view(module).starts_with("mulga")) {
     return nb::getattr(packageStandIn, name);
   }

@@ -11,6 +11,7 @@
 #include "python/constants.h"
 #include "python/descriptions.h"
 #include "python/errors.h"
+#include "python/thread_states.h"
 #include "runtime/foreign_calls.h"
 
 namespace mulga::python {
@@ -41,7 +42,7 @@ enum Link : std::uint8_t { RunLink, CallbackLink, OwnerLink, LinkCount };
     context.attention.store(1);
     return;
   }
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   const nb::error_scope keepsPending;
   raiseFromStatus(callback.program, context, status);
   if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) != 0) {

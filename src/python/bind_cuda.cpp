@@ -1,6 +1,7 @@
 // Devices, with their memory, streams and events.
 #include "python/bindings.h"
 #include "python/devices.h"
+#include "python/thread_states.h"
 
 namespace mulga::python {
 namespace {
@@ -39,7 +40,7 @@ auto unlocked(Result (Device::*method)(Arguments...)) {
 
 void addCallback(Device& device, cuda::Stream stream, nb::handle callback) {
   const auto run = [callback] {
-    const nb::gil_scoped_acquire gil;
+    const HeldGil gil;
     const nb::object owned = nb::steal(callback);
     try {
       owned();

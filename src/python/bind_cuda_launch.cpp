@@ -7,6 +7,7 @@
 #include "python/devices.h"
 #include "python/errors.h"
 #include "python/launch_shape.h"
+#include "python/thread_states.h"
 
 #include <algorithm>
 #include <alloca.h>
@@ -148,11 +149,11 @@ void configureKernel(nb::handle object, int mostRegisters, int sharedCarveout,
   options.mostRegisters = mostRegisters;
   options.sharedCarveout = sharedCarveout;
   options.findLibdevice = [findLibdevice] {
-    const nb::gil_scoped_acquire gil;
+    const HeldGil gil;
     return nb::cast<std::string>(findLibdevice());
   };
   options.findLinked = [findLinked](const std::string& ptx, int capability) {
-    const nb::gil_scoped_acquire gil;
+    const HeldGil gil;
     std::vector<cuda::LinkInput> inputs;
     for (const nb::handle input : findLinked(ptx, capability)) {
       const auto bytes = nb::cast<nb::bytes>(input[2]);

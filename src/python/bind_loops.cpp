@@ -22,7 +22,7 @@ constinit PyObject* workerError = nullptr;
 bool takeLoopError() {
   const bool raised = hasPendingError();
   if (raised) {
-    const nb::gil_scoped_acquire gil;
+    const HeldGil gil;
     const nb::python_error error;
     PyObject*& slot = isForeignThread() ? workerError : loopError;
     Py_XSETREF(slot, error.value().inc_ref().ptr());

@@ -3,6 +3,7 @@
 #include "infer/exceptions.h"
 #include "python/box.h"
 #include "python/errors.h"
+#include "python/thread_states.h"
 #include "runtime/adoption.h"
 #include "runtime/memory.h"
 
@@ -70,7 +71,7 @@ void destroy(void* owner) {
   mulga_release(caught->cause);
   // If it has outlived a program, it may hold the last reference to a code object or a class.
   const auto isOrphan = [](const Passage& passage) { return passage.location.use_count() == 1; };
-  std::optional<nb::gil_scoped_acquire> gil;
+  std::optional<HeldGil> gil;
   if (caught->object != nullptr || caught->site.use_count() == 1 ||
       std::ranges::any_of(caught->passages, isOrphan)) {
     gil.emplace();
@@ -266,7 +267,7 @@ nb::object objectOf(Caught& caught) {
 
 /// See `ErrorTask::Str`.
 void* describe(ErrorTask task, const infer::Type& type, Word owner) {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   const nb::object subject = nb::steal(boxCaught(type, owner));
   const auto convert = task == ErrorTask::Repr ? PyObject_Repr : PyObject_Str;
   const nb::object text = nb::steal(subject ? convert(subject.ptr()) : nullptr);

@@ -18,6 +18,7 @@
 #include "python/host.h"
 #include "python/offload.h"
 #include "python/shared_methods.h"
+#include "python/thread_states.h"
 
 #include <algorithm>
 
@@ -227,6 +228,7 @@ void declareSignature(nb::handle dispatcher, const infer::Signature& signature,
 }
 
 Program makeProgram(Dispatcher& dispatcher, const infer::Types& arguments, Target target) {
+  sleepIfEndedAtExit();
   if (std::ssize(arguments) != codeOf(dispatcher).parameterCount()) {
     throw nb::type_error("the signature does not have one type for each parameter");
   }

@@ -1,22 +1,9 @@
 #include "python/devices.h"
 
-#include <cxxabi.h>
-#include <unistd.h>
+#include "python/thread_states.h"
 
 namespace mulga::python {
 namespace {
-
-/// While Python exits, it may end a daemon thread that asks for the GIL by unwinding its stack,
-/// which would abort the process. The thread sleeps instead, as it does in newer Pythons.
-void takeGil(PyThreadState* thread) {
-  try {
-    PyEval_RestoreThread(thread);
-  } catch (const abi::__forced_unwind&) {
-    while (true) {
-      pause();
-    }
-  }
-}
 
 [[noreturn]] void throwForPython(const std::exception_ptr& failure) {
   try {
@@ -45,7 +32,8 @@ void runWithoutGil(void (*run)(void*), void* work) {
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
-  takeGil(thread);
+  sleepIfEndedAtExit();
+  PyEval_RestoreThread(thread);
   if (failure) [[unlikely]] {
     throwForPython(failure);
   }

@@ -8,6 +8,7 @@
 #include "python/box.h"
 #include "python/caught.h"
 #include "python/kernel_errors.h"
+#include "python/thread_states.h"
 
 #include <frameobject.h>
 
@@ -96,12 +97,12 @@ Status takeHostError(Context* context) {
 }
 
 Status checkSignals(Context* context) {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   return PyErr_CheckSignals() == 0 ? runtime::kOk : takeHostError(context);
 }
 
 Status print(Context* context, std::int32_t site, const Word* operands) {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   try {
     const nb::object parts =
         checked(box(*valueSiteOf(context->program, site)->type, operands, Boxing::Display));
@@ -116,7 +117,7 @@ Status print(Context* context, std::int32_t site, const Word* operands) {
 
 void discardError(const void* program, Status status, const Word* payload) {
   if (status == runtime::kHostError) {
-    const nb::gil_scoped_acquire gil;
+    const HeldGil gil;
     Py_DECREF(reinterpret_cast<PyObject*>(payload[0]));
   } else if (const infer::ValueSite* site =
                  status > 0 ? valueSiteOf(program, status - 1) : nullptr) {
@@ -192,6 +193,7 @@ void setPythonError(nb::handle function) noexcept {
 }
 
 void raiseFromStatus(const ir::Module& program, Context& context, Status status) {
+  sleepIfEndedAtExit();
   // Making the exception may run Python code, and with it compiled code that uses this context.
   const auto payload = context.payload;
   const auto trace = context.trace;

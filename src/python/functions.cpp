@@ -9,6 +9,7 @@
 #include "python/descriptions.h"
 #include "python/errors.h"
 #include "python/structs.h"
+#include "python/thread_states.h"
 #include "python/unbox.h"
 #include "runtime/interrupt.h"
 
@@ -154,7 +155,7 @@ runtime::Status callNumbered(runtime::Context& context, Word* words) {
     return status;
   }
   // Its sites mean nothing in the caller's program.
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   raiseFromStatus(overload.program, context, status);
   context.payload[0] = reinterpret_cast<Word>(Py_NewRef(nb::python_error().value().ptr()));
   return runtime::kHostError;

@@ -60,7 +60,7 @@ runtime::Status interpret(runtime::Context* context, std::int32_t site, Word* wo
   if (dynamic_cast<const infer::NumberedCall*>(numbered.detail.get()) != nullptr) {
     return callNumbered(*context, words);
   }
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   try {
     runBlock(static_cast<const BlockSite&>(*numbered.detail), words);
     return runtime::kOk;

@@ -6,6 +6,7 @@
 #include "python/descriptions.h"
 #include "python/functions.h"
 #include "python/lists.h"
+#include "python/thread_states.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
 
@@ -48,7 +49,7 @@ nb::object typeObjectOf(const Type& type) {
 }
 
 std::string nameOfStruct(const Type& type) {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   try {
     return nb::str(typeObjectOf(type)).c_str();
   } catch (const nb::python_error&) {

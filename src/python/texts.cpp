@@ -3,6 +3,7 @@
 #include "infer/texts.h"
 #include "python/box.h"
 #include "python/classes.h"
+#include "python/thread_states.h"
 #include "runtime/memory.h"
 #include "runtime/text.h"
 
@@ -107,7 +108,7 @@ nb::object callMethod(const Text& text, const char* method) {
 }
 
 Text changeCase(const Text& text, const char* method) {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   const nb::object result = callMethod(text, method);
   if (!result) {
     throw std::bad_alloc();
@@ -116,7 +117,7 @@ Text changeCase(const Text& text, const char* method) {
 }
 
 bool isIdentifier(const Text& text) {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   return callMethod(text, "isidentifier").ptr() == Py_True;
 }
 

@@ -306,13 +306,14 @@ def test_sequences_stand_for_arrays():
 
 def test_keywords_of_conversions():
     calls = (
-        "np.float32(a), np.ndarray((2, 3), np.int8).shape, np.asanyarray(a, device='cpu'), "
+        "np.float32(a), np.ndarray((2, 3), np.int8).shape,  "
         "np.zeros(2, like=a), np.astype(a, 'f4'), "
         "np.require(a, 'f4', ['F', 'W']).strides, a.item(1, -2), a.flags['C']"
     )
     agree("a", calls, (MATRIX,))
     if numpy_is_from("2.4.0"):
         agree("a", "np.clip(a, min=0), np.clip(a, max=0.5), np.size(a, (0, 1))", (MATRIX,))
+        agree("a", "np.asanyarray(a, device='cpu')", (MATRIX,))
     calls = each([VECTOR], (2, 5, -1), (0, 8))
     agree("a, n, offset", "np.ndarray((n, 3), 'i4', a, offset, order='F')", *calls)
     with pytest.raises(ValueError, match="negative"):  # NumPy would read outside the buffer

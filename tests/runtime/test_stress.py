@@ -27,6 +27,22 @@ KEEPS_COMPILING = """
             busy.set()
 """
 
+# Here it is nearly always in Python code that the compiler has called.
+KEEPS_TYPING = """
+    import contextlib, itertools, os, threading
+
+    def fresh(number):
+        return njit(lambda a: np.median(a * number))(np.ones(3)) == number
+
+    busy = threading.Event()
+
+    def work():
+        for number in itertools.count():
+            with contextlib.suppress(mulga.TypingError):
+                njit(eval(f"lambda a: (np.unique(a * {number}), a.missing)"))(np.ones(3))
+            busy.set()
+"""
+
 KEEPS_THREADS_BUSY = """
     import os, threading
 
@@ -54,7 +70,9 @@ IN_THE_BACKGROUND = """
 """
 
 BACKGROUNDS = pytest.mark.parametrize(
-    "background", [KEEPS_COMPILING, KEEPS_THREADS_BUSY], ids=["compile", "parallel loop"]
+    "background",
+    [KEEPS_COMPILING, KEEPS_TYPING, KEEPS_THREADS_BUSY],
+    ids=["compile", "typing", "parallel loop"],
 )
 
 
@@ -72,7 +90,7 @@ def test_fork_during(background):
 
 
 @BACKGROUNDS
-@pytest.mark.parametrize("delay", [0.0, 0.003, 0.02])
+@pytest.mark.parametrize("delay", [0.0, 0.001, 0.002, 0.003, 0.005, 0.02])
 def test_exit_during(background, delay):
     script = f"""
     import time
