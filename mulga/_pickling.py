@@ -134,12 +134,24 @@ class _Pickler(pickle.Pickler):
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, CodeType):
-            return marshal.loads, (marshal.dumps(obj, _MARSHAL_VERSION),)
+            return _reduce_code(obj)
         if not isinstance(obj, ModuleType):
             return NotImplemented
         if _is_module_importable(obj):
             return importlib.import_module, (obj.__name__,)
         raise pickle.PicklingError(f"a worker could not import the module {obj.__name__}")
+
+
+def _reduce_code(code: CodeType) -> tuple[Any, ...]:
+    try:
+        return marshal.loads, (marshal.dumps(code, _MARSHAL_VERSION),)
+    except ValueError:  # from Python 3.14 on a constant may be a slice, which that version lacks
+        bare = marshal.dumps(code.replace(co_consts=()), _MARSHAL_VERSION)
+        return _make_code, (bare, code.co_consts)
+
+
+def _make_code(bare: bytes, constants: tuple[Any, ...]) -> Any:
+    return marshal.loads(bare).replace(co_consts=constants)
 
 
 def _position(items: list[Any], item: Any) -> int:

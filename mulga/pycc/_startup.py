@@ -32,7 +32,7 @@ def start(module: ModuleType, tools: Any, data: bytes) -> None:
         _register_loop(tools, key, *loop)
     for slot, name in contents["samplers"].items():
         tools.bind_address(slot, _sampler_address(name))
-    vector_math = _file_holding(contents["vector_math"]) if contents["vector_math"] else ""
+    vector_math = _file_holding(tools, contents["vector_math"]) if contents["vector_math"] else ""
     for record in contents["functions"]:
         record["bind"] = _binder(record)
         setattr(module, record["name"], tools.load_function(module, record, vector_math))
@@ -84,11 +84,11 @@ def _sampler_address(name: str) -> int:
     return ctypes.cast(library[name], ctypes.c_void_p).value or 0
 
 
-def _file_holding(compressed: bytes) -> str:
+def _file_holding(tools: Any, compressed: bytes) -> str:
     """The path of a file in memory. It stays open, so that no other library is given that path."""
     import zlib
 
-    descriptor = os.memfd_create("vector-math")
+    descriptor = tools.open_memory_file("vector-math")
     with open(descriptor, "wb", closefd=False) as file:
         file.write(zlib.decompress(compressed))
     return f"/proc/self/fd/{descriptor}"

@@ -10,6 +10,9 @@
 
 #include <dlfcn.h>
 #include <elf.h>
+#include <linux/memfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -82,10 +85,21 @@ nb::set missingFeatures() {
 }
 
 /// The script's own module, which starts with the functions that it needs from here.
+/// `os.memfd_create` is missing from a Python that was built for an old glibc, as conda's is.
+long openMemoryFile(const char* name) {
+  const long descriptor = syscall(SYS_memfd_create, name, MFD_CLOEXEC);
+  if (descriptor < 0) {
+    PyErr_SetFromErrno(PyExc_OSError);
+    throw nb::python_error();
+  }
+  return descriptor;
+}
+
 nb::module_ makeTools() {
   auto tools = nb::borrow<nb::module_>(python::checked(PyModule_New("startup")));
   tools.def("load_function", loadFunction);
   tools.def("missing_features", missingFeatures);
+  tools.def("open_memory_file", openMemoryFile);
   tools.def("set_thread_limit", runtime::setThreadLimit);
   python::bindLoopFunctions(tools);
   python::bindGeneratorFunctions(tools);

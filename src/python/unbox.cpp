@@ -503,6 +503,13 @@ void freezeArray(const Type& original, PyArrayObject* array, Constant& constant)
 
 Constant freezeNested(nb::handle object, int depth);
 
+/// As in `np.mgrid[0:1:0.1]`, whose slice is a constant from Python 3.14 on.
+bool hasFloatBound(PyObject* slice) {
+  return std::ranges::any_of(boundsOf(slice), [](PyObject* bound) {
+    return PyFloat_Check(bound) || PyComplex_Check(bound);
+  });
+}
+
 Constant freezeObject(nb::handle object, int depth) {
   PyObject* raw = object.ptr();
   // Nearly every object that the library names is one of these.
@@ -543,6 +550,12 @@ Constant freezeNested(nb::handle object, int depth) {
             ? typeOfTuple(object.ptr(), std::move(items))
             : makeType(
                   {.kind = Kind::Display, .access = Access::Frozen, .items = std::move(items)});
+    return constant;
+  }
+  if (PySlice_Check(object.ptr()) && hasFloatBound(object.ptr())) {
+    const auto [start, stop, step] = boundsOf(object.ptr());
+    constant = freezeNested(checked(PyTuple_Pack(3, start, stop, step)), depth);
+    constant.type = makeType(Kind::Slice, constant.type->items);
     return constant;
   }
   if (auto text = isEnumMember(object.ptr()) ? std::nullopt : freezeText(object.ptr())) {
