@@ -61,11 +61,16 @@ Word loadWord(const std::byte* address) {
   return word;
 }
 
+/// The target need not be aligned: it may be a field of a packed record.
 template <typename Char>
 void convertTo(std::byte* target, const Text& source) {
-  source.visit([&](auto characters) {
-    std::ranges::transform(characters, reinterpret_cast<Char*>(target),
-                           [](auto c) { return static_cast<Char>(codeOf(c)); });
+  source.visit([target](auto characters) {
+    std::byte* next = target;
+    for (const auto c : characters) {
+      const auto converted = static_cast<Char>(codeOf(c));
+      std::memcpy(next, &converted, sizeof converted);
+      next += sizeof converted;
+    }
   });
 }
 
@@ -286,7 +291,13 @@ int64_t elementLength(const std::byte* element, int64_t bytes, int64_t width) {
 }
 
 Text loadElement(const std::byte* element, int64_t bytes, int64_t width) {
-  return copyOf({nullptr, element, elementLength(element, bytes, width), width});
+  const int64_t length = elementLength(element, bytes, width);
+  if (reinterpret_cast<std::uintptr_t>(element) % width == 0) {
+    return copyOf({nullptr, element, length, width});
+  }
+  std::u32string aligned(length, 0);
+  std::memcpy(aligned.data(), element, length * width);
+  return copyOf(viewOf<char32_t>(aligned));
 }
 
 /// The text may be a view of the element.

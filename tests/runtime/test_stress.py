@@ -1,5 +1,6 @@
 """Forks, signals and exits at bad moments, long runs, and very large arrays."""
 
+import os
 import signal
 import time
 
@@ -149,6 +150,8 @@ MEASURES_MEMORY = """
 
 def assert_flat(script, count):
     """Less than the smallest leak would take, if each step had one."""
+    if "asan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("AddressSanitizer replaces the allocator that is measured")
     size, objects, mappings = map(int, run(MEASURES_MEMORY + script).split())
     assert size < 16 * count
     assert objects < count / 10
