@@ -12,6 +12,7 @@ import numpy as np
 from mulga import types
 from mulga._lib.copies import contiguous
 from mulga._lib.intrinsics import (
+    address,
     allocate,
     broadcast_shape,
     call_text,
@@ -46,6 +47,8 @@ def _viewed(a: Any, index: Any) -> Any:
     if type_of(a)._kind != "array":
         return a
     element = read_only(a[index + (Ellipsis,)])
+    if _width_of(a) == 4 and address(element) % 4 != 0:  # a field of a packed record
+        return a[index]
     count = call_text("element_length", 0, element, a.itemsize, _width_of(a))
     return make_text("" if _width_of(a) == 4 else b"", element, count)
 
