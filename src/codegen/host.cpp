@@ -176,6 +176,7 @@ Response compileForHost(llvm::LLVMContext& context, const Request& request) {
   VectorMath math(module, vectorUnitOf(*machine));
   lowerModule(*request.module, module,
               {.hasMaskRegisters = vectorUnitOf(*machine) == VectorUnit::Avx512,
+               .hasNarrowVectors = vectorUnitOf(*machine) == VectorUnit::Sse2,
                .namesLoops = request.output == Output::VectorReport,
                .math = [&](const MathCall& call) { return math.declare(call); },
                .vectorMath = [&](const MathCall& call,

@@ -3,6 +3,7 @@
 #include "codegen/gpu_lowering.h"
 #include "codegen/lanes.h"
 #include "codegen/vector_report.h"
+#include "ir/loops.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/MDBuilder.h>
@@ -104,6 +105,18 @@ llvm::Constant* declareBlob(const ModuleLowering& module, std::size_t index) {
                                           "constant_" + std::to_string(index));
   global->setAlignment(llvm::Align(kAlignment));
   return global;
+}
+
+/// A sum is only as accurate as NumPy's if it is spread over 128 bytes of accumulators.
+constexpr int kNarrowVectorsOfSum = 8;
+
+/// Whether the loop adds floats in an order of LLVM's choosing, as a library reduction does.
+bool hasFreeSum(const ir::Function& fn, const ir::Graph& graph, ir::BlockId header) {
+  bool isFound = false;
+  ir::forEachInstr(fn, graph.loops()[graph.loopOf(header)], [&](ir::ValueId id) {
+    isFound |= fn[id].op == Op::FAdd && (fn[id].flags & ir::kFastMath) == ir::AllowReassociate;
+  });
+  return isFound;
 }
 
 } // namespace
@@ -286,6 +299,11 @@ void FunctionLowering::annotateLoop(llvm::Instruction* backEdge, std::uint8_t hi
     // The few iterations that vectors leave over only lose by unrolling.
     properties.push_back(
         property("llvm.loop.vectorize.followup_epilogue", {staysScalar, staysRolled}));
+    if (module_.rules.hasNarrowVectors && header != ir::kNone && hasFreeSum(fn_, graph_, header)) {
+      properties.push_back(
+          property("llvm.loop.interleave.count",
+                   llvm::ConstantAsMetadata::get(b_.getInt32(kNarrowVectorsOfSum))));
+    }
   }
   if (accesses != nullptr) {
     properties.push_back(property("llvm.loop.parallel_accesses", {accesses}));

@@ -34,6 +34,8 @@ struct TargetRules {
   /// On a GPU there is no context, no reference is counted, and a thread that raises just ends.
   bool isGpu = false;
   bool hasMaskRegisters = false;
+  /// Of 16 bytes.
+  bool hasNarrowVectors = false;
   /// For vector_report.h.
   bool namesLoops = false;
   GpuLowering* gpu = nullptr;

@@ -55,7 +55,7 @@ def test_processes_fill_one_folder_at_once(folder):
 
 
 def test_another_processor_misses(folder):
-    assert [run(REPORT, _MULGA_CPU="x86-64"), run(REPORT)] == [COMPILED, COMPILED]
+    assert [run(REPORT, _MULGA_CPU=cpu) for cpu in ("x86-64", "")] == [COMPILED, COMPILED]
 
 
 def test_edited_callee_in_another_file(folder, tmp_path):
