@@ -32,10 +32,13 @@ void cutLongBlocks(llvm::Function& function) {
   for (Block& block : function) {
     std::size_t length = 0;
     for (llvm::Instruction& instruction : block) {
-      const bool mustStay = llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction);
-      if (!mustStay && length++ % kSmallSize == 0 && (length > 1 || block.isEntryBlock())) {
+      if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
+        continue;
+      }
+      if (length % kSmallSize == 0 && (length > 0 || block.isEntryBlock())) {
         cuts.push_back(&instruction);
       }
+      ++length;
     }
   }
   // From the back, so that each instruction moves once.

@@ -54,7 +54,7 @@ private:
   /// Apart from `call`, so that only this keeps the values in memory.
   template <typename... More>
   [[gnu::cold, gnu::noinline]] static Value redone(Value result, Value x, More... y) {
-    redoLanes(kFlaws[Index], sizeof(Value) / sizeof(T), reinterpret_cast<T*>(&result),
+    redoLanes(kFlaws[Index], Bytes == 0 ? 1 : Bytes / sizeof(T), reinterpret_cast<T*>(&result),
               reinterpret_cast<const T*>(&x), reinterpret_cast<const T*>(&y)...);
     return result;
   }
