@@ -15,6 +15,8 @@ using namespace ir;
 
 /// Compile time grows with it, and so do the spills.
 constexpr std::size_t kMostInstructions = 2000;
+/// What waiting for a float operation costs.
+constexpr double kStall = 4;
 
 /// Estimates the instructions that a group of iterations takes, one by one and in lanes.
 class CostModel {
@@ -35,7 +37,7 @@ public:
       }
       const double weight = weightOf(block);
       plain += weight * kLanes * (scalar + stallOf(block)) * shareOf(block);
-      lanes += weight * vector;
+      lanes += weight * (vector + stallInLanesOf(block));
     }
     return lanes * kMargin < plain;
   }
@@ -61,10 +63,19 @@ private:
 
   /// One iteration of a chain of float operations waits for the last.
   [[nodiscard]] double stallOf(BlockId block) const {
-    constexpr double kStall = 4;
     return graph_.isHeader(block) && block != loop_.header && carriesFloats(graph_.loopOf(block))
                ? kStall
                : 0;
+  }
+
+  /// LLVM spreads a sum that it may reorder over several vectors. In lanes it stays one chain.
+  [[nodiscard]] double stallInLanesOf(BlockId block) const {
+    const int loop = graph_.loopOf(block);
+    const auto holdsFloat = [&](ValueId param) { return isFloat(fn_[param].type); };
+    const bool isFreeSum =
+        block != loop_.header && graph_.loops()[loop].isInnermost && graph_.isHeader(block) &&
+        std::ranges::any_of(fn_.blocks[block].params, holdsFloat) && isVectorizable(loop);
+    return isFreeSum ? 2 * kStall : 0;
   }
 
   /// What part of the block's cost the plain loop pays: lanes run it if any of them needs it, and

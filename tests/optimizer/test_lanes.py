@@ -182,3 +182,15 @@ def test_iterations_that_depend_on_each_other_stay_in_order():
     assert not has_lanes(check(recurrence, (x,)), x)
     args = (x, RNG.integers(0, 3, 40), np.zeros(3))
     assert not has_lanes(check(collisions, args), *args)
+
+
+def test_a_sum_that_may_be_reordered_is_left_to_its_own_loop():
+    def spread(x, centres):
+        total = 0.0
+        for centre in centres:
+            for i in range(len(x)):
+                total += (x[i] - centre) ** 2
+        return total
+
+    x = np.arange(20.0)
+    assert not has_lanes(check(spread, (x, x), fastmath=True), x, x)
