@@ -112,7 +112,7 @@ def test_work_is_ordered_with_the_arrays_stream():
 def test_what_would_need_the_host_is_refused():
     x = cuda.to_device(A)
     calls = [lambda: x @ x, lambda: np.add(x, x, order="F")]
-    if numpy_is_from("2.1.0"):  # older ones leak a reference to the operand
+    if numpy_is_from("2.5.0"):  # older ones leak a reference to the operand
         calls.append(lambda: np.add.accumulate(x))
     for call in calls:
         with pytest.raises(TypeError, match="device arrays"):
