@@ -13,7 +13,7 @@ namespace {
 constexpr int kLargestType = 1 << 18;
 constexpr int kDeepestType = 80;
 
-constinit std::string (*structNamer)(const Type&) = nullptr;
+std::string (*structNamer)(const Type&) = nullptr;
 
 struct ScalarInfo {
   std::string_view name;

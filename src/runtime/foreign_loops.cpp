@@ -73,7 +73,9 @@ public:
     std::copy_n(core + plan[2], plan[3], steps_.begin() + operandCount_);
   }
 
-  std::int64_t run(const Pointers& operands) { return isEmpty_ ? kLoopOk : runFrom(0, operands); }
+  std::int64_t run(const Pointers& operands) {
+    return isEmpty_ ? std::int64_t{kLoopOk} : runFrom(0, operands);
+  }
 
 private:
   struct Axis {

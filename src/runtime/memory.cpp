@@ -306,7 +306,7 @@ Header* headerOf(void* owner) {
   return static_cast<Header*>(owner) - 1;
 }
 
-constinit Span (*spanOfHostObject)(void*) = nullptr;
+Span (*spanOfHostObject)(void*) = nullptr;
 
 Span spanOf(void* owner) {
   owner = borrowedFormOf(owner);

@@ -158,6 +158,7 @@ template <auto Function>
 struct Exported;
 
 template <typename Result, typename... Arguments, Result (*Function)(Arguments...)>
+  requires(!std::is_same_v<Result, Text>)
 struct Exported<Function> {
   static Result call(Context* /*context*/, Arguments... arguments) {
     return Function(arguments...);
