@@ -1,6 +1,7 @@
 #include "codegen/function_lowering.h"
 #include "codegen/gpu_lowering.h"
 #include "codegen/host_atomics.h"
+#include "ir/lane_shapes.h"
 #include "ir/sweep.h"
 #include "runtime/parallel.h"
 
@@ -30,6 +31,15 @@ llvm::CallInst* keepsRegisters(llvm::CallInst* call) {
   call->setCallingConv(llvm::CallingConv::PreserveMost);
   call->getCalledFunction()->setCallingConv(llvm::CallingConv::PreserveMost);
   return call;
+}
+
+/// How many iterations of a parallel loop its body runs side by side.
+std::int64_t lanesOf(const ir::Function& body) {
+  const ir::Graph graph(body);
+  const auto isOuterLaneLoop = [&](const ir::Loop& loop) {
+    return loop.parent < 0 && (body.blocks[loop.header].hints & ir::LaneLoop) != 0;
+  };
+  return std::ranges::any_of(graph.loops(), isOuterLaneLoop) ? ir::kLanes : 1;
 }
 
 } // namespace
@@ -266,7 +276,8 @@ llvm::Value* FunctionLowering::lowerParallel(const ir::Instr& instr) {
       frameBytes(kWordBytes * resultWords * runtime::kMaxChunks);
   Value* loop = frameBytes(sizeof(runtime::ParallelLoop));
   storeWords(loop, {module_.functions[instr.imm], captures, operand(instr, 0), operand(instr, 1),
-                    operand(instr, 2), operand(instr, 3), results, b_.getInt64(resultWords)});
+                    operand(instr, 2), operand(instr, 3), results, b_.getInt64(resultWords),
+                    b_.getInt64(lanesOf(module_.source.functions[instr.imm]))});
   failUnlessOk(instr, callRuntime("mulga_parallel", b_.getInt32Ty(), {context_, loop}));
   return loadWord(wordAt(loop, offsetof(runtime::ParallelLoop, chunks) / kWordBytes),
                   ir::Type::I64);

@@ -10,6 +10,9 @@ constexpr std::uint64_t kAlignedGrain = 64;
 /// Aligning shorter chunks would make them more than an eighth unequal.
 constexpr std::uint64_t kMinAlignedChunk = 8 * kAlignedGrain;
 
+/// A loop with fewer groups of lanes gains more from many threads than from lanes.
+constexpr std::uint64_t kLeastGroups = 8;
+
 std::uint64_t countChunks(std::uint64_t trips, std::int64_t cost, std::int64_t chunkSize) {
   const std::uint64_t tripsByCost =
       cost <= kUnknownCost ? 1 : (kMinChunkInstructions - 1) / static_cast<std::uint64_t>(cost) + 1;
@@ -20,14 +23,16 @@ std::uint64_t countChunks(std::uint64_t trips, std::int64_t cost, std::int64_t c
 } // namespace
 
 Partition::Partition(std::int64_t begin, std::int64_t end, std::int64_t cost,
-                     std::int64_t chunkSize)
+                     std::int64_t chunkSize, std::int64_t lanes)
     : begin_(static_cast<std::uint64_t>(begin)), end_(end) {
   const std::uint64_t trips = static_cast<std::uint64_t>(end) - begin_;
-  const std::uint64_t count = countChunks(trips, cost, chunkSize);
+  const auto group = static_cast<std::uint64_t>(lanes);
+  const std::uint64_t leastGrain = chunkSize == 0 && trips >= kLeastGroups * group ? group : 1;
+  const std::uint64_t count = std::min(countChunks(trips, cost, chunkSize), trips / leastGrain);
   const bool aligned = trips >= count * kMinAlignedChunk;
-  const std::uint64_t grains = aligned ? trips / kAlignedGrain : trips;
   count_ = static_cast<std::int64_t>(count);
-  grain_ = aligned ? kAlignedGrain : 1;
+  grain_ = aligned ? kAlignedGrain : leastGrain;
+  const std::uint64_t grains = trips / grain_;
   grainsEach_ = grains / count;
   longChunks_ = grains % count;
 }

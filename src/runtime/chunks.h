@@ -11,8 +11,9 @@ namespace mulga::runtime {
 /// Cuts a range into nearly equal chunks, by its length and cost alone.
 class Partition {
 public:
-  /// The range must not be empty. A `chunkSize` other than 0 stands in for the cost.
-  Partition(std::int64_t begin, std::int64_t end, std::int64_t cost, std::int64_t chunkSize = 0);
+  /// The range must not be empty. A `chunkSize` other than 0 stands in for the cost and the lanes.
+  Partition(std::int64_t begin, std::int64_t end, std::int64_t cost, std::int64_t chunkSize = 0,
+            std::int64_t lanes = 1);
 
   [[nodiscard]] std::int64_t count() const { return count_; }
 

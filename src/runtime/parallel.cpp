@@ -205,7 +205,7 @@ Status runParallel(Context& context, ParallelLoop& loop, std::int64_t chunkSize)
     loop.chunks = 0;
     return kOk;
   }
-  const Partition partition(loop.begin, loop.end, loop.cost, chunkSize);
+  const Partition partition(loop.begin, loop.end, loop.cost, chunkSize, loop.lanes);
   loop.chunks = partition.count();
   GeneratorKeys generatorKeys(context);
   return runPlan(context, {loop, partition, drawStreamKeys(context, loop.streams), &generatorKeys,

@@ -23,8 +23,10 @@ struct ParallelLoop {
   /// Room for `kMaxChunks * resultWords` words. Chunk `k` writes at `k * resultWords`.
   Word* results;
   std::int64_t resultWords;
+  /// How many iterations the body runs side by side. It is slow on fewer.
+  std::int64_t lanes = 1;
   /// Set by the runtime: the number of chunks, 0 for an empty range. It depends on the trip count
-  /// and `cost` or the chunk size alone, so a reduction is the same for every thread count.
+  /// and the code or the chunk size alone, so a reduction is the same for every thread count.
   std::int64_t chunks;
 };
 

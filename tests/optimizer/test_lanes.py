@@ -194,3 +194,16 @@ def test_a_sum_that_may_be_reordered_is_left_to_its_own_loop():
 
     x = np.arange(20.0)
     assert not has_lanes(check(spread, (x, x), fastmath=True), x, x)
+
+
+@pytest.mark.parametrize("count", [63, 64, 71, 1500, 2055])
+def test_chunks_are_whole_groups_of_lanes(count):
+    def settle(x, out):
+        for i in prange(len(x)):
+            y = 1.0
+            for _ in range(len(x) % 50):
+                y = y * y * 0.25 + x[i]
+            out[i] += y
+
+    x, out = RNG.random(count), np.zeros(count)
+    assert has_lanes(check(settle, (x, out), parallel=True), x, out)
