@@ -30,7 +30,7 @@ def test_exports_only_names_that_nvidias_library_has():
         return set(subprocess.check_output(["nm", "-Dj", "--defined-only", path]).split())
 
     ours = exports(os.environ["NUMBA_CUDA_DRIVER"])
-    assert ours <= exports(stub)
+    assert ours - exports(stub) == {b"cuMockCallCount"}  # which only the tests call
     assert b"cuMemAlloc_v2" in ours and b"cuMemAlloc" not in ours
 
 
