@@ -306,7 +306,7 @@ def test_sequences_stand_for_arrays():
 
 def test_keywords_of_conversions():
     calls = (
-        "np.float32(a), np.ndarray((2, 3), np.int8).shape,  "
+        "np.float32(a), np.ndarray((2, 3), np.int8).shape, "
         "np.zeros(2, like=a), np.astype(a, 'f4'), "
         "np.require(a, 'f4', ['F', 'W']).strides, a.item(1, -2), a.flags['C']"
     )
@@ -319,8 +319,9 @@ def test_keywords_of_conversions():
     with pytest.raises(ValueError, match="negative"):  # NumPy would read outside the buffer
         njit(lambda a: np.ndarray(2, float, a, -8))(VECTOR)
     agree("a", "a.astype('f4', casting='safe')", (VECTOR,), (AWKWARD,))
-    agree("a", "a.reshape(-1, copy=False)", (MATRIX[:, ::2],), (MATRIX[:, :4:2][:1],))
-    agree("a", "np.shares_memory(a, np.reshape(a, -1, copy=True))", (MATRIX,))
+    if numpy_is_from("2.1.0"):
+        agree("a", "a.reshape(-1, copy=False)", (MATRIX[:, ::2],), (MATRIX[:, :4:2][:1],))
+        agree("a", "np.shares_memory(a, np.reshape(a, -1, copy=True))", (MATRIX,))
     with pytest.raises(TypingError, match="device"):
         njit(lambda: np.zeros(2, device="gpu"))()
 
