@@ -27,7 +27,7 @@ target_compile_options(mulga_options INTERFACE
 target_link_options(mulga_options INTERFACE LINKER:--gc-sections LINKER:--as-needed)
 
 if(MULGA_SANITIZERS)
-  # Optimising would double the build's time, which is longer than the tests'.
+  # Optimising would double the build's time.
   target_compile_options(mulga_options INTERFACE
     -O0 -gline-tables-only -fsanitize=${MULGA_SANITIZERS} -fno-sanitize-recover=all
     -fno-sanitize=function) # it reads a mark ahead of the callee, which generated code lacks

@@ -246,9 +246,9 @@ def processor_features(cpu: str, /) -> str: ...
 # Holds a struct that compiled code made, and shares it with any that it is passed to.
 class Handle: ...
 
-# The base of the generators that compiled code returns. `next` calls mulga._closures.resume.
 MOST_HANDLE_OVERLOADS: int
 
+# The base of the generators that compiled code returns. `next` calls mulga._closures.resumer().
 class GeneratorHandle(Handle):
     @property
     def gi_running(self) -> bool: ...

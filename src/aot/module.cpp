@@ -84,7 +84,6 @@ nb::set missingFeatures() {
   return missing;
 }
 
-/// The script's own module, which starts with the functions that it needs from here.
 /// `os.memfd_create` is missing from a Python that was built for an old glibc, as conda's is.
 long openMemoryFile(const char* name) {
   const long descriptor = syscall(SYS_memfd_create, name, MFD_CLOEXEC);
@@ -95,6 +94,7 @@ long openMemoryFile(const char* name) {
   return descriptor;
 }
 
+/// The script's own module, which starts with the functions that it needs from here.
 nb::module_ makeTools() {
   auto tools = nb::borrow<nb::module_>(python::checked(PyModule_New("startup")));
   tools.def("load_function", loadFunction);

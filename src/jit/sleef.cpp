@@ -57,6 +57,9 @@ void redoLanes(const Flaw& flaw, std::size_t lanes, float* results, const float*
 const void* findSleefFunction(void* library, std::string_view name) {
   void* function = dlsym(library, std::string(name).c_str());
   for (std::size_t flaw = 0; flaw < std::size(kFlaws) && function != nullptr; ++flaw) {
+    if (name.find(kFlaws[flaw].function) == std::string_view::npos) {
+      continue;
+    }
     for (const Unit& unit : kUnits) {
       if (name.ends_with(endingOf(kFlaws[flaw], unit))) {
         function = unit.standInFor(flaw, unit.hasFma, function);

@@ -6,6 +6,7 @@
 #include "python/descriptions.h"
 #include "python/functions.h"
 #include "python/lists.h"
+#include "python/texts.h"
 #include "python/thread_states.h"
 #include "python/unbox.h"
 #include "runtime/memory.h"
@@ -78,12 +79,6 @@ nb::object typeOfHandle(nb::handle handle) {
   return held != nullptr && held->type ? typeObjectOf(*held->type) : nb::none();
 }
 
-/// Whether the object could move or give up its memory while it lives, unless that is exported.
-bool canLoseMemory(PyObject* object) {
-  return PyByteArray_Check(object) || PyMemoryView_Check(object) ||
-         std::string_view(Py_TYPE(object)->tp_name) == "array.array";
-}
-
 std::unordered_multimap<PyObject*, Py_buffer>& adoptedExports() {
   static auto* const all = new std::unordered_multimap<PyObject*, Py_buffer>;
   return *all;
@@ -91,7 +86,7 @@ std::unordered_multimap<PyObject*, Py_buffer>& adoptedExports() {
 
 void holdAdopted(void* pointer) {
   PyObject* object = Py_NewRef(static_cast<PyObject*>(pointer));
-  if (canLoseMemory(object)) {
+  if (isPlainBuffer(object)) {
     const nb::error_scope keepsPending;
     // If this fails, the record stays empty, and releasing it does nothing.
     PyObject_GetBuffer(object, &adoptedExports().emplace(object, Py_buffer{})->second,

@@ -78,8 +78,7 @@ std::optional<Scalar> scalarOfFormat(std::string_view format) {
 /// Fills in all of the type but its leaves, and `memory`. Its rank is 1 if it is a row of numbers,
 /// and else 0.
 std::optional<Type> inspectBuffer(PyObject* object, Py_buffer& memory) {
-  const std::string_view name = Py_TYPE(object)->tp_name;
-  if (!PyByteArray_Check(object) && !PyMemoryView_Check(object) && name != "array.array") {
+  if (!isPlainBuffer(object)) {
     return std::nullopt;
   }
   if (PyObject_GetBuffer(object, &memory, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
@@ -92,7 +91,8 @@ std::optional<Type> inspectBuffer(PyObject* object, Py_buffer& memory) {
               .scalar = element.value_or(Scalar::UInt8),
               .rank = element ? 1 : 0,
               .access = memory.readonly != 0 ? Access::ReadOnly : Access::Writable,
-              .text = std::string(PyByteArray_Check(object) ? "bytearray" : name)};
+              .text =
+                  std::string(PyByteArray_Check(object) ? "bytearray" : Py_TYPE(object)->tp_name)};
 }
 
 // The runtime's hooks. These methods only fail for want of memory.
@@ -127,6 +127,11 @@ std::int64_t hashBytes(const void* data, std::int64_t count) {
 }
 
 } // namespace
+
+bool isPlainBuffer(PyObject* object) {
+  return PyByteArray_Check(object) || PyMemoryView_Check(object) ||
+         std::string_view(Py_TYPE(object)->tp_name) == "array.array";
+}
 
 void installUnicodeHooks() {
   runtime::setUnicodeHooks({

@@ -8,6 +8,10 @@
 
 namespace mulga::python {
 
+/// A `bytearray`, a `memoryview` or an `array.array`. Each can move or give up its memory while it
+/// lives, unless that is exported.
+bool isPlainBuffer(PyObject* object);
+
 /// Gives the runtime what CPython knows about Unicode.
 void installUnicodeHooks();
 
