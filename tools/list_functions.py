@@ -11,6 +11,7 @@ import numpy as np
 
 from mulga import _lib, types
 from mulga._lib import index, indexers, registry
+from mulga._lib.polynomial_class import PolynomialType
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "functions.md"
 VERSIONS = "Python {}.{} and NumPy {}.{}".format(*sys.version_info[:2], *np.__version__.split("."))
@@ -36,11 +37,21 @@ RECEIVERS = {
     types._Scalar: "Numbers",
     types.BaseTuple: "Tuples",
     types.List: "Lists",
+    types.Set: "Sets",
+    types.DictType: "Dicts",
+    types._LiteralDict: "Dicts",
+    types.StringLiteral: "Strings",
+    types.UnicodeType: "Strings",
+    types.Bytes: "Bytes",
+    types._Buffer: "Buffers",
+    types.Generator: "Generators",
+    types._Pointer: "An array's `ctypes`",
+    PolynomialType: "`np.polynomial.Polynomial`",
     types.NumPyRandomGeneratorType: "`np.random.Generator`",
     types.SliceType: "Ranges and slices",
     types.RangeType: "Ranges and slices",
 }
-OTHER_RECEIVERS = "An array's `flags` and `flat`"
+OTHER_RECEIVERS = "An array's `flags` and `flat`, a dict's views, and a stencil's arrays"
 
 
 def parameters_of(model, skipped=0):
@@ -80,8 +91,7 @@ def functions_in(home):
 
 
 def function_sections():
-    for module in index.FUNCTIONS:
-        home = module.partition("._")[0]
+    for home in dict.fromkeys(module.partition("._")[0] for module in index.FUNCTIONS):
         # Operators are the language's, and docs/semantics.md describes them.
         if home != "operator":
             yield f"## `{home}`\n"
@@ -90,13 +100,20 @@ def function_sections():
             yield f"These are indexed, not called: {listed(indexers.NAMES)}.\n"
 
 
+def headings_for(cls):
+    """That of the class, or for a common base, such as that of dicts and sets, all of theirs."""
+    own = [title for base, title in RECEIVERS.items() if issubclass(cls, base)]
+    derived = {title for other, title in RECEIVERS.items() if issubclass(other, cls)}
+    return own[:1] or derived or [OTHER_RECEIVERS]
+
+
 def by_receiver(members):
     """From a heading to a name to the choosers."""
     found = collections.defaultdict(lambda: collections.defaultdict(list))
     for name, entries in members.items():
         for cls, chooser in () if name.startswith("_") else entries:
-            titles = [title for base, title in RECEIVERS.items() if issubclass(cls, base)]
-            found[titles[0] if titles else OTHER_RECEIVERS][name].append(inspect.unwrap(chooser))
+            for title in headings_for(cls):
+                found[title][name].append(inspect.unwrap(chooser))
     return found
 
 
