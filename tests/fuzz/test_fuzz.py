@@ -16,13 +16,13 @@ def worker():
         yield worker
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(100))
 def test_language_program(worker, seed):
     report = fuzz.check(worker, "language", seed)
     assert report is None, report
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("generator", ["guarded", "lanes"])
 def test_loop_program(worker, generator, seed):
     report = fuzz.check(worker, generator, seed)

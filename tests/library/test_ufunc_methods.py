@@ -67,7 +67,7 @@ def compare(calls, ulps=0):
         "at(np.add, x, m, 1); at(np.add, grid, (slice(None), np.array([0, 0])), 2)",
         "at(np.add, i, np.array([1, 1]), 1.5); at(np.add, grid, (0, 1, 2), 0.5)",
         "at(np.add, grid, 0, [1, 2, 3, 4]); np.sqrt((1, 2)); np.add(range(4), 1, x.copy())",
-        "m**2; i**2; i**3; x**-1; (x + 1j) ** 2; (x + 0j)  ** 0.5",
+        "m**2; i**2; i**3; x**-1; (x + 1j) ** 2; (x + 0j) ** 0.5",
         pytest.param("np.power(-np.inf, 0.5)", marks=needs_numpy("2.5.0", "it to a square root")),
     ],
 )

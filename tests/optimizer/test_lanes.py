@@ -197,7 +197,7 @@ def test_a_sum_that_may_be_reordered_is_left_to_its_own_loop():
 
 
 @pytest.mark.parametrize("count", [63, 64, 71, 1500, 2055])
-def test_chunks_are_whole_groups_of_lanes(count):
+def test_a_parallel_loop_in_lanes_runs_each_iteration_once(count):
     def settle(x, out):
         for i in prange(len(x)):
             y = 1.0
